@@ -1,0 +1,39 @@
+"""Deixis: from recordings of people referring to objects to a model that finds the object."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from deixis.errors import InputError
+from deixis.plugins.component import Component
+from deixis.plugins.hooks import hookimpl
+from deixis.plugins.options import Checkpoint, Options, SpecPath
+
+if TYPE_CHECKING:
+    from deixis.learn.predictor import load
+    from deixis.runner.stages import run
+    from deixis.sessions.reader import Session
+
+__all__ = [
+    "Checkpoint",
+    "Component",
+    "InputError",
+    "Options",
+    "Session",
+    "SpecPath",
+    "hookimpl",
+    "load",
+    "run",
+]
+
+# Imported on first use, so that `import deixis` needs neither numpy nor torch.
+_LAZY = {
+    "Session": "deixis.sessions.reader",
+    "load": "deixis.learn.predictor",
+    "run": "deixis.runner.stages",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'deixis' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -1,0 +1,34 @@
+"""Names for content, so that nothing is keyed by a path or a time."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+import xxhash
+
+BLOCK_BYTES = 1 << 20
+
+
+def digest(*values: object) -> str:
+    """32 hex digits that stand for these JSON values."""
+    return xxhash.xxh3_128_hexdigest(json.dumps(values, sort_keys=True).encode())
+
+
+def digest_file(path: Path) -> str:
+    hasher = xxhash.xxh3_128()
+    with path.open("rb") as file:
+        while block := file.read(BLOCK_BYTES):
+            hasher.update(block)
+    return hasher.hexdigest()
+
+
+def files_under(path: Path) -> Iterable[Path]:
+    """A folder's files in a fixed order, less hidden ones and bytecode; or the one file given."""
+    if path.is_file():
+        return [path]
+    return sorted(
+        file
+        for file in path.rglob("*")
+        if file.is_file()
+        and not any(part.startswith((".", "__pycache__")) for part in file.relative_to(path).parts)
+    )

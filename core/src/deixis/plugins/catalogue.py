@@ -1,0 +1,36 @@
+"""Which plugin each built-in comes with, to tell someone who lacks it what to install."""
+
+PLUGIN_OF = {
+    "sensor": {
+        "kinect": "kinect",
+        "pupil": "pupil",
+        "keystroke": "keystroke-sync",
+        "camera": "media",
+        "microphone": "media",
+        "simulated": "simulator",
+    },
+    "importer": {
+        "kinect": "kinect",
+        "pupil": "pupil",
+        "xdf": "xdf",
+        "media": "media",
+        "marks": "keystroke-sync",
+    },
+    "synchronizer": {"timestamp": "keystroke-sync"},
+    "segmenter": {"keystroke": "keystroke-sync", "speech": "speech"},
+    "transcriber": {name: name for name in ("whisper", "faster-whisper")},
+    "dataset": dict.fromkeys(
+        ("sessions", "table", "refcoco", "yourefit", "scienceqa", "aokvqa"), "datasets"
+    ),
+    "backbone": {
+        name: name for name in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")
+    },
+    "residual": dict.fromkeys(("none", "vanilla", "mures"), "mures"),
+    "head": dict.fromkeys(("box", "choice", "select"), "heads"),
+    "trainer": {"lightning": "lightning"},
+    "exporter": {
+        **dict.fromkeys(("refer360", "coco", "elan", "huggingface"), "exports"),
+        "rerun": "rerun",
+    },
+    "executor": {"dask": "dask"},
+}

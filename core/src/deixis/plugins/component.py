@@ -1,0 +1,34 @@
+"""What a hook returns."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from deixis.plugins.options import Options
+
+
+@dataclass(frozen=True)
+class Component:
+    """A named implementation of one kind's contract.
+
+    `target` is a class, or `"module:Class"` to put off the import until first use. It is called
+    with the validated options, then with whatever the kind's contract adds.
+
+    A spec is refused unless its other parts offer all that a part `needs`: a `box` head needs
+    `"boxes"`, which a dataset offers.
+    """
+
+    name: str
+    target: str | Callable[..., Any]
+    options: type[Options] = Options
+    _: KW_ONLY
+    summary: str = ""
+    offers: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+
+    def load(self) -> Callable[..., Any]:
+        if callable(self.target):
+            return self.target
+        loaded: Callable[..., Any] = resolve_name(self.target)
+        return loaded

@@ -1,0 +1,71 @@
+"""One hook for each kind of component. Each returns `Component`s and imports nothing heavy."""
+
+from collections.abc import Iterable
+from typing import Protocol
+
+import pluggy
+
+from deixis.plugins.component import Component
+
+CONTRACT_VERSION = 1
+"""Rises when a contract changes. A plugin module names its own in `CONTRACT_VERSION`."""
+
+hookimpl = pluggy.HookimplMarker("deixis")
+hookspec = pluggy.HookspecMarker("deixis")
+
+
+class Hooks(Protocol):
+    @hookspec
+    def deixis_sensors(self) -> Iterable[Component]:
+        """Live sources of timestamped items: `deixis.contracts.sensor.Sensor`."""
+
+    @hookspec
+    def deixis_importers(self) -> Iterable[Component]:
+        """Readers of a device's own files: `deixis.contracts.importer.Importer`."""
+
+    @hookspec
+    def deixis_synchronizers(self) -> Iterable[Component]:
+        """Maps from each clock to session time: `deixis.contracts.synchronizer.Synchronizer`."""
+
+    @hookspec
+    def deixis_segmenters(self) -> Iterable[Component]:
+        """Finders of a session's interactions: `deixis.contracts.segmenter.Segmenter`."""
+
+    @hookspec
+    def deixis_transcribers(self) -> Iterable[Component]:
+        """Speech to timed words: `deixis.contracts.transcriber.Transcriber`."""
+
+    @hookspec
+    def deixis_datasets(self) -> Iterable[Component]:
+        """Sources of samples: `deixis.contracts.dataset.Dataset`."""
+
+    @hookspec
+    def deixis_backbones(self) -> Iterable[Component]:
+        """Frozen encoders: `deixis.learn.SeparableBackbone` or `JointBackbone`."""
+
+    @hookspec
+    def deixis_residuals(self) -> Iterable[Component]:
+        """Reinforcers of projected features: `deixis.learn.Residual`."""
+
+    @hookspec
+    def deixis_heads(self) -> Iterable[Component]:
+        """Features to predictions, with their loss: `deixis.learn.Head`."""
+
+    @hookspec
+    def deixis_trainers(self) -> Iterable[Component]:
+        """Fitters of the assembled model: `deixis.learn.Trainer`."""
+
+    @hookspec
+    def deixis_exporters(self) -> Iterable[Component]:
+        """Writers of another tool's files: `deixis.contracts.exporter.Exporter`."""
+
+    @hookspec
+    def deixis_executors(self) -> Iterable[Component]:
+        """Runners of independent tasks: `deixis.contracts.executor.Executor`."""
+
+    @hookspec
+    def deixis_commands(self) -> Iterable[Component]:
+        """Subcommands: functions with Typer's annotations, in modules that import quickly."""
+
+
+KINDS = tuple(name[len("deixis_") : -1] for name in vars(Hooks) if name.startswith("deixis_"))

@@ -1,0 +1,67 @@
+"""A component together with the options that a spec gave it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from deixis.cache import Cache
+from deixis.checkpoints import revision
+from deixis.digests import digest
+from deixis.plugins.component import Component
+from deixis.plugins.options import Options
+
+
+@dataclass(frozen=True)
+class Provided:
+    """A component, and the plugin that it came from."""
+
+    kind: str
+    component: Component
+    distribution: str
+    version: str | None
+
+
+@dataclass(frozen=True)
+class Part:
+    """Can be pickled, so a sensor's process or a worker builds its own instance."""
+
+    source: Provided
+    options: Options
+    code: str
+    """The digest of the component's code when the spec was read."""
+
+    @property
+    def component(self) -> Component:
+        return self.source.component
+
+    @property
+    def name(self) -> str:
+        return self.component.name
+
+    @property
+    def label(self) -> str:
+        return self.options.label(self.name)
+
+    def build(self, *arguments: Any) -> Any:
+        return self.component.load()(self.options, *arguments)
+
+    def as_written(self) -> dict[str, Any]:
+        """The part as a spec would give it, with every default filled in."""
+        return {"use": self.name, **self.options.model_dump(mode="json", by_alias=True)}
+
+    def fingerprint(self, cache: Cache) -> str:
+        """Changes with the options, the files they name, the weights and the plugin's code."""
+
+        def by_content(value: Any) -> Any:
+            if isinstance(value, Path):
+                return cache.digest(value) if value.exists() else None
+            if isinstance(value, dict):
+                return {str(key): by_content(item) for key, item in value.items()}
+            if isinstance(value, set | frozenset):
+                return sorted(map(repr, value))
+            if isinstance(value, list | tuple):
+                return [by_content(item) for item in value]
+            return repr(value)
+
+        revisions = [revision(checkpoint, cache) for checkpoint in self.options.checkpoints()]
+        return digest(self.name, by_content(self.options.model_dump()), revisions, self.code)
