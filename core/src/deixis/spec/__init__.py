@@ -1,0 +1,1 @@
+"""The YAML spec: read with line numbers, checked against the installed plugins, swept."""

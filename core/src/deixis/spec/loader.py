@@ -1,0 +1,149 @@
+"""From a YAML file to a checked `Spec`, with every problem reported at once."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from deixis.cache import Cache
+from deixis.errors import InputError
+from deixis.plugins.registry import Plugin, Registry
+from deixis.spec.document import Document, Location, dotted
+from deixis.spec.fit import component_at, misfits
+from deixis.spec.overrides import location_of, with_values
+from deixis.spec.sections import Sections
+from deixis.spec.sweep import Setting, combinations
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One combination of the sweep: its swept values, and the spec that they make."""
+
+    swept: dict[str, Any]
+    sections: Sections
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    folder: Path
+    cells: list[Cell]
+    """At least one. Only `data`, `model`, `features` and `train` differ between them."""
+    registry: Registry
+
+    @property
+    def sections(self) -> Sections:
+        return self.cells[0].sections
+
+    @property
+    def cache(self) -> Cache:
+        return Cache.beside(self.folder)
+
+
+def load_spec(
+    source: str | Path | Mapping[str, Any],
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Iterable[Plugin] = (),
+    only: Collection[str] | None = None,
+) -> Spec:
+    """Reads and checks a spec: a file, or a mapping whose paths start at the working directory.
+
+    `only` names the sections that a command uses. The others aren't checked, so a laptop without
+    torch can record from a spec that also trains.
+    """
+    if isinstance(source, Mapping):
+        document, folder = Document("spec", dict(source)), Path.cwd()
+    else:
+        document, folder = Document.read(Path(source)), Path(source).resolve().parent
+    if not isinstance(document.data, dict | None):
+        raise InputError(f"{document.name}: expected sections such as `data:` and `model:`.")
+    overrides = dict(overrides or {})
+    document.data = with_values(document.data or {}, overrides)
+    checker = _Checker(document, folder, Registry(plugins), overrides, only)
+    try:
+        settings = combinations(document, overrides) if only is None or "data" in only else [[]]
+    except InputError as error:
+        checker.problems += error.problems
+        document.data["sweep"], settings = {}, [[]]
+    cells = [checker.cell(each) for each in settings]
+    if checker.problems:
+        raise InputError(*dict.fromkeys(checker.problems))
+    return Spec(
+        Path(document.name).stem, folder, [cell for cell in cells if cell], checker.registry
+    )
+
+
+class _Checker:
+    def __init__(
+        self,
+        document: Document,
+        folder: Path,
+        registry: Registry,
+        overridden: Collection[str],
+        only: Collection[str] | None,
+    ) -> None:
+        self.document, self.folder, self.registry = document, folder, registry
+        self.overridden = [location_of(key) for key in overridden]
+        self.unused = set() if only is None else set(Sections.model_fields) - set(only)
+        self.problems = list(document.problems)
+
+    def cell(self, settings: list[Setting]) -> Cell | None:
+        swept = {setting.key: setting.value for setting in settings}
+        data = with_values(self.document.data, swept)
+        # A `--set` key inside a swept component must outlast the sweep's replacing of it.
+        data = self._with_implied_sections(with_values(data, self._overrides_inside(swept)))
+        for location, message in misfits(data, self.registry) if data.get("data") else ():
+            self._report(location, message, settings)
+        context = {"folder": self.folder, "registry": self.registry}
+        try:
+            return Cell(swept, Sections.model_validate(data, context=context))
+        except ValidationError as error:
+            for problem in error.errors():
+                self._report(problem["loc"], _worded(problem), settings)
+            return None
+
+    def _overrides_inside(self, swept: Collection[str]) -> dict[str, Any]:
+        inside = {}
+        for location in self.overridden:
+            if any(dotted(location).startswith(f"{key}.") for key in swept):
+                value = self.document.data
+                for key in location:
+                    value = value[key]
+                inside[dotted(location)] = value
+        return inside
+
+    def _with_implied_sections(self, data: dict[str, Any]) -> dict[str, Any]:
+        dataset = component_at(data, ("data",), self.registry)
+        has_study = {"study", "record", "prepare"} & set(data)
+        implied = ["model", "train"] if data.get("data") else []
+        if has_study or (dataset and "sessions" in dataset.needs):
+            implied.append("prepare")
+        written = {key: value for key, value in data.items() if value is not None}
+        complete = {section: {} for section in implied} | written
+        return {key: value for key, value in complete.items() if key not in self.unused}
+
+    def _report(self, location: Location, message: str, settings: list[Setting]) -> None:
+        where = self.document.where(location)
+        for setting in settings:
+            key = location_of(setting.key)
+            if location[: len(key)] == key:
+                where = self.document.where((*setting.written_at, *location[len(key) :]))
+        if any(location[: len(key)] == key for key in self.overridden):
+            where = "--set"
+        self.problems.append(f"{where}: {dotted(location)}: {message}")
+
+
+def _worded(problem: ErrorDetails) -> str:
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "missing":
+        return "this key is required."
+    if problem["type"] == "model_type":
+        message = "Input should be a mapping"
+    if message.startswith("Input should "):
+        message = f"{message.removeprefix('Input ').split(', unable')[0]}, not {problem['input']!r}"
+        if problem["type"] == "string_type" and isinstance(problem["input"], int | float):
+            message += ". Put it in quotes"
+    return message if message.endswith((".", "?", ")")) else f"{message}."

@@ -1,0 +1,43 @@
+"""The JSON Schema of a spec, with the options of every installed component."""
+
+from typing import Any
+
+from pydantic.json_schema import models_json_schema
+
+from deixis.plugins.registry import Registry
+from deixis.spec.sections import Sections
+
+
+def json_schema(registry: Registry) -> dict[str, Any]:
+    models = dict.fromkeys([Sections, *(provided.component.options for provided in registry)])
+    references, top = models_json_schema([(model, "validation") for model in models])
+    definitions = top["$defs"]
+
+    def definition(model: type[Any]) -> dict[str, Any]:
+        return dict(definitions[references[model, "validation"]["$ref"].rpartition("/")[2]])
+
+    def choices(kind: str, default: str | None) -> list[dict[str, Any]]:
+        forms = []
+        for component in (provided.component for provided in registry.of_kind(kind)):
+            name = {"const": component.name, "description": component.summary}
+            mapping = definition(component.options)
+            required = mapping.get("required", [])
+            if not required:
+                forms.append(name)
+            mapping["properties"] = {"use": name, **mapping.get("properties", {})}
+            mapping["required"] = required if component.name == default else ["use", *required]
+            forms.append(mapping | {"title": component.name, "description": component.summary})
+        return forms
+
+    def filled(node: Any) -> Any:
+        if isinstance(node, list):
+            return [filled(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if isinstance(slot := node.get("slot"), dict) and "kind" in slot:
+            rest = {key: value for key, value in node.items() if key != "slot"}
+            return rest | {"anyOf": filled(choices(**slot)) or [False]}
+        return {key: filled(value) for key, value in node.items()}
+
+    schema: dict[str, Any] = filled(definition(Sections) | {"$defs": definitions})
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Deixis"}

@@ -1,0 +1,20 @@
+"""The `study` section."""
+
+from pathlib import Path
+
+from pydantic import ConfigDict
+
+from deixis.plugins.options import Options, SpecPath
+
+
+class StudySection(Options):
+    """Where a study's own data lies."""
+
+    model_config = ConfigDict(validate_default=True)
+
+    sessions: SpecPath = Path("sessions")
+    """The folder of sessions."""
+    labels: SpecPath = Path("labels")
+    """The folder of people's edits."""
+    participants: SpecPath = Path("participants.csv")
+    """A table of `id`, `release_consent` and survey answers. It need not exist."""
