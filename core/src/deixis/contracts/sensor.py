@@ -1,0 +1,68 @@
+"""The sensor contract."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from deixis.sessions.items import Item, Mark, Probe, StreamInfo
+
+
+@dataclass(frozen=True)
+class Take:
+    """The recording that a sensor is opened for."""
+
+    session: str
+    participant: str
+    sensor: str
+    """This sensor's name in the spec."""
+
+
+@dataclass(frozen=True)
+class Device:
+    """What an opened sensor, or an imported file, turned out to be."""
+
+    streams: Sequence[StreamInfo]
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON facts for `session.json`: model, serial number, calibration."""
+    start_order: int = 0
+    """Lower orders have started before higher ones start: a wired master goes last."""
+
+
+@dataclass(frozen=True)
+class Details:
+    """Facts learnt while recording, such as the id of a phone's own recording."""
+
+    details: Mapping[str, Any]
+
+
+Reading = Item | Probe | Mark | Details
+
+
+class Sensor(ABC):
+    """Built from its options in a process of its own, and called from one thread.
+
+    The order is `open`, `start`, then `read` and `hear` many times, `stop`, `close`. A sensor that
+    raises or hangs in `read` is built anew, and its clocks start a new segment.
+    """
+
+    @abstractmethod
+    def open(self, take: Take) -> Device:
+        """Connects, or raises `InputError` within seconds to say what the operator should do."""
+
+    def start(self) -> None:  # noqa: B027
+        """Starts delivering."""
+
+    @abstractmethod
+    def read(self) -> Iterable[Reading] | None:
+        """What came since the last call, waiting about 0.1 s at most. None ends the take."""
+
+    def hear(self, mark: Mark) -> None:  # noqa: B027
+        """Told of each mark that any sensor reads, to log it on the device too."""
+
+    def stop(self) -> Iterable[Reading]:
+        """Stops delivering, and returns what was still unread."""
+        return ()
+
+    def close(self) -> None:  # noqa: B027
+        """Lets go of the device. Also called after a failure at any step."""

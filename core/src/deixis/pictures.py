@@ -1,0 +1,50 @@
+"""Opens images the one way that every stage sees them: upright, in RGB."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from deixis.cache import Cache
+from deixis.digests import digest_file
+from deixis.errors import InputError
+from deixis.samples import Picture
+
+ImageLike = str | Path | Image.Image | NDArray[np.uint8]
+
+
+def open_image(image: ImageLike) -> Image.Image:
+    """A file, a PIL image or an (H, W, 3) uint8 array, as an RGB image with EXIF applied."""
+    if isinstance(image, np.ndarray):
+        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
+            raise InputError(
+                f"An image array must be (height, width, 3) uint8, not {image.shape} {image.dtype}."
+            )
+        return Image.fromarray(image)
+    if isinstance(image, Image.Image):
+        return _as_rgb(image)
+    try:
+        with Image.open(image) as opened:
+            return _as_rgb(opened)
+    except FileNotFoundError:
+        raise InputError(f"no image at {image}") from None
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"can't read the image {image} ({error})") from None
+
+
+def read_picture(path: Path, cache: Cache) -> Picture:
+    """Checks that the whole file decodes, once for as long as it stays unchanged."""
+    if not path.is_file():
+        raise InputError(f"no image at {path}")
+    facts = cache.about(path, "picture", lambda file: (digest_file(file), *open_image(file).size))
+    return Picture(path, *facts)
+
+
+def _as_rgb(image: Image.Image) -> Image.Image:
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I;16"):  # `convert` would clip 16 bits, not scale them
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert("RGB")

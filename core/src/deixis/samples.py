@@ -1,0 +1,90 @@
+"""What a model is asked, and what it answers. Coordinates are pixels of the original image."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+Split = Literal["train", "val", "test"]
+SPLITS: tuple[Split, ...] = ("train", "val", "test")
+
+Perspective = Literal["speaker", "robot", "neutral"]
+
+
+class Box(NamedTuple):
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+    @property
+    def area(self) -> float:
+        return max(self.x2 - self.x1, 0) * max(self.y2 - self.y1, 0)
+
+    def iou(self, other: "Box") -> float:
+        overlap = Box(
+            max(self.x1, other.x1),
+            max(self.y1, other.y1),
+            min(self.x2, other.x2),
+            min(self.y2, other.y2),
+        ).area
+        return overlap / (self.area + other.area - overlap) if overlap else 0.0
+
+    def scaled(self, x: float, y: float) -> "Box":
+        return Box(self.x1 * x, self.y1 * y, self.x2 * x, self.y2 * y)
+
+
+class Ray(NamedTuple):
+    """From `(x0, y0)` through `(x1, y1)`: eye to fingertip, elbow to wrist, or the head's aim."""
+
+    x0: float
+    y0: float
+    x1: float
+    y1: float
+    source: Literal["finger", "forearm", "head"] = "finger"
+
+
+@dataclass(frozen=True)
+class Cues:
+    """What the speaker's body says, in one image. Any cue may be absent."""
+
+    rays: tuple[Ray, ...] = ()
+    gaze_px: tuple[float, float] | None = None
+    facing_camera: bool | None = None
+    """Whether the speaker faces this camera, so that their left is the image's right."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image file that is known to open. Its size is taken after EXIF rotation."""
+
+    path: Path
+    digest: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """An image and a text, with a box or with choices. Without its answer it isn't scored."""
+
+    id: str
+    image: Picture | None
+    text: str
+    box: Box | None = None
+    choices: tuple[str, ...] = ()
+    answer: int | None = None
+    split: Split | None = None
+    """Left open, Deixis decides by the group."""
+    group: str | None = None
+    """Samples of a group stay in one split. Left open, it is the participant, else the image."""
+    context: tuple[Picture, ...] = ()
+    """Other views of the same moment."""
+    cues: Cues = Cues()
+    perspective: Perspective | None = None
+    participant: str | None = None
+    """Whose recording this is, so that all that derives from it can be withdrawn."""
+    may_show: bool = True
+    """Whether a report may show the picture and the text."""
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """Facts to break the metrics down by, such as a question's subject."""

@@ -1,0 +1,1 @@
+"""A session is a folder: `session.json` and append-only streams. See docs/session-format.md."""

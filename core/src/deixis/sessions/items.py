@@ -1,0 +1,104 @@
+"""What sensors and importers produce: streams of timestamped items, and evidence about clocks.
+
+Every time is int64 nanoseconds on a named clock. `HOST` is the recording computer's monotonic
+clock, which `host_ns()` reads.
+
+The `data` of an item, by the kind of its stream:
+
+    video             `Packet`, stored as it is; or (H, W, 3) uint8 RGB, stored as JPEG
+    depth, infrared   (H, W) uint16; depth is in mm, and 0 means no reading
+    audio             (frames, channels) int16, at the time of its first frame
+    imu               `Imu`
+    gaze              `Gaze`
+    skeleton          a tuple of `Body`, empty when nobody is seen
+    events            the event's name
+    any other kind    a mapping of names to numbers, texts or lists of numbers
+"""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+HOST = "host"
+
+host_ns = time.perf_counter_ns
+"""`CLOCK_MONOTONIC` on Linux and the performance counter on Windows, in every process."""
+
+
+@dataclass(frozen=True)
+class StreamInfo:
+    """A stream of one device. In the session it is `<device>.<name>`, on `<device>.<clock>`."""
+
+    name: str
+    kind: str
+    clock: str = HOST
+    rate_hz: float | None = None
+    """The nominal rate, or an audio stream's sample rate; None for irregular streams."""
+    required: bool = True
+    """Whether a take is useless without it."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON facts about the stream. `camera` holds a `deixis.geometry.Camera` as JSON."""
+
+
+class Item(NamedTuple):
+    stream: str
+    time_ns: int
+    """On the stream's own clock."""
+    data: Any
+    arrival_ns: int | None = None
+    """When it reached the host. It is evidence about the stream's clock."""
+
+
+class Probe(NamedTuple):
+    """A round trip: the host asked at `sent_ns`, and at `received_ns` heard `time_ns`."""
+
+    clock: str
+    time_ns: int
+    sent_ns: int
+    received_ns: int
+
+
+class Mark(NamedTuple):
+    """The operator's `start`, `end`, `canonical` or `discard`, in host time."""
+
+    name: str
+    time_ns: int
+
+
+class Packet(NamedTuple):
+    """One compressed frame: `mjpeg`, or `h264` in Annex B with SPS and PPS on each keyframe."""
+
+    codec: str
+    payload: bytes
+    keyframe: bool = True
+
+
+class Imu(NamedTuple):
+    accel_m_s2: tuple[float, float, float]
+    gyro_rad_s: tuple[float, float, float]
+
+
+class Gaze(NamedTuple):
+    """Where the wearer looks, in pixels of the same device's scene video."""
+
+    x_px: float
+    y_px: float
+    worn: bool = True
+    pupil_left_mm: float | None = None
+    pupil_right_mm: float | None = None
+
+
+class Body(NamedTuple):
+    """The Azure Kinect's 32 joints, in the frame of the same device's depth camera."""
+
+    id: int
+    joints_mm: NDArray[np.float32]
+    """(32, 3)"""
+    orientations_wxyz: NDArray[np.float32]
+    """(32, 4)"""
+    confidence: NDArray[np.uint8]
+    """(32,): 0 out of range, 1 predicted, 2 observed."""

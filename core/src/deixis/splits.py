@@ -1,0 +1,58 @@
+"""Splits by group, so that adding or removing one group moves no other."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from deixis.digests import digest
+from deixis.samples import Sample, Split
+
+
+def split_of(group: str, val: float = 0.15, test: float = 0.15) -> Split:
+    """The group's split, from its name alone. `val` and `test` are expected shares of groups."""
+    position = int(digest("split", group)[:8], 16) / 16**8
+    return "test" if position < test else "val" if position < test + val else "train"
+
+
+def group_of(sample: Sample) -> str:
+    return (
+        sample.group or sample.participant or (sample.image.digest if sample.image else sample.id)
+    )
+
+
+def with_splits(samples: Iterable[Sample]) -> list[Sample]:
+    """Gives every sample a group and a split. With no val split given, train lends a fifth."""
+    grouped = [replace(sample, group=group_of(sample)) for sample in samples]
+    given = {sample.split for sample in grouped}
+
+    def decided(sample: Sample) -> Split:
+        if sample.split is None:
+            return split_of(group_of(sample))
+        if sample.split == "train" and not given & {"val", None}:
+            return split_of(group_of(sample), val=0.2, test=0)
+        return sample.split
+
+    return [replace(sample, split=decided(sample)) for sample in grouped]
+
+
+def leaks(samples: Iterable[Sample]) -> list[str]:
+    """A sentence for each pair or triple of splits that share images or groups."""
+    seen: dict[tuple[str, str], list[Sample]] = defaultdict(list)
+    for sample in samples:
+        if sample.image:
+            seen["images", sample.image.digest].append(sample)
+        if not sample.image or group_of(sample) != sample.image.digest:
+            seen["groups", group_of(sample)].append(sample)
+    shared: dict[tuple[str, str], list[list[Sample]]] = defaultdict(list)
+    for (what, _), members in seen.items():
+        if len(splits := {str(member.split) for member in members}) > 1:
+            shared[what, " and ".join(sorted(splits))].append(members)
+    return [
+        f"{what} in {splits}: {len(sets)}, with {sum(map(len, sets))} samples "
+        f"(such as {_example(what, sets[0][0])})"
+        for (what, splits), sets in shared.items()
+    ]
+
+
+def _example(what: str, sample: Sample) -> str:
+    return sample.image.path.name if what == "images" and sample.image else group_of(sample)
