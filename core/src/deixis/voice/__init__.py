@@ -1,0 +1,1 @@
+"""Finding speech in sound, for segmenters, transcribers and live answers. Needs no torch."""
