@@ -1,0 +1,12 @@
+"""Cameras, depth and joints, for any device and without its SDK.
+
+Lengths are in mm. In a camera's frame +X is right, +Y down and +Z forward, and pixel (0, 0) is the
+centre of the top left pixel. Joints lie in the frame of their device's depth camera, so they
+appear in its colour image at `camera.project(camera.from_depth_frame(joints_mm))`.
+"""
+
+from deixis.geometry.camera import Camera
+from deixis.geometry.depth import Point, point_at_pixel, point_in_box
+from deixis.geometry.joints import PARENTS, Joint
+
+__all__ = ["PARENTS", "Camera", "Joint", "Point", "point_at_pixel", "point_in_box"]
