@@ -1,0 +1,92 @@
+"""Packs the speech of many clips into Whisper's 30 s windows, and deals the words back out.
+
+Whisper pays for a whole window however little it holds, and invents words where nobody speaks.
+"""
+
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+import numpy as np
+
+from deixis.contracts.transcriber import Word
+from deixis.voice.detector import Detector
+from deixis.voice.sound import RATE_HZ, SAMPLE_NS, Sound, joined
+
+WINDOW_SAMPLES = 30 * RATE_HZ
+MARGIN_SAMPLES = RATE_HZ // 4
+"""Kept on each side of an utterance, for the soft sounds that the detector misses."""
+GAP_SAMPLES = RATE_HZ // 2
+"""The silence between two passages in a window."""
+PAUSE_S = 1.0
+"""A shorter pause stays within its passage."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A stretch of speech that starts at sample `offset` of the clip numbered `clip`."""
+
+    clip: int
+    offset: int
+    sound: Sound
+
+
+def passages(clip: int, sound: Sound) -> Iterator[Passage]:
+    """The speech in a clip, in pieces that each fit a window."""
+    # A missed word costs more here than a false alarm, which Whisper gets to judge again.
+    for utterance in Detector(pause_s=PAUSE_S, threshold=0.35).utterances([sound]):
+        start = max(0, utterance.start_ns // SAMPLE_NS - MARGIN_SAMPLES)
+        end = min(len(sound), utterance.end_ns // SAMPLE_NS + MARGIN_SAMPLES)
+        while start < end:
+            stop = end if end - start <= WINDOW_SAMPLES else start + _cut(sound[start:end])
+            yield Passage(clip, start, sound[start:stop].copy())
+            start = stop
+
+
+def _cut(sound: Sound) -> int:
+    """The quietest fifth of a second from 15 to 28 s in: a breath, most likely."""
+    first, last, width = 15 * RATE_HZ, 28 * RATE_HZ, RATE_HZ // 5
+    energy = np.cumsum(np.square(sound[first:last], dtype=np.float64))
+    return first + int(np.argmin(energy[width:] - energy[:-width])) + width // 2
+
+
+class Window:
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        self.passages = passages
+        lengths = (len(passage.sound) + GAP_SAMPLES for passage in passages)
+        self._starts = [0, *accumulate(lengths)]
+
+    def sound(self) -> Sound:
+        gap = np.zeros(GAP_SAMPLES, np.float32)
+        return joined([part for passage in self.passages for part in (gap, passage.sound)][1:])
+
+    def deal(self, words: Iterable[Word]) -> list[list[Word]]:
+        """Each passage's words, on the time of its own clip."""
+        borders_ns = [(start - GAP_SAMPLES // 2) * SAMPLE_NS for start in self._starts[1:-1]]
+        dealt: list[list[Word]] = [[] for _ in self.passages]
+        for word in words:
+            # Alignment gives a pause to the word after it, so a word's end places it best.
+            index = bisect(borders_ns, max(word.start_ns, word.end_ns - 100_000_000))
+            start_ns, end_ns = (self._in_clip(index, time_ns) for time_ns in word[1:3])
+            dealt[index].append(word._replace(start_ns=start_ns, end_ns=end_ns))
+        return dealt
+
+    def _in_clip(self, index: int, time_ns: int) -> int:
+        passage = self.passages[index]
+        sample = min(max(time_ns // SAMPLE_NS - self._starts[index], 0), len(passage.sound))
+        return (passage.offset + sample) * SAMPLE_NS
+
+
+def pack(passages: Iterable[Passage]) -> Iterator[Window]:
+    held: list[Passage] = []
+    for passage in passages:
+        if (
+            sum(len(each.sound) + GAP_SAMPLES for each in held) + len(passage.sound)
+            > WINDOW_SAMPLES
+        ):
+            yield Window(held)
+            held = []
+        held.append(passage)
+    if held:
+        yield Window(held)

@@ -1,0 +1,1 @@
+"""Segments Deixis sessions by voice, with no operator."""

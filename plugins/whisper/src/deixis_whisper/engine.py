@@ -1,0 +1,51 @@
+"""One window through Whisper. Its encoder runs once, for language, text and word times alike."""
+
+from pathlib import Path
+
+import torch
+import whisper
+from whisper.tokenizer import get_tokenizer
+
+from deixis import InputError
+from deixis.voice.options import WhisperOptions
+from deixis.voice.sound import Sound
+from deixis.voice.transcribing import MOST_TOKENS, Decoded
+from deixis_whisper.alignment import align
+from deixis_whisper.weights import load_whisper
+
+
+class Engine:
+    def __init__(self, weights: Path, options: WhisperOptions) -> None:
+        self.model = load_whisper(weights).to(_device(options.device))
+
+    @torch.inference_mode()
+    def decode(self, window: Sound, language: str | None) -> Decoded:
+        model = self.model
+        half = model.device.type == "cuda"
+        mel = whisper.log_mel_spectrogram(
+            whisper.pad_or_trim(window), model.dims.n_mels, device=model.device
+        )
+        options = whisper.DecodingOptions(
+            language=language if model.is_multilingual else "en",
+            without_timestamps=True,
+            sample_len=MOST_TOKENS,
+            fp16=half,
+        )
+        result = whisper.decode(model, mel, options)
+        tokenizer = get_tokenizer(
+            model.is_multilingual,
+            num_languages=model.num_languages,
+            language=result.language,
+            task="transcribe",
+        )
+        tokens = [token for token in result.tokens if token < tokenizer.eot]
+        words = align(model, tokenizer, tokens, result.audio_features, len(window))
+        return Decoded(result.language, words)
+
+
+def _device(name: str) -> torch.device:
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+    device = torch.device(name if name != "auto" else "cuda" if gpus else "cpu")
+    if device.type == "cuda" and (device.index or 0) >= gpus:
+        raise InputError(f'whisper: no device "{name}" among {gpus} GPUs. Set `device: auto`.')
+    return device

@@ -1,0 +1,11 @@
+"""Imports torch only once there is speech."""
+
+from deixis.voice.sound import Sound
+from deixis.voice.transcribing import Decoded, WindowTranscriber
+
+
+class WhisperTranscriber(WindowTranscriber):
+    def decode(self, window: Sound, language: str | None) -> Decoded:
+        from deixis_whisper.engine import Engine
+
+        return self.loaded(Engine).decode(window, language)
