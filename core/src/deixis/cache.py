@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from filelock import FileLock
 
-from deixis.digests import digest, digest_file, files_under
+from deixis.digests import digest, digest_file, digest_path
 from deixis.files import read_json, whole, write_json
 
 
@@ -63,9 +63,4 @@ class Cache:
 
     def digest(self, path: Path) -> str:
         """The digest of a file's or a folder's content, without re-reading unchanged files."""
-        return digest(
-            [
-                (file.relative_to(path).as_posix(), self.about(file, "digest", digest_file))
-                for file in files_under(path)
-            ]
-        )
+        return digest_path(path, lambda file: self.about(file, "digest", digest_file))

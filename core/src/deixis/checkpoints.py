@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from deixis.cache import Cache
+from deixis.digests import digest_path
 from deixis.errors import InputError
 from deixis.progress import say
 
@@ -20,10 +21,12 @@ def locate(checkpoint: Path | str) -> Path:
     return _downloaded(repository, pinned or None) or _download(repository, pinned or None)
 
 
-def revision(checkpoint: Path | str, cache: Cache) -> str:
+def revision(checkpoint: Path | str, cache: Cache | None) -> str:
     """The hub's commit, or the digest of local weights."""
     found = locate(checkpoint)
-    return cache.digest(found) if isinstance(checkpoint, Path) else found.name
+    if isinstance(checkpoint, str):
+        return found.name
+    return cache.digest(found) if cache else digest_path(found)
 
 
 def _downloaded(repository: str, pinned: str | None) -> Path | None:

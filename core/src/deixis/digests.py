@@ -1,7 +1,7 @@
 """Names for content, so that nothing is keyed by a path or a time."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import xxhash
@@ -20,6 +20,13 @@ def digest_file(path: Path) -> str:
         while block := file.read(BLOCK_BYTES):
             hasher.update(block)
     return hasher.hexdigest()
+
+
+def digest_path(path: Path, of_file: Callable[[Path], str] = digest_file) -> str:
+    """The digest of a file, or of the names and contents of a folder's files."""
+    return digest(
+        [(file.relative_to(path).as_posix(), of_file(file)) for file in files_under(path)]
+    )
 
 
 def files_under(path: Path) -> Iterable[Path]:

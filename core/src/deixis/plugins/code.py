@@ -9,12 +9,12 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from deixis.digests import digest, digest_file, files_under
+from deixis.digests import digest, digest_path
 
 
 def module_digest(*names: str) -> str:
     """The digest of these modules' files; of all its files, for a package."""
-    return digest([digest_file(file) for name in names for file in files_under(_location(name))])
+    return digest([digest_path(_location(name)) for name in names])
 
 
 def target_digest(target: str | Callable[..., Any]) -> str:

@@ -1,0 +1,59 @@
+"""The backbone contract.
+
+A backbone is built from its options; Deixis freezes it, moves it to a device and calls it without
+gradients. An input's features must not depend on what else is in its batch. Preprocessing must
+keep the whole image: resize or pad, never crop.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import torch
+from PIL.Image import Image
+from torch import nn
+
+from deixis.learn.tensors import Candidates, Features
+
+
+class Backbone(nn.Module, ABC):
+    max_text_tokens: int | None = None
+    """Deixis shortens a longer text beforehand, counts it, and spares the option being scored."""
+
+    def count_tokens(self, text: str) -> int:
+        """The untruncated length of `text`, special tokens included."""
+        return len(text.split())
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters(), next(self.buffers(), torch.empty(0))).device
+
+
+class SeparableBackbone(Backbone):
+    """Encodes images and texts apart, so each distinct one is encoded and cached once."""
+
+    @abstractmethod
+    def encode_images(self, images: Sequence[Image]) -> Features: ...
+
+    @abstractmethod
+    def encode_texts(self, texts: Sequence[str]) -> Features: ...
+
+
+class ProposingBackbone(SeparableBackbone):
+    """Also offers candidate boxes; its component `offers=("candidates",)`.
+
+    Only the candidates' tokens are cached, and they stand for the image in the residual.
+    """
+
+    @abstractmethod
+    def propose(self, image: Features, size_px: tuple[int, int], texts: Features) -> Candidates:
+        """A row of candidates for each text, in one image of this original width and height."""
+
+
+class JointBackbone(Backbone):
+    """Encodes an image and a text together, so each distinct pair is encoded and cached once."""
+
+    @abstractmethod
+    def encode_pairs(
+        self, images: Sequence[Image], texts: Sequence[str]
+    ) -> tuple[Features, Features]:
+        """The vision features and the language features of each pair."""

@@ -1,0 +1,61 @@
+"""Pads the records of some samples into a batch."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from deixis.learn.requests import Record, Request, distinct_requests, rows_of
+from deixis.learn.tensors import MODALITIES, Batch, Candidates, Features, Modality
+from deixis.samples import Sample
+from deixis.spec.model import ModelSection
+
+Fetch = Callable[[Sequence[Request]], Mapping[str, Record]]
+"""Gives records by request key: from the store, or straight from the backbone."""
+
+
+@dataclass(frozen=True)
+class Collator:
+    section: ModelSection
+    fetch: Fetch
+    with_tokens: Collection[Modality] = MODALITIES
+
+    def __call__(self, samples: Sequence[Sample]) -> Batch:
+        rows = [row for sample in samples for row in rows_of(sample, self.section)]
+        records = self.fetch(distinct_requests(rows))
+        views = [[records[view.key] for view in row.views] for row in rows]
+        texts = [[records[row.text.key]] for row in rows]
+        features: dict[Modality, Features] = {
+            "vision": _features(views, "vision", "vision" in self.with_tokens),
+            "language": _features(texts, "language", "language" in self.with_tokens),
+        }
+        if "boxes" not in views[0][0]:
+            return Batch(samples, features)
+        own = [row[:1] for row in views]
+        boxes, scores = _padded(own, "boxes")[0], _padded(own, "scores")[0]
+        return Batch(samples, features, Candidates(_features(own, "vision", True), boxes, scores))
+
+    def batches(self, samples: Sequence[Sample], size: int = 32) -> Iterator[Batch]:
+        return (self(samples[start : start + size]) for start in range(0, len(samples), size))
+
+
+def _features(rows: list[list[Record]], modality: Modality, with_tokens: bool) -> Features:
+    pooled = torch.stack([row[0][f"{modality}.pooled"] for row in rows]).float()
+    if with_tokens:
+        return Features(*_padded(rows, f"{modality}.tokens"), pooled)
+    no_tokens = pooled.new_empty(len(rows), 0, pooled.shape[-1])
+    return Features(no_tokens, torch.empty(len(rows), 0, dtype=torch.bool), pooled)
+
+
+def _padded(rows: list[list[Record]], name: str) -> tuple[Tensor, Tensor]:
+    """Each row's tensors end to end as float32, and the mask. Every value is copied just once."""
+    lengths = [sum(record[name].shape[0] for record in row) for row in rows]
+    padded = torch.empty(len(rows), max(lengths), *rows[0][0][name].shape[1:])
+    for target, row in zip(padded, rows, strict=True):
+        end = 0
+        for record in row:
+            start, end = end, end + record[name].shape[0]
+            target[start:end] = record[name]
+        target[end:] = 0
+    return padded, torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]

@@ -1,0 +1,42 @@
+"""All that is trained: a projection for each modality, the residual and the head."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import torch
+from torch import nn
+
+from deixis.learn.head import Head
+from deixis.learn.residual import Residual
+from deixis.learn.tensors import MODALITIES, Batch, Modality, Widths
+from deixis.predictions import Prediction
+from deixis.spec.model import ModelSection
+
+
+class Model(nn.Module):
+    def __init__(self, section: ModelSection, widths: Widths) -> None:
+        super().__init__()
+        self.widths = dict(widths)
+        self.projections = nn.ModuleDict({m: nn.Linear(widths[m], widths[m]) for m in MODALITIES})
+        # The head comes first, so that with one seed every residual gets the same head.
+        self.head: Head = section.head.build(widths)
+        self.residual: Residual = section.residual.build(widths)
+
+    @property
+    def reads_tokens(self) -> set[Modality]:
+        return {*self.residual.reads_tokens, *self.head.reads_tokens}
+
+    def forward(self, batch: Batch) -> Any:
+        projected = {m: self.projections[m](batch.features[m].pooled) for m in MODALITIES}
+        reinforced = self.residual(projected, batch.features)
+        return self.head(torch.cat([reinforced[m] for m in MODALITIES], dim=-1), batch)
+
+    @torch.no_grad()
+    def outputs(self, batches: Iterable[Batch]) -> Iterator[tuple[Any, Batch]]:
+        self.eval()
+        for batch in batches:
+            batch = batch.to(next(self.parameters()).device)
+            yield self(batch), batch
+
+    def predict(self, batches: Iterable[Batch]) -> list[Prediction]:
+        return [each for pair in self.outputs(batches) for each in self.head.predict(*pair)]

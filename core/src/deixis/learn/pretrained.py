@@ -1,0 +1,62 @@
+"""Loads Hugging Face checkpoints for any backbone: never with random weights, never with code.
+
+The classes are passed in, so the core itself doesn't depend on transformers.
+"""
+
+import logging
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from deixis.checkpoints import locate
+from deixis.errors import InputError
+
+
+def load_model(
+    model_class: Any, checkpoint: Path | str, unused: Collection[str] = (), **arguments: Any
+) -> Any:
+    """The model in float32. Only weights whose names start with one of `unused` may be absent."""
+    with _loading(checkpoint, model_class):
+        model, report = model_class.from_pretrained(
+            locate(checkpoint),
+            dtype=torch.float32,
+            trust_remote_code=False,
+            output_loading_info=True,
+            **arguments,
+        )
+    if missing := sorted(
+        key for key in report["missing_keys"] if not key.startswith(tuple(unused))
+    ):
+        raise InputError(
+            f"{checkpoint} doesn't fit {type(model).__name__}: it lacks {len(missing)} weights, "
+            f"such as {missing[0]}, which would be left random."
+        )
+    return model
+
+
+def load_preprocessor(preprocessor_class: Any, checkpoint: Path | str, **arguments: Any) -> Any:
+    """A checkpoint's tokenizer, image processor or configuration."""
+    with _loading(checkpoint, preprocessor_class):
+        return preprocessor_class.from_pretrained(
+            locate(checkpoint), trust_remote_code=False, **arguments
+        )
+
+
+@contextmanager
+def _loading(checkpoint: Path | str, loader: Any) -> Iterator[None]:
+    # transformers warns of every weight that we leave aside, and we check the rest ourselves.
+    logger = logging.getLogger("transformers")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # a damaged checkpoint fails in each library's own way
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"{checkpoint} can't be loaded as {loader.__name__}: {cause}") from error
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,56 @@
+"""What a backbone must encode for a sample, and the key that the result is kept under."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from torch import Tensor
+
+from deixis.digests import digest
+from deixis.learn.backbone import JointBackbone, ProposingBackbone
+from deixis.samples import Picture, Sample
+from deixis.spec.model import ModelSection
+
+BLANK = Picture(Path(), "blank", 224, 224)
+"""Stands in for the image of a question that has none."""
+
+Record = dict[str, Tensor]
+"""One request's features without padding: `vision.tokens`, `language.pooled`, `boxes`, ..."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """An image, a text, or a pair. An `option` is scored after the text, and is never cut."""
+
+    image: Picture | None
+    text: str | None
+    option: str = ""
+    participant: str | None = None
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.image and self.image.digest, self.text, self.option, self.participant)
+
+
+@dataclass(frozen=True)
+class Row:
+    views: tuple[Request, ...]
+    """The sample's image, then its context."""
+    text: Request
+
+
+def rows_of(sample: Sample, section: ModelSection) -> list[Row]:
+    images = [BLANK] if section.blind else [sample.image or BLANK, *sample.context]
+    backbone = section.backbone.component.load()
+    paired = isinstance(backbone, type) and issubclass(backbone, JointBackbone | ProposingBackbone)
+    rows = []
+    for option in sample.choices or [""]:
+        text, tail = (sample.text, option) if paired else (None, "")
+        views = tuple(Request(image, text, tail, sample.participant) for image in images)
+        words = views[0] if paired else Request(None, sample.text, option, sample.participant)
+        rows.append(Row(views, words))
+    return rows
+
+
+def distinct_requests(rows: list[Row]) -> list[Request]:
+    return list({each.key: each for row in rows for each in (*row.views, row.text)}.values())

@@ -1,0 +1,66 @@
+"""The feature cache: one backbone's records, in memory-mapped safetensors shards."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from safetensors import safe_open
+from safetensors.torch import save_file
+
+from deixis.cache import Cache
+from deixis.digests import digest
+from deixis.files import whole
+from deixis.learn.requests import Record, Request
+
+
+class Store:
+    """Sees a participant's shards as they were when it was first asked for one of them."""
+
+    def __init__(self, cache: Cache, fingerprint: str) -> None:
+        self.cache, self.fingerprint = cache, fingerprint
+        self._indexed: set[str | None] = set()
+        self._index: dict[str, tuple[Any, list[str]]] = {}
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Cache, str]]:
+        return type(self), (self.cache, self.fingerprint)
+
+    def __contains__(self, request: Request) -> bool:
+        return self._find(request) is not None
+
+    def __call__(self, requests: Sequence[Request]) -> dict[str, Record]:
+        records = {}
+        for request in requests:
+            if (found := self._find(request)) is None:
+                raise FileNotFoundError(f"Features vanished from {self.cache.root}. Run again.")
+            shard, names = found
+            records[request.key] = {n: shard.get_tensor(f"{request.key}/{n}") for n in names}
+        return records
+
+    def was_shortened(self, request: Request) -> bool:
+        found = self._find(request)
+        return found is not None and "shortened" in found[1]
+
+    def shard_for(self, requests: Sequence[Request]) -> Path:
+        """Where these requests, all of one participant, are written."""
+        name = digest([request.key for request in requests])
+        return self._folder(requests[0].participant) / f"{name}.safetensors"
+
+    def write(self, shard: Path, records: Mapping[str, Record]) -> None:
+        tensors = {f"{key}/{n}": t for key, record in records.items() for n, t in record.items()}
+        with whole(shard) as draft:
+            save_file(tensors, draft)
+
+    def _folder(self, participant: str | None) -> Path:
+        return self.cache.owned_by(participant) / "features" / self.fingerprint
+
+    def _find(self, request: Request) -> tuple[Any, list[str]] | None:
+        if request.participant not in self._indexed:
+            self._indexed.add(request.participant)
+            for path in sorted(self._folder(request.participant).glob("[!.]*.safetensors")):
+                shard = safe_open(path, framework="pt")
+                names = defaultdict(list)
+                for key, _, name in (each.partition("/") for each in shard.keys()):  # noqa: SIM118
+                    names[key].append(name)
+                self._index.update({key: (shard, each) for key, each in names.items()})
+        return self._index.get(request.key)

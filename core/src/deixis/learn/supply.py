@@ -1,0 +1,126 @@
+"""Supplies one backbone's features: encoded once into the store, or afresh at every step."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+from deixis.cache import Cache
+from deixis.contracts.executor import Executor
+from deixis.errors import InputError
+from deixis.learn.collate import Collator
+from deixis.learn.encoder import Encoder
+from deixis.learn.requests import Record, Request, distinct_requests, rows_of
+from deixis.learn.store import Store
+from deixis.progress import counter, warn
+from deixis.samples import Sample
+from deixis.spec.model import FeaturesSection, ModelSection
+
+IMAGES_PER_SHARD = 32
+TEXTS_PER_SHARD = 512
+
+_loaded: dict[tuple[str, FeaturesSection], Encoder] = {}
+"""The one backbone that this process holds, so that a worker loads it once for all its shards."""
+
+
+@dataclass(frozen=True)
+class Supply:
+    model: ModelSection
+    settings: FeaturesSection
+    cache: Cache
+    fingerprint: str
+
+    def collator(self) -> Collator:
+        if not self.settings.cache:
+            return Collator(self.model, self._encode)
+        _loaded.clear()
+        return Collator(self.model, self._store())
+
+    def fill(self, samples: Sequence[Sample], executor: Executor) -> None:
+        """Encodes what the store lacks, and reports texts that were too long."""
+        rows = [row for sample in samples for row in rows_of(sample, self.model)]
+        texts = list({row.text.key: row.text for row in rows}.values())
+        if self.settings.cache:
+            store = self._store()
+            self._write_all(
+                _shards([r for r in distinct_requests(rows) if r not in store]), executor
+            )
+            shortened = sum(map(self._store().was_shortened, texts))
+        else:
+            shortened = sum(self._encoder().fit_text(text)[1] for text in texts)
+        if shortened:
+            warn(
+                f"{shortened} of {len(texts)} texts are longer than {self.model.backbone.name} "
+                "takes and lost their ends. No option was cut."
+            )
+
+    def _write_all(self, shards: list[list[Request]], executor: Executor) -> None:
+        def shape(shard: list[Request]) -> bool:
+            return shard[0].image is None
+
+        # One shard of images and one of texts go first, to learn what the rest will weigh.
+        trials = {shape(shard): shard for shard in reversed(shards)}
+        rest = [shard for shard in shards if shard is not trials[shape(shard)]]
+        description = f"Encoding with {self.model.backbone.name}"
+        with counter(description, sum(map(len, shards))) as advance:
+
+            def write(some: list[list[Request]]) -> None:
+                for outcome in executor.run([partial(self._write, shard) for shard in some]):
+                    outcome.result()
+                    advance(len(some[outcome.index]))
+
+            write(list(trials.values()))
+            bytes_each = {
+                key: self._store().shard_for(shard).stat().st_size / len(shard)
+                for key, shard in trials.items()
+            }
+            self._check_room(sum(len(shard) * bytes_each[shape(shard)] for shard in rest))
+            write(rest)
+
+    def _check_room(self, needed_bytes: float) -> None:
+        if needed_bytes and needed_bytes > (free_bytes := shutil.disk_usage(self.cache.root).free):
+            raise InputError(
+                f"The features of {self.model.backbone.name} need about {needed_bytes / 1e9:.1f} GB "
+                f"more, and {self.cache.root} has {free_bytes / 1e9:.1f} GB free. Set DEIXIS_CACHE "
+                "to a larger disk, run `deixis cache --prune`, or set `features: {cache: false}`."
+            )
+
+    def _write(self, requests: list[Request]) -> None:
+        store = self._store()
+        shard = store.shard_for(requests)
+        with self.cache.lock(self.fingerprint, shard.name):
+            if not shard.exists():
+                store.write(shard, self._encode(requests))
+
+    def _store(self) -> Store:
+        return Store(self.cache, self.fingerprint)
+
+    def _encode(self, requests: Sequence[Request]) -> dict[str, Record]:
+        return self._encoder().encode(requests)
+
+    def _encoder(self) -> Encoder:
+        key = (self.fingerprint, self.settings)
+        if key not in _loaded:
+            _loaded.clear()
+            _loaded[key] = Encoder(self.model.backbone, self.settings)
+        return _loaded[key]
+
+
+def _shards(requests: list[Request]) -> list[list[Request]]:
+    """A shard is one participant's, and has all the requests of each of its images."""
+    piles: dict[tuple[str | None, bool], list[Request]] = defaultdict(list)
+    for request in requests:
+        piles[request.participant, request.image is None].append(request)
+
+    def subject(request: Request) -> str:
+        return request.image.digest if request.image else request.key
+
+    shards = []
+    for (_, is_text), pile in piles.items():
+        groups = [list(group) for _, group in groupby(sorted(pile, key=subject), subject)]
+        size = TEXTS_PER_SHARD if is_text else IMAGES_PER_SHARD
+        for start in range(0, len(groups), size):
+            shards.append([request for group in groups[start : start + size] for request in group])
+    return shards

@@ -1,0 +1,77 @@
+"""What passes between a backbone, a residual and a head."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+from deixis.samples import Sample
+
+Modality = Literal["vision", "language"]
+MODALITIES: tuple[Modality, ...] = ("vision", "language")
+
+Widths = Mapping[Modality, int]
+"""The backbone's width, D, for each modality."""
+
+
+@dataclass(frozen=True)
+class Features:
+    """One modality of R inputs. Tokens and the pooled vector have the same width."""
+
+    tokens: Tensor
+    """(R, N, D)"""
+    mask: Tensor
+    """(R, N) bool: true for a real token, false for padding."""
+    pooled: Tensor
+    """(R, D)"""
+
+    def to(self, device: torch.device) -> "Features":
+        return Features(self.tokens.to(device), self.mask.to(device), self.pooled.to(device))
+
+    def __getitem__(self, rows: slice) -> "Features":
+        return Features(self.tokens[rows], self.mask[rows], self.pooled[rows])
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """K boxes that each of R texts might mean."""
+
+    features: Features
+    """A token for each box, and the image's pooled vector."""
+    boxes: Tensor
+    """(R, K, 4): x1, y1, x2, y2 as fractions of the original image's width and height."""
+    scores: Tensor
+    """(R, K): how well each matches the text, as logits."""
+
+    def to(self, device: torch.device) -> "Candidates":
+        return Candidates(self.features.to(device), self.boxes.to(device), self.scores.to(device))
+
+
+@dataclass(frozen=True)
+class Batch:
+    """B samples in R rows: a row for each sample, or, with choices, for each option in turn."""
+
+    samples: Sequence[Sample]
+    features: Mapping[Modality, Features]
+    """Vision's tokens go on with those of the context views. Tokens nobody reads have N = 0."""
+    candidates: Candidates | None = None
+
+    def to(self, device: torch.device) -> "Batch":
+        features = {modality: each.to(device) for modality, each in self.features.items()}
+        return Batch(self.samples, features, self.candidates and self.candidates.to(device))
+
+    @property
+    def widths(self) -> Widths:
+        return {modality: each.pooled.shape[-1] for modality, each in self.features.items()}
+
+    def true_boxes(self) -> Tensor:
+        """(B, 4) as fractions of each image; zeros for a sample that has no box."""
+        boxes = [
+            s.box.scaled(1 / s.image.width, 1 / s.image.height) if s.box and s.image else (0,) * 4
+            for s in self.samples
+        ]
+        return torch.tensor(
+            boxes, dtype=torch.float32, device=self.features["vision"].pooled.device
+        )

@@ -1,0 +1,76 @@
+"""What a model answers, and how an answer is scored."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+from deixis.samples import Box, Sample
+
+IOU_THRESHOLDS = {"iou25": 0.25, "iou50": 0.5, "iou75": 0.75}
+
+
+@dataclass(frozen=True)
+class Alternative:
+    score: float
+    box: Box | None = None
+    choice: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction:
+    box: Box | None = None
+    """In pixels of the original image."""
+    choice: int | None = None
+    """The index of the chosen option."""
+    score: float | None = None
+    """The probability that this answer is right; None from a head that can't tell."""
+    alternatives: tuple[Alternative, ...] = ()
+    """The next likeliest answers."""
+    point_mm: tuple[float, float, float] | None = None
+    """Where the object is in the camera's frame, if there was depth."""
+    notes: tuple[str, ...] = ()
+    """What the model had to go without, such as a cue that was unusable."""
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {key: value for key, value in asdict(self).items() if value not in (None, ())}
+        alternatives = [
+            {key: value for key, value in asdict(each).items() if value is not None}
+            for each in self.alternatives
+        ]
+        return fields | {"score": self.score, "alternatives": alternatives}
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        def box(of: dict[str, Any]) -> Box | None:
+            return Box(*of["box"]) if "box" in of else None
+
+        return cls(
+            box=box(fields),
+            choice=fields.get("choice"),
+            score=fields["score"],
+            alternatives=tuple(
+                Alternative(each["score"], box(each), each.get("choice"))
+                for each in fields["alternatives"]
+            ),
+            point_mm=tuple(fields["point_mm"]) if "point_mm" in fields else None,
+            notes=tuple(fields.get("notes", ())),
+        )
+
+
+Scores = dict[str, float]
+"""One sample's value of each metric, from 0 to 1. Empty where the answer isn't known."""
+
+
+def standard_scores(prediction: Prediction, sample: Sample) -> Scores:
+    if sample.answer is not None:
+        return {"accuracy": float(prediction.choice == sample.answer)}
+    if sample.box is None:
+        return {}
+    iou = sample.box.iou(prediction.box) if prediction.box else 0.0
+    return {name: float(iou >= threshold) for name, threshold in IOU_THRESHOLDS.items()}
+
+
+def mean_percent(scores: list[Scores]) -> dict[str, float]:
+    """Each metric over the samples that have it."""
+    names = dict.fromkeys(name for each in scores for name in each)
+    columns = {name: [each[name] for each in scores if name in each] for name in names}
+    return {name: 100 * sum(values) / len(values) for name, values in columns.items()}

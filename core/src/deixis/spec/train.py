@@ -1,0 +1,20 @@
+"""What every trainer's options have."""
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from deixis.plugins.options import Options
+
+
+class TrainOptions(Options):
+    epochs: NonNegativeInt = 10
+    """Passes over the training samples; 0 evaluates the model untrained."""
+    batch_size: PositiveInt = 32
+    """Samples in one step, on each device."""
+    lr: PositiveFloat = 1.5e-4
+    """The peak learning rate."""
+    seed: int = Field(default=33, ge=0, lt=2**32)
+    """Fixes the first weights, the order of the samples and dropout."""
+
+    def is_follower(self) -> bool:
+        """Whether this process only lends its device to a leader, which saves and reports."""
+        return False
