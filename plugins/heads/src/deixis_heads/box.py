@@ -1,0 +1,58 @@
+"""Regresses a box's centre and size, with DETR's mix of L1 and generalised IoU."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from deixis.baselines import mean_box
+from deixis.learn import Batch, Head, Widths
+from deixis.predictions import Prediction
+from deixis.samples import Box, Sample
+from deixis_heads import MlpOptions
+from deixis_heads.mlp import mlp
+
+L1_WEIGHT = 5.0
+GIOU_WEIGHT = 2.0
+
+
+class BoxHead(Head):
+    reads_tokens = ()
+
+    def __init__(self, options: MlpOptions, widths: Widths) -> None:
+        super().__init__()
+        self.network = mlp(options, widths, outputs=4)
+        self.start = nn.Buffer(torch.zeros(4))
+
+    def start_from(self, train: Sequence[Sample]) -> None:
+        if box := mean_box(train):
+            centre = (box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2
+            self.start.copy_(torch.tensor([*centre, box.x2 - box.x1, box.y2 - box.y1]).logit(1e-4))
+
+    def forward(self, fused: Tensor, batch: Batch) -> Tensor:
+        """(B, 4) corners as fractions of the image."""
+        centre, size = (self.network(fused).float() + self.start).sigmoid().chunk(2, dim=-1)
+        return torch.cat([centre - size / 2, centre + size / 2], dim=-1)
+
+    def loss(self, output: Tensor, batch: Batch) -> Tensor:
+        truth = batch.true_boxes()
+        l1 = (output - truth).abs().sum(dim=-1)
+        return (L1_WEIGHT * l1 + GIOU_WEIGHT * (1 - generalised_iou(output, truth))).mean()
+
+    def predict(self, output: Tensor, batch: Batch) -> list[Prediction]:
+        return [
+            Prediction(box=s.image and Box(*corners).scaled(s.image.width, s.image.height))
+            for corners, s in zip(output.clamp(0, 1).tolist(), batch.samples, strict=True)
+        ]
+
+
+def generalised_iou(first: Tensor, second: Tensor) -> Tensor:
+    """(B,) from two (B, 4) tensors of corners."""
+
+    def area(top_left: Tensor, bottom_right: Tensor) -> Tensor:
+        return (bottom_right - top_left).clamp(min=0).prod(dim=-1)
+
+    low, high = torch.minimum(first, second), torch.maximum(first, second)
+    overlap, hull = area(high[:, :2], low[:, 2:]), area(low[:, :2], high[:, 2:])
+    union = area(*first.chunk(2, dim=-1)) + area(*second.chunk(2, dim=-1)) - overlap
+    return overlap / union.clamp(min=1e-9) - (hull - union) / hull.clamp(min=1e-9)
