@@ -18,3 +18,5 @@ class StudySection(Options):
     """The folder of people's edits."""
     participants: SpecPath = Path("participants.csv")
     """A table of `id`, `release_consent` and survey answers. It need not exist."""
+    withdrawals: SpecPath = Path("withdrawals.json")
+    """The ids of those who withdrew, which `deixis withdraw` writes. It need not exist."""

@@ -1,0 +1,1 @@
+"""From sessions to interactions, with people's edits applied. See docs/preparing.md."""

@@ -1,0 +1,87 @@
+"""An interaction: a span of one session's time, with what is known about it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from deixis.contracts.segmenter import Span
+from deixis.samples import Box, Perspective
+from deixis.study.labels import Author, Status
+
+
+@dataclass(frozen=True, slots=True)
+class FrameBox:
+    """The object in one of the interaction's canonical frames."""
+
+    view: str
+    """The video stream's name, such as `exo.color`."""
+    index: int
+    """The frame's index in that stream."""
+    canonical_ns: int
+    """The canonical moment that the frame is nearest to."""
+    box_px: Box
+    by: Author
+
+    @property
+    def confirmed(self) -> bool:
+        """Only a confirmed box may serve as a test label."""
+        return self.by != "model"
+
+
+@dataclass(frozen=True, slots=True)
+class Interaction:
+    """Times are session times. The flags are explained in docs/preparing.md."""
+
+    id: str
+    session: str
+    participant: str
+    start_ns: int
+    end_ns: int
+    canonical_ns: tuple[int, ...] = ()
+    transcript: str = ""
+    flags: tuple[str, ...] = ()
+    status: Status | None = None
+    """None until someone has reviewed it."""
+    perspective: Perspective | None = None
+    boxes: tuple[FrameBox, ...] = ()
+    edited_by: Mapping[str, Author] = field(default_factory=dict)
+    """Who set each of `status`, `transcript`, `bounds`, `canonical` and `perspective`."""
+    revision: int = 0
+    """That of its label."""
+
+    def box(self, view: str, canonical_ns: int) -> FrameBox | None:
+        found = (b for b in self.boxes if b.view == view and b.canonical_ns == canonical_ns)
+        return next(found, None)
+
+    def to_json(self) -> dict[str, Any]:
+        boxes = [{name: getattr(box, name) for name in box.__slots__} for box in self.boxes]
+        return {name: getattr(self, name) for name in self.__slots__} | {"boxes": boxes}
+
+    @classmethod
+    def from_json(cls, written: dict[str, Any]) -> Self:
+        boxes = (FrameBox(**box | {"box_px": Box(*box["box_px"])}) for box in written["boxes"])
+        tuples = {name: tuple(written[name]) for name in ("canonical_ns", "flags")}
+        return cls(**written | tuples | {"boxes": tuple(boxes)})
+
+
+def identified(spans: Iterable[Span], session: str, participant: str) -> list[Interaction]:
+    """Names each span `<session>-<raw milliseconds of its start>`."""
+    taken: Counter[str] = Counter()
+    interactions = []
+    for span in spans:
+        anchor_ns = span.start_ns if span.anchor_ns is None else span.anchor_ns
+        name = f"{session}-{anchor_ns // 1_000_000:09}"
+        taken[name] += 1  # a clock that stepped back can show the same time twice
+        interactions.append(
+            Interaction(
+                name if taken[name] == 1 else f"{name}-{taken[name]}",
+                session,
+                participant,
+                int(span.start_ns),
+                int(span.end_ns),
+                tuple(map(int, span.canonical_ns)),
+                flags=tuple(span.flags),
+            )
+        )
+    return interactions
