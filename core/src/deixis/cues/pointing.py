@@ -1,0 +1,80 @@
+"""Whether a person points, with which arm, and when the gesture is at its apex."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deixis.geometry import Joint
+from deixis.sessions.items import Body
+
+PREDICTED, OBSERVED = 1, 2
+MIN_LIFT_DEG = 24
+"""A hanging arm swings less far than this from the trunk."""
+MIN_LEAD_DEG = 8
+"""Two arms lifted alike are carrying, or resting on a table."""
+MIN_STRETCH = 0.65
+"""An arm folded further than this holds something, or is crossed. A right angle gives 0.71."""
+PLATEAU = 0.9
+
+
+class Arm(NamedTuple):
+    shoulder: Joint
+    elbow: Joint
+    wrist: Joint
+    fingertip: Joint
+
+
+ARMS = tuple(
+    Arm(*(Joint[f"{joint}_{side}"] for joint in ("SHOULDER", "ELBOW", "WRIST", "HANDTIP")))
+    for side in ("LEFT", "RIGHT")
+)
+
+
+class Gesture(NamedTuple):
+    arm: Arm
+    lift_deg: float
+    """The angle between the trunk and the line from shoulder to wrist."""
+
+
+def placed(body: Body, *joints: Joint, confidence: int = PREDICTED) -> NDArray[np.float32] | None:
+    """These joints in mm, (N, 3); None if the tracker is less sure of any, or gave no number."""
+    joints_mm = body.joints_mm[list(joints)]
+    sure = body.confidence[list(joints)].min() >= confidence and np.isfinite(joints_mm).all()
+    return joints_mm if sure else None
+
+
+def gesture_of(body: Body) -> Gesture | None:
+    """None if this person isn't pointing, or too few of their joints are known to tell."""
+    lifts = sorted(((_lift_deg(body, arm), arm) for arm in ARMS), reverse=True)
+    (lift_deg, arm), (other_deg, _) = lifts
+    points = lift_deg >= max(MIN_LIFT_DEG, other_deg + MIN_LEAD_DEG)
+    return Gesture(arm, lift_deg) if points else None
+
+
+def apex_ns(bodies: Iterable[tuple[int, Body]]) -> int | None:
+    """From one person's timed bodies, the middle of the longest hold of their raised arm."""
+    gestures = [(time_ns, gesture_of(body)) for time_ns, body in bodies]
+    lifts = np.array([gesture.lift_deg if gesture else 0 for _, gesture in gestures])
+    if len(lifts) >= 3:  # a tracker's slip in one frame is no gesture, and ends none
+        lifts = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(lifts, 1), 3), axis=1)
+    if not lifts.any():
+        return None
+    held = np.flatnonzero(lifts >= PLATEAU * lifts.max())
+    hold = max(np.split(held, np.flatnonzero(np.diff(held) > 1) + 1), key=len)
+    pointing = [index for index in hold if gestures[index][1]]
+    return gestures[pointing[len(pointing) // 2]][0] if pointing else None
+
+
+def _lift_deg(body: Body, arm: Arm) -> float:
+    """0 for an arm that is folded or unknown."""
+    joints = placed(body, Joint.NECK, Joint.SPINE_NAVEL, arm.shoulder, arm.elbow, arm.wrist)
+    if joints is None:
+        return 0
+    neck, navel, shoulder, elbow, wrist = joints
+    down, reach = navel - neck, wrist - shoulder
+    length = np.linalg.norm(elbow - shoulder) + np.linalg.norm(wrist - elbow)
+    if np.linalg.norm(reach) <= MIN_STRETCH * length:
+        return 0
+    return float(np.degrees(np.arctan2(np.linalg.norm(np.cross(down, reach)), down @ reach)))

@@ -1,0 +1,107 @@
+"""Puts a body and a gaze into one image, as cues. A cue that can't be had is left out and named."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from deixis.cues.gaze import fixations
+from deixis.cues.pointing import ARMS, OBSERVED, gesture_of, placed
+from deixis.geometry import Camera, Joint
+from deixis.samples import Cues, Ray
+from deixis.sessions.items import Body, Gaze
+
+EYES, EARS = (Joint.EYE_LEFT, Joint.EYE_RIGHT), (Joint.EAR_LEFT, Joint.EAR_RIGHT)
+HEAD_RAY_MM = 300
+SHORTEST_RAY = 0.005
+"""As a share of the image's width. A shorter ray aims at the camera, and has no direction."""
+SIDE_ON = 0.35
+"""Below this cosine of the shoulders' turn, a person faces neither to the camera nor away."""
+FIXATION_REACH_NS = 200_000_000
+
+
+class Lack(StrEnum):
+    NO_CALIBRATION = "the camera has no calibration, so joints can't be placed in its image"
+    NOBODY = "no body is tracked"
+    NO_ARM = "the arms' joints are missing"
+    NO_POINTING = "nobody points"
+    NO_RAY = "the pointing ray has no length in the image"
+    NO_HEAD = "the head has no direction in the image"
+    NO_GAZE = "no gaze was delivered"
+    NOT_WORN = "the glasses aren't worn"
+    GAZE_OUTSIDE = "the gaze is outside the image"
+    NO_FIXATION = "the gaze doesn't rest anywhere"
+    NO_DEPTH = "depth has no reading there"
+    NO_WORDS = "no words were understood"
+
+
+@dataclass(frozen=True)
+class Seen:
+    cues: Cues = Cues()
+    lacks: tuple[Lack, ...] = ()
+
+
+def from_body(body: Body | None, camera: Camera | None) -> Seen:
+    """The pointing ray if this person points, the head's ray, and which way they face."""
+    if camera is None or body is None:
+        return Seen(lacks=(Lack.NOBODY if camera else Lack.NO_CALIBRATION,))
+    found = _pointing_ray(body, camera), _head_ray(body, camera)
+    rays = tuple(ray for ray in found if isinstance(ray, Ray))
+    lacks = tuple(lack for lack in found if isinstance(lack, Lack))
+    return Seen(Cues(rays, facing_camera=_faces(body, camera)), lacks)
+
+
+def from_gaze(gazes: Sequence[tuple[int, Gaze]], time_ns: int, size_px: tuple[int, int]) -> Seen:
+    """The fixation at a frame's time, from the gaze around it. The wearer faces away."""
+    near = [f for f in fixations(gazes, size_px) if f.misses_ns(time_ns) <= FIXATION_REACH_NS]
+    if near:
+        fixation = min(near, key=lambda each: each.misses_ns(time_ns))
+        return Seen(Cues(gaze_px=(fixation.x_px, fixation.y_px), facing_camera=False))
+    lack = Lack.NO_GAZE
+    if gazes:
+        _, (x_px, y_px, worn, *_) = min(gazes, key=lambda timed: abs(timed[0] - time_ns))
+        inside = 0 <= x_px < size_px[0] and 0 <= y_px < size_px[1]
+        lack = (Lack.NO_FIXATION if inside else Lack.GAZE_OUTSIDE) if worn else Lack.NOT_WORN
+    return Seen(Cues(facing_camera=None if lack is Lack.NOT_WORN else False), (lack,))
+
+
+def _pointing_ray(body: Body, camera: Camera) -> Ray | Lack:
+    if not (gesture := gesture_of(body)):
+        known = any(placed(body, *arm[:3]) is not None for arm in ARMS)
+        return Lack.NO_POINTING if known else Lack.NO_ARM
+    arm = gesture.arm
+    sight = placed(body, *EYES, arm.fingertip, confidence=OBSERVED)
+    finger = None if sight is None else _ray([sight[:2].mean(0), sight[2]], camera, "finger")
+    forearm_mm = body.joints_mm[[arm.elbow, arm.wrist]]
+    return finger or _ray(forearm_mm, camera, "forearm") or Lack.NO_RAY
+
+
+def _head_ray(body: Body, camera: Camera) -> Ray | Lack:
+    if (joints := placed(body, *EYES, *EARS)) is None:
+        return Lack.NO_HEAD
+    eyes, ears = joints.reshape(2, 2, 3).mean(1)
+    ahead = eyes + HEAD_RAY_MM * (eyes - ears) / max(np.linalg.norm(eyes - ears), 1)
+    return _ray([eyes, ahead], camera, "head") or Lack.NO_HEAD
+
+
+def _ray(
+    ends_mm: ArrayLike, camera: Camera, source: Literal["finger", "forearm", "head"]
+) -> Ray | None:
+    start, end = camera.project(camera.from_depth_frame(ends_mm))
+    if not np.linalg.norm(end - start) >= SHORTEST_RAY * camera.width:  # NaN fails this too
+        return None
+    return Ray(float(start[0]), float(start[1]), float(end[0]), float(end[1]), source)
+
+
+def _faces(body: Body, camera: Camera) -> bool | None:
+    if (shoulders := placed(body, Joint.SHOULDER_LEFT, Joint.SHOULDER_RIGHT)) is None:
+        return None
+    left, right = camera.from_depth_frame(shoulders)
+    rightwards = np.cross((0, 1, 0), left + right)  # across the camera's line of sight to them
+    leftwards = left - right
+    along = leftwards @ rightwards
+    clear = abs(along) > SIDE_ON * np.linalg.norm(leftwards) * np.linalg.norm(rightwards)
+    return bool(along > 0) if clear else None
