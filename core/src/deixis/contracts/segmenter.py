@@ -31,5 +31,5 @@ class Segmenter(ABC):
     def segment(self, timeline: "Timeline") -> Iterable[Span]:
         """The session's interactions, in order and without overlap. A doubtful one is flagged.
 
-        Raises `InputError` if the session lacks the stream that this segmenter works from.
+        There may be none: a recorder can be killed before the first one.
         """

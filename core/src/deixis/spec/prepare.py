@@ -24,3 +24,5 @@ class PrepareSection(Options):
         default={}, validate_default=True
     )
     """Writes down what was said; `null` leaves transcripts empty."""
+    audio: str | None = None
+    """The stream to transcribe, such as `mic.audio`; by default the first that isn't silent."""

@@ -10,6 +10,7 @@ from typing import Generic, Literal, Self, TypeVar
 from filelock import FileLock
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
+from deixis.digests import digest_file
 from deixis.errors import InputError
 from deixis.files import read_json, write_json
 from deixis.samples import Box, Perspective
@@ -104,6 +105,9 @@ class LabelFile:
     path: Path
     participant: str
 
+    def digest(self) -> str | None:
+        return digest_file(self.path) if self.path.exists() else None
+
     def read(self) -> dict[str, Label]:
         """By interaction id. Raises `InputError` for a file that was edited into nonsense."""
         if not self.path.exists():
@@ -147,3 +151,15 @@ class LabelFile:
                     for problem in error.errors()
                 )
             ) from None
+
+
+def label_files(folder: Path, participant: str) -> list[Path]:
+    """The files with this participant's labels, also those whose session is gone."""
+
+    def names_them(file: Path) -> bool:
+        try:
+            return bool(read_json(file)["participant"] == participant)
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{file}: can't tell whose labels these are. Mend it.") from None
+
+    return [file for file in sorted(folder.glob("*.json")) if names_them(file)]

@@ -1,0 +1,177 @@
+"""Prepares every session of a study, one executor task for each that isn't in the cache."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal, get_args
+
+from deixis.contracts.executor import Executor
+from deixis.digests import digest
+from deixis.errors import SHOWN_PROBLEMS, InputError
+from deixis.files import read_json, whole, write_text
+from deixis.plugins.code import module_digest
+from deixis.progress import track, warn
+from deixis.sessions.manifest import MANIFEST
+from deixis.sessions.reader import Session, session_folders
+from deixis.spec.loader import Spec
+from deixis.spec.prepare import PrepareSection
+from deixis.study.labels import LabelFile
+from deixis.study.participants import Participants
+from deixis.study.stages import INTERACTIONS, PREPARED, SUMMARY, Stages
+from deixis.study.study import PreparedSession, Study
+
+Stage = Literal["sync", "segment", "transcribe"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+CORE_CODE = {
+    "sync": ("deixis.sessions", "deixis.study"),
+    "segment": ("deixis.sessions", "deixis.study", "deixis.cues", "deixis.voice"),
+    "transcribe": ("deixis.study.hearing", "deixis.study.timeline", "deixis.voice"),
+}
+"""What each stage's result depends on, besides its plugin."""
+
+
+@dataclass(frozen=True)
+class _Found:
+    """All that is kept of a session's manifest, so that memory hardly grows with a study."""
+
+    id: str
+    path: Path
+    participant: str
+    condition: str | None
+    environment: str | None
+    simulated: bool
+    labels: LabelFile
+    entry: Path
+
+
+def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study:
+    """Does the stages up to and including `until`, as far as they aren't done yet.
+
+    A session that fails is reported and left out. Raises `InputError` if none is left, or if
+    simulated and real sessions are mixed.
+    """
+    section = spec.sections.study
+    participants = Participants.of(section)
+    if not (folders := session_folders(section.sessions)):
+        raise InputError(
+            f"{section.sessions}: no sessions here. Add one with `deixis record` or `deixis "
+            "import`, or set study.sessions to the folder that holds the sessions' folders."
+        )
+    stages = _stages(spec, until)
+    errors: dict[Path, Exception] = {}
+    found = list(_survey(folders, section.labels, stages, participants, errors))
+    _refuse_mixture(found)
+
+    if missing := [each for each in found if not each.entry.exists()]:
+        stages.cache.root.mkdir(parents=True, exist_ok=True)
+        label_files = [each.labels.path for each in missing if each.labels.path.exists()]
+        paths = [section.sessions, stages.cache.root, *label_files[:1]]
+        executor.check(list(stages.parts.values()), paths)
+        tasks = [partial(stages.run, each.path, each.labels, each.entry.name) for each in missing]
+        for outcome in track(executor.run(tasks), "Preparing sessions", len(tasks)):
+            if outcome.error is not None:
+                errors[missing[outcome.index].path] = outcome.error
+
+    warnings: list[str] = []
+    sessions = [_prepared(each, warnings) for each in found if each.path not in errors]
+    failures = {path: _explained(path, error) for path, error in sorted(errors.items())}
+    if not sessions:
+        if faults := [error for error in errors.values() if not isinstance(error, InputError)]:
+            raise faults[0]
+        raise InputError("No session could be prepared.", *failures.values())
+    for failure in failures.values():
+        warn(f"A session is left out. {failure}")
+    for warning in warnings[:SHOWN_PROBLEMS]:
+        warn(warning)
+    if len(warnings) > SHOWN_PROBLEMS:
+        warn(f"... and {len(warnings) - SHOWN_PROBLEMS} more.")
+    return Study(sessions, participants, failures, segmented="segment" in stages.parts)
+
+
+def write_outputs(study: Study, out: Path) -> None:
+    """Writes sync.json and, unless it stopped before segmenting, interactions.jsonl, as they
+    were when `prepare` returned."""
+    sessions = study.sessions.values()
+    lines = (f"  {json.dumps(each.id)}: {json.dumps(each.clocks)}" for each in sessions)
+    write_text(out / "sync.json", "{\n" + ",\n".join(lines) + "\n}\n")
+    if study.segmented:
+        with whole(out / "interactions.jsonl") as draft, draft.open("wb") as file:
+            file.writelines((each.entry / INTERACTIONS).read_bytes() for each in sessions)
+
+
+def _stages(spec: Spec, until: Stage | None) -> Stages:
+    context = {"folder": spec.folder, "registry": spec.registry}
+    section = spec.sections.prepare or PrepareSection.model_validate({}, context=context)
+    chosen = zip(
+        STAGES, (section.synchronizer, section.segmenter, section.transcriber), strict=True
+    )
+    wanted = STAGES[: STAGES.index(until or "transcribe") + 1]
+    parts = {str(stage): part for stage, part in chosen if part and stage in wanted}
+    fingerprints = {
+        stage: digest(part.fingerprint(spec.cache), module_digest(*CORE_CODE[stage]))
+        for stage, part in parts.items()
+    }
+    return Stages(parts, fingerprints, section.audio, spec.cache)
+
+
+def _survey(
+    folders: list[Path],
+    labels: Path,
+    stages: Stages,
+    participants: Participants,
+    errors: dict[Path, Exception],
+) -> Iterator[_Found]:
+    """The sessions that may be used. Those that may not go into `errors`."""
+    paths: dict[str, Path] = {}
+    for path in folders:
+        try:
+            session = Session(path)
+            name, participant = session.id, session.participant
+            if participant in participants.withdrawn:
+                raise InputError(f"{path}: its participant has withdrawn. Delete this folder.")
+            if not name or {*name} & {*"/\\"}:
+                raise InputError(f'{path / MANIFEST}: "{name}" can\'t be an id; it names a file.')
+            if name in paths:
+                raise InputError(
+                    f'{path} has the id "{name}", like {paths[name]}. If it is a copy, move it '
+                    f"away; if not, give it another id in its {MANIFEST}."
+                )
+            label_file = LabelFile(labels / f"{name}.json", participant)
+            entry = stages.cache.owned_by(participant) / PREPARED / stages.key(session, label_file)
+        except (InputError, OSError) as error:
+            errors[path] = InputError(str(error))
+            continue
+        paths[name] = path
+        facts = (participant, session.condition, session.environment, session.simulated)
+        yield _Found(name, path, *facts, label_file, entry)
+
+
+def _refuse_mixture(found: list[_Found]) -> None:
+    examples = {each.simulated: each.path for each in found}
+    if len(examples) > 1:
+        raise InputError(
+            f"{examples[True]} is simulated and {examples[False]} is real, and the two are never "
+            "mixed. Move one kind to another folder, and name it in study.sessions."
+        )
+
+
+def _prepared(found: _Found, warnings: list[str]) -> PreparedSession:
+    summary = read_json(found.entry / SUMMARY)
+    warnings += (
+        warning.replace("{session}", str(found.path)).replace("{labels}", str(found.labels.path))
+        for warning in summary["warnings"]
+    )
+    return PreparedSession(
+        **vars(found),
+        clocks=summary["clocks"],
+        count=summary["count"],
+        orphans=tuple(summary["orphans"]),
+    )
+
+
+def _explained(path: Path, error: Exception) -> str:
+    message = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return message if str(path) in message else f"{path}: {message}"

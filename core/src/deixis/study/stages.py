@@ -1,0 +1,130 @@
+"""Prepares one session: synchronise, segment, transcribe, then apply its labels.
+
+Each stage is cached by what it reads, in the participant's own part of the cache.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from deixis.cache import Cache
+from deixis.contracts.synchronizer import ClockFit
+from deixis.contracts.transcriber import Transcript
+from deixis.digests import digest
+from deixis.files import read_json, write_json, write_jsonl
+from deixis.plugins.part import Part
+from deixis.sessions.reader import Session
+from deixis.study import clocks
+from deixis.study.editing import bounds_of, edited
+from deixis.study.hearing import Listener, NoAudio, audio_track, with_transcript
+from deixis.study.interactions import Interaction, identified
+from deixis.study.labels import Label, LabelFile
+from deixis.study.timeline import Timeline
+
+PREPARED = "prepared"
+"""The last stage. Its entry holds these four files."""
+SUMMARY = "summary.json"
+INTERACTIONS = "interactions.jsonl"
+DERIVED = "derived.jsonl"
+"""The interactions before their labels are applied."""
+WORDS = "words.jsonl"
+
+
+@dataclass(frozen=True)
+class Stages:
+    """What is done to every session of a study. It is pickled into each task."""
+
+    parts: Mapping[str, Part]
+    """By stage: `sync`, and then as far as is asked for, `segment` and `transcribe`."""
+    fingerprints: Mapping[str, str]
+    audio: str | None
+    cache: Cache
+
+    def key(self, session: Session, labels: LabelFile) -> str:
+        return digest(session.digest, dict(self.fingerprints), self.audio, labels.digest())
+
+    def run(self, path: Path, labels: LabelFile, key: str) -> None:
+        """Leaves the entry `key` of the stage `PREPARED` in the cache."""
+        session = Session(path)
+        self.cache.entry(
+            PREPARED,
+            key,
+            lambda folder: self._prepare(session, labels, folder),
+            session.participant,
+        )
+
+    def _prepare(self, session: Session, label_file: LabelFile, folder: Path) -> None:
+        described = self._cached("sync", session, None, lambda: self._synchronize(session))
+        timeline = Timeline(session, clocks.fits(described))
+        warnings = list(clocks.unplaced(timeline))
+        derived: list[Interaction] = []
+        labels: dict[str, Label] = {}
+        heard: dict[str, Transcript] = {}
+        if "segment" in self.parts:
+            found = self._cached("segment", session, described, lambda: self._segment(timeline))
+            derived, labels = list(map(Interaction.from_json, found)), label_file.read()
+            if not derived:
+                segmenter = self.parts["segment"].name
+                warnings.append(f"{session.path}: the {segmenter} segmenter found no interaction.")
+        if "transcribe" in self.parts and derived:
+            try:
+                heard = self._transcribe(timeline, derived, labels)
+            except NoAudio as error:
+                warnings.append(f"{error} Its transcripts are empty.")
+            derived = [with_transcript(each, heard.get(each.id)) for each in derived]
+
+        orphans = {name: labels[name] for name in sorted(labels.keys() - {e.id for e in derived})}
+        if orphans:
+            warnings.append(
+                f"{label_file.path}: {len(orphans)} labels are of interactions that are no longer "
+                f"found, such as {next(iter(orphans))}. They are kept, but not used."
+            )
+        interactions = (
+            edited(each, orphans | {each.id: labels.get(each.id, Label())}, timeline)
+            for each in derived
+        )
+        write_jsonl(folder / INTERACTIONS, (each.to_json() for each in interactions))
+        write_jsonl(folder / DERIVED, (each.to_json() for each in derived))
+        write_jsonl(folder / WORDS, ((name, each.words) for name, each in heard.items()))
+        # The folder may move while this entry stays good, so its paths are filled in on reading.
+        for path, name in ((label_file.path, "{labels}"), (session.path, "{session}")):
+            warnings = [warning.replace(str(path), name) for warning in warnings]
+        summary = {"clocks": described, "orphans": list(orphans), "warnings": warnings}
+        write_json(folder / SUMMARY, summary | {"count": len(derived)})
+
+    def _cached(self, stage: str, session: Session, given: Any, make: Callable[[], Any]) -> Any:
+        key = digest(session.digest, self.fingerprints[stage], given)
+        folder = self.cache.entry(
+            stage,
+            key,
+            lambda draft: write_jsonl(draft / "result.json", [make()]),
+            session.participant,
+        )
+        return read_json(folder / "result.json")
+
+    def _synchronize(self, session: Session) -> dict[str, Any]:
+        fits = self.parts["sync"].build().synchronize(session)
+        return {clock: clocks.describe(fits.get(clock, ClockFit())) for clock in session.clocks}
+
+    def _segment(self, timeline: Timeline) -> list[dict[str, Any]]:
+        spans, session = self.parts["segment"].build().segment(timeline), timeline.session
+        return [each.to_json() for each in identified(spans, session.id, session.participant)]
+
+    def _transcribe(
+        self, timeline: Timeline, derived: list[Interaction], labels: Mapping[str, Label]
+    ) -> dict[str, Transcript]:
+        listener = Listener(
+            audio_track(timeline, self.audio),
+            self.parts["transcribe"],
+            self.fingerprints["transcribe"],
+            self.cache,
+            timeline.session.participant,
+        )
+        heard = listener.transcripts(derived)
+        # Each on its own, so that moving one interaction's bounds changes no other's transcript.
+        for each in derived:
+            start_ns, end_ns = bounds_of(each, labels.get(each.id, Label()), timeline)
+            if (start_ns, end_ns) != (each.start_ns, each.end_ns):
+                heard |= listener.transcripts([replace(each, start_ns=start_ns, end_ns=end_ns)])
+        return heard

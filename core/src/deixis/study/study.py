@@ -1,0 +1,138 @@
+"""A prepared study: its sessions, and their interactions with people's edits applied."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+from deixis.contracts.transcriber import Word
+from deixis.errors import InputError
+from deixis.files import read_jsonl
+from deixis.sessions.reader import Session
+from deixis.study import clocks
+from deixis.study.editing import edited
+from deixis.study.interactions import Interaction
+from deixis.study.labels import Edit, Label, LabelFile
+from deixis.study.participants import Participants
+from deixis.study.stages import DERIVED, INTERACTIONS, WORDS
+from deixis.study.timeline import Timeline
+
+OPEN_SESSIONS = 4
+
+
+@dataclass(frozen=True)
+class PreparedSession:
+    id: str
+    path: Path
+    participant: str
+    condition: str | None
+    environment: str | None
+    simulated: bool
+    clocks: Mapping[str, Any]
+    """As sync.json describes them."""
+    count: int
+    """Of its interactions."""
+    orphans: tuple[str, ...]
+    """The ids of labels whose interaction is gone."""
+    labels: LabelFile
+    entry: Path
+    """Its folder in the cache. The name changes with the data, the stages and the labels."""
+
+
+class Study:
+    """Made by `deixis.study.prepare.prepare`. `study[id]` is that interaction."""
+
+    def __init__(
+        self,
+        sessions: Iterable[PreparedSession],
+        participants: Participants,
+        failures: Mapping[Path, str],
+        segmented: bool = True,
+    ) -> None:
+        self.sessions = {session.id: session for session in sessions}
+        self.participants = participants
+        self.failures = failures
+        """Why each session that is left out could not be prepared."""
+        self.segmented = segmented
+        self.timeline = lru_cache(OPEN_SESSIONS)(self._open)
+        """`timeline(session_id)`. The last few stay open."""
+        self._details = lru_cache(OPEN_SESSIONS)(self._read_details)
+        self._saving = Lock()
+
+    @property
+    def simulated(self) -> bool:
+        return any(session.simulated for session in self.sessions.values())
+
+    @property
+    def orphans(self) -> list[str]:
+        return [name for session in self.sessions.values() for name in session.orphans]
+
+    @cached_property
+    def interactions(self) -> list[Interaction]:
+        """By session, then by time. Rejected and withheld ones are among them."""
+        files = (session.entry / INTERACTIONS for session in self.sessions.values())
+        return [Interaction.from_json(row) for file in files for row in read_jsonl(file)]
+
+    def __getitem__(self, interaction: str) -> Interaction:
+        if interaction not in self:
+            raise InputError(f'The study has no interaction "{interaction}".')
+        return self.interactions[self._positions[interaction]]
+
+    def __contains__(self, interaction: str) -> bool:
+        return interaction in self._positions
+
+    def words(self, interaction: str) -> list[Word]:
+        """The transcriber's words in session time; none once a person has changed the text."""
+        current = self[interaction]
+        derived, words = self._details(current.session)
+        if current.transcript != derived[interaction].transcript:
+            return []
+        return [Word(*word) for word in words.get(interaction, ())]
+
+    def why_withheld(self, interaction: Interaction) -> str | None:
+        """Why it may not be exported or shown to others; None if it may."""
+        if reason := self.participants.why_withheld(interaction.participant):
+            return reason
+        return interaction.status if interaction.status in ("rejected", "withheld") else None
+
+    def label(self, interaction: str) -> Label:
+        """As it is on disk now."""
+        return self.sessions[self[interaction].session].labels.read().get(interaction, Label())
+
+    def save(self, interaction: str, label: Label) -> Interaction:
+        """Writes the label at once. Raises `Conflict` unless its revision is the one on disk.
+
+        Accepting also keeps the transcript that was accepted. Any save but one that changes only
+        boxes confirms the label for where the interaction is now.
+        """
+        with self._saving:
+            current = self[interaction]
+            session, timeline = self.sessions[current.session], self.timeline(current.session)
+            derived = self._details(session.id)[0][interaction]
+            stored = session.labels.read()
+            old = stored.get(interaction, Label())
+            if label.seen is None or label == old or replace(label, boxes=old.boxes) != old:
+                seen = timeline.anchor(derived.start_ns), timeline.anchor(derived.end_ns)
+                label = replace(label, seen=seen)
+            if label.status and label.status.value == "accepted" and derived.transcript:
+                accepted = Edit(derived.transcript, label.status.by)
+                label = replace(label, transcript=label.transcript or accepted)
+            labels = {name: stored[name] for name in session.orphans if name in stored}
+            labels[interaction] = session.labels.save(interaction, label)
+            self.interactions[self._positions[interaction]] = edited(derived, labels, timeline)
+        return self[interaction]
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {each.id: position for position, each in enumerate(self.interactions)}
+
+    def _open(self, session: str) -> Timeline:
+        prepared = self.sessions[session]
+        return Timeline(Session(prepared.path), clocks.fits(prepared.clocks))
+
+    def _read_details(self, session: str) -> tuple[dict[str, Interaction], dict[str, Any]]:
+        entry = self.sessions[session].entry
+        derived = {row["id"]: Interaction.from_json(row) for row in read_jsonl(entry / DERIVED)}
+        return derived, dict(read_jsonl(entry / WORDS))
