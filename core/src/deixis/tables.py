@@ -15,6 +15,7 @@ from deixis.errors import InputError
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 20
 MAX_BYTES = 1 << 31
+PARQUET_BATCH_ROWS = 64
 
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -66,10 +67,15 @@ class Table:
     rows: list[Row]
 
 
-def read_table(path: Path, required: Collection[str | Collection[str]]) -> Table:
+def read_table(
+    path: Path,
+    required: Collection[str | Collection[str]],
+    unpack: Callable[[bytes], object] = bytes,
+) -> Table:
     """Reads the rows under the first header that has all the `required` columns.
 
-    A column that goes by several names is given as a collection of them.
+    A column that goes by several names is given as a collection of them. A file that is embedded
+    in Parquet, as the `datasets` library embeds images, is replaced by `unpack(content)`.
     """
     wanted = [[each] if isinstance(each, str) else list(each) for each in required]
 
@@ -81,7 +87,7 @@ def read_table(path: Path, required: Collection[str | Collection[str]]) -> Table
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError(f'{path}: save the sheet as "CSV UTF-8" and give that file.')
     if path.suffix.lower() == ".parquet":
-        table = _of_records(_parquet_records(path))
+        table = _of_records(_parquet_records(path, unpack))
     elif path.suffix.lower() in (".jsonl", ".ndjson"):
         table = _of_records(_json_records(path))
     else:
@@ -170,16 +176,24 @@ def _json_records(path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
         yield f"{path}:{line}", record
 
 
-def _parquet_records(path: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
+def _parquet_records(
+    path: Path, unpack: Callable[[bytes], object]
+) -> Iterator[tuple[str, Mapping[str, Any]]]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    def unpacked(cell: Any) -> Any:
+        if isinstance(cell, dict) and cell.keys() == {"bytes", "path"}:
+            return cell["path"] if cell["bytes"] is None else unpack(cell["bytes"])
+        return cell
+
     try:
-        records = pq.read_table(path).to_pylist()
+        with pq.ParquetFile(path) as file:
+            batches = file.iter_batches(PARQUET_BATCH_ROWS)
+            for number, record in enumerate((r for rows in batches for r in rows.to_pylist()), 1):
+                yield f"{path}: row {number}", {key: unpacked(cell) for key, cell in record.items()}
     except pa.ArrowException as error:
         raise InputError(f"{path}: not a Parquet file ({error}).") from None
-    for number, record in enumerate(records, 1):
-        yield f"{path}: row {number}", record
 
 
 def _of_records(records: Iterator[tuple[str, Mapping[str, Any]]]) -> Table:

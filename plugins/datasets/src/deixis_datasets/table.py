@@ -1,0 +1,158 @@
+"""Samples listed in a table, one a row."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+from deixis import InputError
+from deixis.cache import Cache
+from deixis.contracts.dataset import Dataset, Sources
+from deixis.digests import files_under
+from deixis.progress import track
+from deixis.samples import Box, Cues, Picture, Sample, Split
+from deixis.tables import Row, read_table
+from deixis_datasets.boxes import check_within
+from deixis_datasets.columns import PERSPECTIVES, SPLITS, Columns
+from deixis_datasets.faults import Faults
+from deixis_datasets.options import TableOptions
+
+
+class TableDataset(Dataset):
+    def __init__(self, options: TableOptions) -> None:
+        self.options = options
+        self.folder = options.images or (
+            options.path if options.path.is_dir() else options.path.parent
+        )
+
+    def samples(self, sources: Sources) -> list[Sample]:
+        options, faults = self.options, Faults()
+        essential = ["image"] if options.text_file else ["image", "text"]
+        required = [role for role in essential if role not in options.columns]
+        required += [*options.columns.values(), *options.context, *options.tags]
+        samples = []
+        for file, split in self._files():
+            table = read_table(file, required, partial(_unpacked, sources.cache))
+            columns = Columns(options, table.columns, str(file))
+            # A column that is empty throughout is no column; one with gaps is a mistake.
+            filled = [
+                r for r in ("split", "group") if any(columns.text(row, r) for row in table.rows)
+            ]
+            for row in track(table.rows, f"Checking {file.name}"):
+                for role in filled:
+                    if not columns.text(row, role):
+                        faults.problems.append(
+                            f"{row.where}: no {role}, though other rows have one"
+                        )
+                samples.append(self._sample(row, columns, split, sources, faults))
+        faults.raise_any()
+        if not samples:
+            raise InputError(f"{options.path}: no rows.")
+        return list(_with_unique_ids(samples))
+
+    def _files(self) -> list[tuple[Path, Split | None]]:
+        """Each table, with the split that its name gives if it is one of a folder's."""
+        path = self.options.path
+        if not path.is_dir():
+            return [(path, None)]
+        if not (files := [file for file in files_under(path) if file.suffix == ".parquet"]):
+            raise InputError(f"{path} is a folder with no Parquet files. Give the table's file.")
+        words = [re.findall("[a-z]+", str(file.relative_to(path)).lower()) for file in files]
+        splits = [next((SPLITS[word] for word in each if word in SPLITS), None) for each in words]
+        return list(zip(files, splits, strict=True))
+
+    def _sample(
+        self, row: Row, columns: Columns, split: Split | None, sources: Sources, faults: Faults
+    ) -> Sample:
+        """What can be read of the row. The rest goes to `faults`."""
+        sample = Sample(
+            id=columns.text(row, "id"),
+            image=None,
+            text="",
+            tags={name: row.text(name) for name in self.options.tags if row.text(name)},
+        )
+        image = columns.text(row, "image").replace("\\", "/")
+        with faults.at(row.where):
+            sample = replace(sample, image=sources.picture(self._locate(image)))
+        with faults.at(row.where):
+            views = [row.text(name).replace("\\", "/") for name in self.options.context]
+            context = tuple(sources.picture(self._locate(view)) for view in views if view)
+            sample = replace(sample, context=context)
+        with faults.at(row.where):
+            sample = replace(sample, text=self._text(columns.text(row, "text"), image))
+        with faults.at(row.where):
+            sample = replace(
+                sample,
+                split=columns.choice(row, "split", SPLITS) or split,
+                group=self._group(columns.text(row, "group"), image),
+                perspective=columns.choice(row, "perspective", PERSPECTIVES),
+            )
+        with faults.at(row.where):
+            box, cues = self._geometry(row, columns, sample.image)
+            if box is None and sample.split != "test":
+                raise ValueError("no box; only a row of the test split may lack one")
+            sample = replace(sample, box=box, cues=cues)
+        return sample  # noqa: RET504 - a fault in the block above carries on here
+
+    def _locate(self, image: str) -> Path:
+        if not image:
+            raise ValueError("no image")
+        path = self.folder / image
+        if re.match("[A-Za-z]:/|//", image) and not path.is_file():
+            # Saved on a Windows machine: the longest end of the path that exists here.
+            parts = image.strip("/").split("/")
+            ends = (self.folder.joinpath(*parts[start:]) for start in range(1, len(parts)))
+            return next((end for end in ends if end.is_file()), path)
+        return path
+
+    def _text(self, text: str, image: str) -> str:
+        if name := self.options.text_file:
+            beside = self._locate(image)
+            file = beside.parent / name.replace("{stem}", beside.stem)
+            try:
+                text = " ".join(file.read_text(encoding="utf-8-sig").split())
+            except (OSError, UnicodeDecodeError) as error:
+                raise ValueError(f"can't read UTF-8 text from {file} ({error})") from None
+        if not text:
+            raise ValueError("no text")
+        return text
+
+    def _group(self, group: str, image: str) -> str | None:
+        if not (pattern := self.options.group_pattern):
+            return group or None
+        if not (match := re.search(pattern, image)):
+            raise ValueError(f'`group_pattern` "{pattern}" matches nothing in "{image}"')
+        return "/".join(match.groups("")) or match[0]
+
+    def _geometry(
+        self, row: Row, columns: Columns, picture: Picture | None
+    ) -> tuple[Box | None, Cues]:
+        x_px = y_px = 1.0
+        if picture and self.options.units != "pixels":
+            whole = 100 if self.options.units == "percent" else 1
+            x_px, y_px = picture.width / whole, picture.height / whole
+        if (box := columns.box(row)) and picture:
+            check_within(box := box.scaled(x_px, y_px), picture)
+        return box, columns.cues(row, x_px, y_px)
+
+
+def _unpacked(cache: Cache, content: bytes) -> Path:
+    """An image that was embedded in the table, as a file."""
+    folder = cache.entry(
+        "embedded",
+        sha256(content).hexdigest(),
+        lambda draft: (draft / "image").write_bytes(content),
+    )
+    return folder / "image"
+
+
+def _with_unique_ids(samples: list[Sample]) -> Iterator[Sample]:
+    """A row with no id is numbered, and so is each later use of an id."""
+    uses: Counter[str] = Counter()
+    for number, sample in enumerate(samples, 1):
+        name = sample.id or str(number)
+        uses[name] += 1
+        yield replace(sample, id=name if uses[name] == 1 else f"{name}#{uses[name]}")
