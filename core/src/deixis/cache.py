@@ -6,6 +6,7 @@ one folder, and goes when that folder goes.
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -14,6 +15,12 @@ from filelock import FileLock
 
 from deixis.digests import digest, digest_file, digest_path
 from deixis.files import read_json, whole, write_json
+
+
+def mark_used(entry: Path) -> None:
+    """Spares an entry, if it exists, from `deixis cache --prune` for a while longer."""
+    with suppress(OSError):
+        os.utime(entry)
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,7 @@ class Cache:
                     with whole(folder) as draft:
                         draft.mkdir()
                         make(draft)
+        mark_used(folder)
         return folder
 
     def lock(self, stage: str, key: str) -> FileLock:

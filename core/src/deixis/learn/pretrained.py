@@ -3,9 +3,10 @@
 The classes are passed in, so the core itself doesn't depend on transformers.
 """
 
+import io
 import logging
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,9 @@ def load_model(
     model_class: Any, checkpoint: Path | str, unused: Collection[str] = (), **arguments: Any
 ) -> Any:
     """The model in float32. Only weights whose names start with one of `unused` may be absent."""
-    with _loading(checkpoint, model_class):
+    with _loading(checkpoint, model_class) as folder:
         model, report = model_class.from_pretrained(
-            locate(checkpoint),
+            folder,
             dtype=torch.float32,
             trust_remote_code=False,
             output_loading_info=True,
@@ -39,22 +40,20 @@ def load_model(
 
 def load_preprocessor(preprocessor_class: Any, checkpoint: Path | str, **arguments: Any) -> Any:
     """A checkpoint's tokenizer, image processor or configuration."""
-    with _loading(checkpoint, preprocessor_class):
-        return preprocessor_class.from_pretrained(
-            locate(checkpoint), trust_remote_code=False, **arguments
-        )
+    with _loading(checkpoint, preprocessor_class) as folder:
+        return preprocessor_class.from_pretrained(folder, trust_remote_code=False, **arguments)
 
 
 @contextmanager
-def _loading(checkpoint: Path | str, loader: Any) -> Iterator[None]:
+def _loading(checkpoint: Path | str, loader: Any) -> Iterator[Path]:
+    folder = locate(checkpoint)
     # transformers warns of every weight that we leave aside, and we check the rest ourselves.
     logger = logging.getLogger("transformers")
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        yield
-    except InputError:
-        raise
+        with redirect_stderr(io.StringIO()):  # its progress bars would tear ours
+            yield folder
     except Exception as error:  # a damaged checkpoint fails in each library's own way
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"{checkpoint} can't be loaded as {loader.__name__}: {cause}") from error

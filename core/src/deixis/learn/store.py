@@ -8,7 +8,7 @@ from typing import Any, Self
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from deixis.cache import Cache
+from deixis.cache import Cache, mark_used
 from deixis.digests import digest
 from deixis.files import whole
 from deixis.learn.requests import Record, Request
@@ -57,6 +57,7 @@ class Store:
     def _find(self, request: Request) -> tuple[Any, list[str]] | None:
         if request.participant not in self._indexed:
             self._indexed.add(request.participant)
+            mark_used(self._folder(request.participant))
             for path in sorted(self._folder(request.participant).glob("[!.]*.safetensors")):
                 shard = safe_open(path, framework="pt")
                 names = defaultdict(list)

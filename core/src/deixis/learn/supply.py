@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
+from rich.filesize import decimal
+
 from deixis.cache import Cache
 from deixis.contracts.executor import Executor
 from deixis.errors import InputError
@@ -73,17 +75,17 @@ class Supply:
 
             write(list(trials.values()))
             bytes_each = {
-                key: self._store().shard_for(shard).stat().st_size / len(shard)
+                key: self._store().shard_for(shard).stat().st_size // len(shard)
                 for key, shard in trials.items()
             }
             self._check_room(sum(len(shard) * bytes_each[shape(shard)] for shard in rest))
             write(rest)
 
-    def _check_room(self, needed_bytes: float) -> None:
+    def _check_room(self, needed_bytes: int) -> None:
         if needed_bytes and needed_bytes > (free_bytes := shutil.disk_usage(self.cache.root).free):
             raise InputError(
-                f"The features of {self.model.backbone.name} need about {needed_bytes / 1e9:.1f} GB "
-                f"more, and {self.cache.root} has {free_bytes / 1e9:.1f} GB free. Set DEIXIS_CACHE "
+                f"The features of {self.model.backbone.name} need about {decimal(needed_bytes)} "
+                f"more, and {self.cache.root} has {decimal(free_bytes)} free. Set DEIXIS_CACHE "
                 "to a larger disk, run `deixis cache --prune`, or set `features: {cache: false}`."
             )
 

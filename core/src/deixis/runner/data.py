@@ -65,6 +65,13 @@ def load_data(part: Part, sources: Sources) -> Data:
             "The data names no group, so it was split by image. Pictures of one person or scene "
             "may then be in both train and test, and the scores too high. Give a `group`."
         )
+    if (study := sources.study) and "sessions" in part.component.needs:
+        if study.simulated:
+            remarks.append("The sessions are simulated: the scores say nothing about real people.")
+        if study.failures:
+            remarks.append(
+                f"{len(study.failures)} sessions could not be prepared and are left out."
+            )
     train, val, test = ([s for s in samples if s.split == split] for split in SPLITS)
     if unanswered := [s.id for s in (*train, *val) if s.box is None and s.answer is None]:
         raise InputError(

@@ -66,10 +66,12 @@ class Job:
         }
 
     @property
+    def model_label(self) -> str:
+        return f"{self.model.backbone.name}, {self.model.residual.label}, {self.model.head.name}"
+
+    @property
     def title(self) -> str:
-        model = self.model
-        unswept = f"{model.backbone.name}, {model.residual.label}, {model.head.name}"
-        return ", ".join(self.labels.values()) or unswept
+        return ", ".join(self.labels.values()) or self.model_label
 
     @property
     def folder_name(self) -> str:

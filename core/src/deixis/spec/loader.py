@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from deixis.cache import Cache
 from deixis.errors import InputError
+from deixis.plugins.part import Part
 from deixis.plugins.registry import Plugin, Registry
 from deixis.spec.document import Document, Location, dotted
 from deixis.spec.fit import component_at, misfits
@@ -41,6 +42,17 @@ class Spec:
     @property
     def cache(self) -> Cache:
         return Cache.beside(self.folder)
+
+    @property
+    def parts(self) -> list[Part]:
+        """Every distinct part that prepares, loads or trains in some cell."""
+        parts = {}
+        for sections in (cell.sections for cell in self.cells):
+            inner = [part for each in (sections.prepare, sections.model) for _, part in each or ()]
+            for part in (*inner, sections.data, sections.train):
+                if isinstance(part, Part):
+                    parts[part.source.kind, repr(part.as_written())] = part
+        return list(parts.values())
 
 
 def load_spec(

@@ -23,7 +23,7 @@ class FoldedAttention(nn.Module):
         self.output = nn.Linear(width, width)
 
     def forward(self, query: Tensor, tokens: Tensor, mask: Tensor) -> Tensor:
-        """(R, D) from a query (R, D), tokens (R, N, D) and a mask (R, N) that is true for tokens."""
+        """(R, D) from a query (R, D), tokens (R, N, D) and their mask (R, N)."""
         rows, width = query.shape
         by_head = (self.heads, width // self.heads)
         queries = self.query(query).view(rows, *by_head) * by_head[1] ** -0.5

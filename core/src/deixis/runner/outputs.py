@@ -1,0 +1,23 @@
+"""Where a spec's runs have written, so that a withdrawal can reach their reports."""
+
+from pathlib import Path
+
+from deixis.digests import digest
+from deixis.files import read_json, write_json
+from deixis.spec.loader import Spec
+
+
+def output_folder(spec: Spec, out: str | Path | None) -> Path:
+    """`out`, or else `out/<the spec's name>` beside the spec. It is made and remembered."""
+    folder = (spec.folder / "out" / spec.name if out is None else Path(out)).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    write_json(spec.cache.root / "outputs" / f"{digest(str(folder))}.json", str(folder))
+    return folder
+
+
+def output_folders(spec: Spec) -> list[Path]:
+    """The output folders that still exist, of every spec that shares this cache or this folder."""
+    remembered = (Path(read_json(note)) for note in spec.cache.root.glob("outputs/[!.]*.json"))
+    return sorted(
+        {folder for folder in (*remembered, *spec.folder.glob("out/*")) if folder.is_dir()}
+    )

@@ -1,0 +1,106 @@
+"""The main job: record (simulated rigs only), sync, segment, transcribe, features, train."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deixis.contracts.dataset import Sources
+from deixis.contracts.executor import Executor
+from deixis.errors import InputError, suggest
+from deixis.plugins.registry import Plugin
+from deixis.report.files import write_report
+from deixis.report.summary import Summary, summarise
+from deixis.runner.data import Data, load_data
+from deixis.runner.job import Job
+from deixis.runner.outputs import output_folder
+from deixis.runner.results import Result, write_results
+from deixis.runner.training import fill_features, train_cells
+from deixis.spec.loader import Spec, load_spec
+
+if TYPE_CHECKING:
+    from deixis.study.study import Study
+
+STAGES = ("record", "sync", "segment", "transcribe", "features", "train")
+
+
+@dataclass
+class Run:
+    """What a run made. All but `out` is empty for a stage that didn't run."""
+
+    out: Path
+    study: "Study | None" = None
+    results: list[Result] = field(default_factory=list)
+    summaries: list[Summary] = field(default_factory=list)
+
+
+def run(
+    spec: str | Path | Mapping[str, Any] | Spec,
+    out: str | Path | None = None,
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Iterable[Plugin] = (),
+    until: str | None = None,
+) -> Run:
+    """Does whatever the spec asks for that isn't done yet. It never starts a real sensor.
+
+    `overrides` change the spec by dotted key. `plugins` are files, modules or objects with hooks.
+    """
+    if until is not None and until not in STAGES:
+        raise InputError(f'--until: no stage "{until}". {suggest(until, STAGES)}')
+    stages = STAGES[: STAGES.index(until or STAGES[-1]) + 1]
+    spec = spec if isinstance(spec, Spec) else load_spec(spec, overrides, plugins)
+    sections = spec.sections
+    if sections.prepare is None and sections.data is None:
+        raise InputError(f"{spec.name}: nothing to do. Give it `data`, or a study to `prepare`.")
+    done = Run(output_folder(spec, out))
+    if sections.record:
+        from deixis.recorder.rehearsal import record_simulated
+
+        record_simulated(spec)
+    if "sync" not in stages:
+        return done
+
+    executor: Executor = sections.executor.build()
+    with executor:
+        executor.check(spec.parts, _shared_paths(spec, done.out))
+        if sections.prepare:
+            from deixis.study.prepare import prepare, write_outputs
+
+            done.study = prepare(spec, executor, None if "transcribe" in stages else until)
+            write_outputs(done.study, done.out)
+        if sections.data is None or "features" not in stages:
+            return done
+        jobs = _jobs(spec, Sources(spec.cache, done.study))
+        if to_do := [job for job in jobs if not job.is_done]:
+            fill_features(to_do, executor)
+        if "train" not in stages:
+            return done
+        if to_do:
+            train_cells(to_do, executor, done.out / "logs")
+    if not any(job.options.is_follower() for job in jobs):
+        done.results = write_results(jobs, done.out)
+        done.summaries = summarise(done.results)
+        write_report(spec.name, done.summaries, done.out)
+    return done
+
+
+def _shared_paths(spec: Spec, out: Path) -> list[Path]:
+    """What every worker must see."""
+    options = [value for part in spec.parts for _, value in part.options]
+    paths = [spec.cache.root, out, spec.sections.study.sessions, *options]
+    return [
+        path for path in dict.fromkeys(p for p in paths if isinstance(p, Path)) if path.exists()
+    ]
+
+
+def _jobs(spec: Spec, sources: Sources) -> list[Job]:
+    loaded: dict[str, Data] = {}
+    jobs = []
+    for cell in spec.cells:
+        assert cell.sections.data is not None
+        name = repr(cell.sections.data.as_written())
+        if name not in loaded:
+            loaded[name] = load_data(cell.sections.data, sources)
+        jobs.append(Job.of(cell, loaded[name], spec.cache))
+    return jobs
