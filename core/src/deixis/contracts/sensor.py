@@ -16,6 +16,11 @@ class Take:
     participant: str
     sensor: str
     """This sensor's name in the spec."""
+    realtime: bool = True
+    """False when `deixis run` records a simulated rig, which may then run as fast as it can on
+    host times of its own. It is made to wait for the disk, and nothing is dropped."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """What the sensor has said of itself so far in this take: empty unless it is restarted."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,14 @@ class Details:
     details: Mapping[str, Any]
 
 
-Reading = Item | Probe | Mark | Details
+@dataclass(frozen=True)
+class Alarm:
+    """Something that the operator must know, such as a low battery. The summary repeats it."""
+
+    message: str
+
+
+Reading = Item | Probe | Mark | Details | Alarm
 
 
 class Sensor(ABC):

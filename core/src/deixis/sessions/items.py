@@ -16,8 +16,9 @@ The `data` of an item, by the kind of its stream:
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +32,10 @@ host_ns = time.perf_counter_ns
 
 @dataclass(frozen=True)
 class StreamInfo:
-    """A stream of one device. In the session it is `<device>.<name>`, on `<device>.<clock>`."""
+    """A stream of one device. In the session it is `<device>.<name>`, on `<device>.<clock>`.
+
+    A name or clock that has a dot already is kept, so one sensor may stand for several devices.
+    """
 
     name: str
     kind: str
@@ -102,3 +106,23 @@ class Body(NamedTuple):
     """(32, 4)"""
     confidence: NDArray[np.uint8]
     """(32,): 0 out of range, 1 predicted, 2 observed."""
+
+
+@dataclass(frozen=True)
+class VideoFile:
+    """A file to copy as it is, as the next part of a `video` stream."""
+
+    stream: str
+    path: Path
+    times_ns: Sequence[int] | NDArray[np.int64] | None = None
+    """Of its frames, in the order shown. Frames past the last time are left out. By default, the
+    file's own times plus `offset_ns`."""
+    offset_ns: int = 0
+    skip: Collection[int] = ()
+    """Frames to leave out, counted in the order shown. They too have entries in `times_ns`."""
+    track: int = 0
+    """Which of the file's video tracks."""
+
+
+class Restart(NamedTuple):
+    """The device's clocks begin a new segment here."""

@@ -1,0 +1,127 @@
+"""Append-only files with running checksums, and the rows of each kind of stream."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from deixis.digests import BLOCK_BYTES
+
+ITEMS = "items.npy"
+CHECKSUMS = "checksums.jsonl"
+AUDIO = "audio.wav"
+BODIES = "bodies.npy"
+VALUES = "values.jsonl"
+
+FRAME_KINDS = ("video", "depth", "infrared")
+PROBES = "probes"
+"""The kind under which a clock's round trips are stored."""
+NO_ARRIVAL = np.iinfo(np.int64).min
+WAV_HEADER_BYTES = 44
+
+Rows = NDArray[np.void]
+
+_EXTENT = [("offset", "<i8"), ("size", "<i8")]
+_COLUMNS: dict[str, list[Any]] = {
+    **dict.fromkeys(FRAME_KINDS, [*_EXTENT, ("part", "<u2"), ("pts", "<i8"), ("key_pts", "<i8")]),  # noqa: RUF024
+    "imu": [("accel_m_s2", "<f8", 3), ("gyro_rad_s", "<f8", 3)],
+    "gaze": [
+        *[("x_px", "<f8"), ("y_px", "<f8"), ("worn", "?")],
+        *[("pupil_left_mm", "<f8"), ("pupil_right_mm", "<f8")],
+    ],
+    PROBES: [("sent_ns", "<i8"), ("received_ns", "<i8")],
+}
+BODY = np.dtype(
+    [
+        ("id", "<i8"),
+        ("joints_mm", "<f4", (32, 3)),
+        ("orientations_wxyz", "<f4", (32, 4)),
+        ("confidence", "u1", 32),
+    ]
+)
+
+
+def row_type(kind: str) -> np.dtype[np.void]:
+    times = [("time_ns", "<i8"), ("arrival_ns", "<i8"), ("segment", "<u4")]
+    return np.dtype(times + _COLUMNS.get(kind, _EXTENT))
+
+
+def npy_header(row: np.dtype[np.void], body_bytes: int) -> bytes:
+    """Has the same length for any count, so that it can be brought up to date in place."""
+    count = body_bytes // row.itemsize
+    text = f"{{'descr': {row.descr}, 'fortran_order': False, 'shape': ({count:20},)}}"
+    text += " " * (-(len(text) + 11) % 64) + "\n"
+    return b"\x93NUMPY\x01\x00" + len(text).to_bytes(2, "little") + text.encode()
+
+
+def count_rows(path: Path, row: np.dtype[np.void]) -> int:
+    """Counts whole rows by the file's size: after a crash, its header is a little behind."""
+    return max(0, path.stat().st_size - len(npy_header(row, 0))) // row.itemsize
+
+
+def read_rows(path: Path, row: np.dtype[np.void]) -> Rows:
+    if not (count := count_rows(path, row)):
+        return np.empty(0, row)
+    return np.asarray(np.memmap(path, row, "r", len(npy_header(row, 0)), count))
+
+
+class AppendFile:
+    """Unbuffered: what `write` was given outlives the process. The checksum omits the header."""
+
+    def __init__(self, path: Path, header: Callable[[int], bytes] = lambda _: b"") -> None:
+        self.name = str(path)
+        self.size = 0
+        self._header = header
+        self._hasher = xxhash.xxh3_128()
+        self._file = path.open("xb", buffering=0)
+        self._write_all(header(0))
+
+    def write(self, data: bytes) -> int:
+        self._write_all(data)
+        self._hasher.update(data)
+        self.size += len(data)
+        return len(data)
+
+    def checkpoint(self) -> dict[str, Any]:
+        if header := self._header(self.size):
+            self._file.seek(0)
+            self._write_all(header)
+            self._file.seek(0, os.SEEK_END)
+        return {"from": len(header), "bytes": self.size, "xxh3_128": self._hasher.hexdigest()}
+
+    def sync(self) -> None:
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _write_all(self, data: bytes) -> None:
+        left = memoryview(data)
+        while left:
+            left = left[self._file.write(left) :]
+
+
+def last_checkpoint(folder: Path) -> dict[str, Any]:
+    """The last whole line of a stream's checksums: `{count, files}`."""
+    with (folder / CHECKSUMS).open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - (1 << 16)))
+        lines = file.read().split(b"\n")[:-1]
+    checkpoint: dict[str, Any] = json.loads(lines[-1]) if lines else {"count": 0, "files": {}}
+    return checkpoint
+
+
+def matches(path: Path, stored: dict[str, Any], advance: Callable[[int], None]) -> bool:
+    """Whether the file still has the bytes that `AppendFile.checkpoint` described."""
+    hasher, left = xxhash.xxh3_128(), stored["bytes"]
+    with path.open("rb") as file:
+        file.seek(stored["from"])
+        while block := file.read(min(left, BLOCK_BYTES)):
+            hasher.update(block)
+            left -= len(block)
+            advance(len(block))
+    return bool(hasher.hexdigest() == stored["xxh3_128"])

@@ -1,0 +1,125 @@
+"""Appends to one stream's folder."""
+
+import json
+from collections.abc import Callable
+from contextlib import ExitStack
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+
+from deixis.digests import BLOCK_BYTES
+from deixis.errors import InputError
+from deixis.sessions import storage
+from deixis.sessions.encoders import Columns, encoder_for
+from deixis.sessions.items import Item, VideoFile
+from deixis.sessions.manifest import StreamEntry
+from deixis.sessions.storage import AppendFile
+
+MAX_PENDING_ROWS = 4096
+
+
+class StreamWriter:
+    """Data goes to disk before its row does, so every whole row can be read."""
+
+    def __init__(self, session: Path, entry: StreamEntry) -> None:
+        self.entry, self.folder = entry, session / entry.folder
+        self.folder.mkdir(parents=True)
+        self.count = 0
+        self.files: dict[str, AppendFile] = {}
+        self._row = storage.row_type(entry.kind)
+        self._rows = self._new_file(storage.ITEMS, partial(storage.npy_header, self._row))
+        self._checksums = AppendFile(self.folder / storage.CHECKSUMS)
+        self._encoder = encoder_for(entry, self._new_file)
+        self._pending: list[Columns] = []
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(file.size for file in list(self.files.values()))
+
+    def write(self, item: Item, segment: int) -> None:
+        if (columns := self._encoder.encode(item)) is not None:
+            arrival_ns = storage.NO_ARRIVAL if item.arrival_ns is None else item.arrival_ns
+            self._pending.append((item.time_ns, arrival_ns, segment, *columns))
+        if len(self._pending) >= MAX_PENDING_ROWS:
+            self.flush()
+
+    def copy(self, video: VideoFile, segment_at: Callable[[int], int]) -> list[str]:
+        """Returns what the file lacks."""
+        frames, time_base = _frames_of(video)
+        times_ns = video.times_ns
+        if times_ns is None:
+            times_ns = [video.offset_ns + round(pts * time_base * 10**9) for pts, _ in frames]
+        part = len(self.files) - 1
+        suffix = video.path.suffix.lower() if video.path.suffix[1:].isalnum() else ".video"
+        copy = self._new_file(f"part-{part:03}{suffix}")
+        with video.path.open("rb") as source:
+            while block := source.read(BLOCK_BYTES):
+                copy.write(block)
+        copy.sync()
+        if not storage.matches(Path(copy.name), copy.checkpoint(), lambda _: None):
+            raise OSError(f"the copy of {video.path} differs from it. Check the disk.")
+        self.entry.details |= {"track": video.track} if video.track else {}
+        skip = set(video.skip)
+        for number, (time_ns, (pts, key_pts)) in enumerate(zip(times_ns, frames, strict=False)):
+            if number not in skip and key_pts is not None:
+                times = (time_ns, storage.NO_ARRIVAL, segment_at(time_ns))
+                self._pending.append((*times, -1, 0, part, pts, key_pts))
+        self.flush()
+        if abs(len(times_ns) - len(frames)) > 1:
+            return [f"{video.path.name} has {len(frames)} frames for {len(times_ns)} timestamps."]
+        return []
+
+    def restart(self) -> None:
+        self._encoder.restart()
+
+    def flush(self) -> None:
+        rows, self._pending = self._pending, []
+        if rows:
+            self._rows.write(np.array(rows, self._row).tobytes())
+            self.count += len(rows)
+
+    def checkpoint(self) -> None:
+        self.flush()
+        files = {name: file.checkpoint() for name, file in self.files.items()}
+        self._checksums.write(json.dumps({"count": self.count, "files": files}).encode() + b"\n")
+
+    def close(self) -> None:
+        with ExitStack() as files:
+            for file in (*self.files.values(), self._checksums):
+                files.callback(file.close)
+            try:
+                self._encoder.close()
+            finally:
+                self.checkpoint()
+
+    def _new_file(self, name: str, *header: Callable[[int], bytes]) -> AppendFile:
+        self.files[name] = AppendFile(self.folder / name, *header)
+        return self.files[name]
+
+
+def _frames_of(video: VideoFile) -> tuple[list[tuple[int, int | None]], Fraction]:
+    """Each frame's pts in the order shown, with that of the keyframe to decode it from."""
+    frames: list[tuple[int, int | None]] = []
+    keys: list[int] = []
+    try:
+        with av.open(video.path.resolve(), metadata_errors="replace") as container:
+            track = container.streams.video[video.track]
+            time_base = track.time_base
+            for packet in container.demux(track):
+                if not packet.size or packet.is_corrupt:
+                    continue
+                if packet.pts is None:
+                    raise InputError(f"{video.path} has no frame times. Put it in an MP4 or MKV.")
+                if packet.is_keyframe:
+                    keys = [packet.pts, *keys[:1]]
+                if not packet.is_discard:
+                    # In an open GOP, a frame shown before its keyframe needs the one before.
+                    frames.append((packet.pts, next((k for k in keys if k <= packet.pts), None)))
+    except (av.FFmpegError, IndexError) as error:
+        if not frames:
+            raise InputError(f"{video.path}: no video can be read from it ({error}).") from None
+    assert time_base is not None
+    return sorted(frames, key=lambda frame: frame[0]), time_base
