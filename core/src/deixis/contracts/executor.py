@@ -12,6 +12,10 @@ from deixis.plugins.part import Part
 T = TypeVar("T")
 
 
+class WorkerLost(ChildProcessError):
+    """The error of a task whose worker died each time that it was tried."""
+
+
 @dataclass(frozen=True)
 class Outcome(Generic[T]):
     """How the task at `index` ended: with `value`, or with `error` if it raised."""
@@ -48,5 +52,6 @@ class Executor(ABC):
         """Runs every task, and yields outcomes as they come.
 
         Tasks can be pickled with cloudpickle and are safe to run twice, so one whose worker dies
-        is tried again. A task that raises doesn't stop the others.
+        is tried again, a few times. A task that raises doesn't stop the others, and its outcome
+        has an error of the same type. A run may follow another.
         """

@@ -1,9 +1,26 @@
 """The `local` executor, registered like any other plugin."""
 
+from typing import Literal
+
+from pydantic import PositiveInt
+
 from deixis.plugins.component import Component
 from deixis.plugins.hooks import hookimpl
+from deixis.plugins.options import Options
+
+
+class LocalOptions(Options):
+    workers: PositiveInt | Literal["auto"] = "auto"
+    """How many processes share the cores. `auto` starts them only for long, one-threaded work."""
 
 
 @hookimpl
 def deixis_executors() -> list[Component]:
-    return [Component("local", "deixis.executors.local:Local", summary="Runs on this machine.")]
+    return [
+        Component(
+            "local",
+            "deixis.executors.local:Local",
+            LocalOptions,
+            summary="Runs tasks in processes on this machine.",
+        )
+    ]

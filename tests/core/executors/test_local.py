@@ -1,0 +1,139 @@
+import os
+import subprocess
+import sys
+import threading
+import time
+from functools import partial
+from types import SimpleNamespace
+
+import loky
+import psutil
+import pytest
+
+from deixis.contracts.executor import WorkerLost
+from deixis.executors import gauge
+from deixis.plugins.registry import Registry
+from deixis.testing.executor import check_executor
+
+PARENT = """
+import os, time
+from deixis.plugins.registry import Registry
+
+def stay():
+    os.write(1, b"%d\\n" % os.getpid())
+    time.sleep(600)
+
+with Registry().part("executor", "local", {"workers": 2}).build() as executor:
+    list(executor.run([stay, stay]))
+"""
+
+
+def local(**options):
+    return Registry().part("executor", "local", options).build()
+
+
+def values(executor, tasks):
+    with executor:
+        return [each.result() for each in sorted(executor.run(tasks), key=lambda each: each.index)]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("workers", ["auto", 1, 2])
+def test_keeps_the_contract(workers, tmp_path):
+    check_executor(local(workers=workers), tmp_path)
+
+
+@pytest.mark.parametrize(("options", "count"), [({}, 20), ({"workers": 4}, 1)])
+def test_short_work_and_single_tasks_start_no_process(options, count):
+    assert set(values(local(**options), [os.getpid] * count)) == {os.getpid()}
+
+
+def test_workers_share_out_the_cores_and_end_with_the_run(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr("deixis.executors.processes.cpu_count", lambda: 7)
+    seen = dict(values(local(workers=2), [lambda: (os.getpid(), os.getenv("OMP_NUM_THREADS"))] * 4))
+    assert list(seen.values()) == ["3", "3"]
+    assert not any(map(psutil.pid_exists, seen))
+
+
+def test_tasks_that_cannot_end_well_fail_alone():
+    class Awkward(Exception):
+        def __init__(self, one, other):
+            super().__init__(f"{one} and {other}")
+
+    def raise_awkward():
+        raise Awkward("this", "that")
+
+    tasks = [
+        partial(os._exit, 1),
+        partial(id, threading.Lock()),
+        threading.Lock,
+        raise_awkward,
+        int,
+    ]
+    with local(workers=2) as executor:
+        errors = {outcome.index: outcome.error for outcome in executor.run(tasks)}
+    assert isinstance(errors[0], WorkerLost)
+    assert "pickle" in str(errors[1])
+    assert "pickle" in str(errors[2])
+    assert "this and that" in str(errors[3])
+    assert errors[4] is None
+
+
+def test_no_worker_outlives_a_killed_parent():
+    command = [sys.executable, "-c", PARENT]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        workers = {int(parent.stdout.readline()) for _ in range(2)}
+        family = psutil.Process(parent.pid).children(recursive=True)
+        assert workers <= {process.pid for process in family}
+        parent.kill()
+        deadline_s = time.monotonic() + 60
+        while any(map(is_alive, family)) and time.monotonic() < deadline_s:
+            time.sleep(0.1)
+        assert not any(map(is_alive, family))
+
+
+class TestAuto:
+    @pytest.fixture
+    def machine(self, monkeypatch):
+        """Two cores, where every task seems to take 10 s."""
+        machine = SimpleNamespace(now_s=0, threads=1, available=1 << 50)
+        clock = SimpleNamespace(
+            monotonic=lambda: machine.now_s,
+            thread_time=lambda: machine.now_s,
+            process_time=lambda: machine.now_s * machine.threads,
+        )
+        monkeypatch.setattr(gauge, "time", clock)
+        monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+        monkeypatch.setattr(psutil, "virtual_memory", lambda: machine)
+        monkeypatch.delenv("LOCAL_RANK", raising=False)
+        return machine
+
+    def processes_used(self, machine):
+        def task():
+            machine.now_s += 10
+            return os.getpid()
+
+        return len(set(values(local(), [task] * 8)))
+
+    def test_long_work_on_one_thread_moves_to_workers(self, machine):
+        assert self.processes_used(machine) == 3
+
+    def test_work_that_uses_the_cores_by_itself_stays(self, machine):
+        machine.threads = 2
+        assert self.processes_used(machine) == 1
+
+    def test_work_whose_copies_would_not_fit_in_memory_stays(self, machine):
+        machine.available = 2 * psutil.Process().memory_info().rss
+        assert self.processes_used(machine) == 1
+
+    def test_work_on_a_gpu_stays(self, machine, monkeypatch):
+        torch = SimpleNamespace(cuda=SimpleNamespace(is_initialized=lambda: True))
+        monkeypatch.setitem(sys.modules, "torch", torch)
+        assert self.processes_used(machine) == 1
