@@ -32,6 +32,9 @@ class Transcriber(ABC):
     """Built from its options for each session, so building is cheap: a model is loaded once a
     process, and not before there is speech to transcribe."""
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Loads the model now, so that the first clip needn't wait for it."""
+
     @abstractmethod
     def transcribe(self, clips: Iterable[Sound]) -> Iterable[Transcript]:
         """One transcript for each clip, in order. A clip without speech gets an empty one.

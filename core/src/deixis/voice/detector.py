@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from deixis.voice.chatter import Chatter
 from deixis.voice.silero import FRAME_SAMPLES, Silero
 from deixis.voice.sound import SAMPLE_NS, Sound
 
@@ -26,11 +27,17 @@ class Detector:
     """
 
     def __init__(
-        self, *, pause_s: float = 0.5, shortest_s: float = 0.15, threshold: float = 0.5
+        self,
+        *,
+        pause_s: float = 0.5,
+        shortest_s: float = 0.15,
+        threshold: float = 0.5,
+        ignore_chatter: bool = True,
     ) -> None:
         self._pause_ns, self._shortest_ns = pause_s * 1e9, shortest_s * 1e9
         self._threshold = threshold
         self._silero = Silero()
+        self._chatter = Chatter() if ignore_chatter else None
         self._start_ns: int | None = None
         self._now_ns = self._end_ns = self._voiced_ns = 0
 
@@ -42,7 +49,9 @@ class Detector:
     def hear(self, sound: Sound) -> list[Utterance]:
         """The utterances that this block shows to be over."""
         ended = []
-        for probability in self._silero.probabilities(sound).tolist():
+        for power, probability in self._silero.frames(sound):
+            if self._chatter and self._chatter.explains(power, probability):
+                probability = 0
             if self._start_ns is None and probability >= self._threshold:
                 self._start_ns = self._now_ns
             self._now_ns += FRAME_NS

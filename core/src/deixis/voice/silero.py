@@ -5,7 +5,6 @@ from importlib.metadata import distribution
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from deixis.errors import InputError
 from deixis.voice.sound import Sound, joined
@@ -22,20 +21,20 @@ class Silero:
         self._unscored: Sound = np.zeros(CONTEXT_SAMPLES, np.float32)
         self._state = {name: np.zeros((1, 1, 128), np.float32) for name in ("h", "c")}
 
-    def probabilities(self, sound: Sound) -> NDArray[np.float32]:
-        """How likely it is that someone speaks, for each frame that `sound` completes."""
+    def frames(self, sound: Sound) -> list[tuple[float, float]]:
+        """For each frame that `sound` completes: its power, and how likely it is to be speech."""
         self._unscored = joined([self._unscored, sound])
         width = CONTEXT_SAMPLES + FRAME_SAMPLES
-        scores = []
+        scored: list[tuple[float, float]] = []
         while len(self._unscored) >= width:
             windows = np.lib.stride_tricks.sliding_window_view(self._unscored, width)
             frames = windows[::FRAME_SAMPLES][:FRAMES_A_CALL].copy()
             score, self._state["h"], self._state["c"] = _network().run(
                 ["speech_probs", "hn", "cn"], {"input": frames, **self._state}
             )
-            scores.append(score.ravel())
+            scored += zip(frames.var(axis=1).tolist(), score.ravel().tolist(), strict=True)
             self._unscored = self._unscored[len(frames) * FRAME_SAMPLES :]
-        return joined(scores)
+        return scored
 
 
 @cache

@@ -5,9 +5,12 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from deixis.checkpoints import locate
 from deixis.contracts.transcriber import Transcriber, Transcript, Word
@@ -18,6 +21,8 @@ from deixis.voice.windows import Passage, Window, pack, passages
 
 E = TypeVar("E")
 
+BATCH = 6
+"""Windows decoded together. Each step reads all the decoder's weights, for one or for many."""
 MOST_TOKENS = 224
 """What Whisper may write for one window. A window that needs more is heard in halves."""
 SURE = 0.6
@@ -39,8 +44,8 @@ class WindowTranscriber(Transcriber):
         self.options = options
 
     @abstractmethod
-    def decode(self, window: Sound, language: str | None) -> Decoded:
-        """The words in at most 30 s of speech. The language is detected if it is None."""
+    def decode(self, windows: Sequence[Sound], language: str | None) -> Sequence[Decoded]:
+        """The words in each window of at most 30 s. Its language is detected if none is given."""
 
     def loaded(self, engine: Callable[[Path, Any], E]) -> E:
         """`engine(weights, options)`, built once a process unless the weights change."""
@@ -48,6 +53,9 @@ class WindowTranscriber(Transcriber):
         written_ns = tuple(file.stat().st_mtime_ns for file in files_under(weights))
         loaded: E = _load(engine, weights, self.options, written_ns)
         return loaded
+
+    def warm_up(self) -> None:
+        self.decode([np.zeros(RATE_HZ, np.float32)], self.options.language)
 
     def transcribe(self, clips: Iterable[Sound]) -> list[Transcript]:
         heard: list[list[tuple[list[Word], bool]]] = []
@@ -57,22 +65,26 @@ class WindowTranscriber(Transcriber):
                 heard.append([])
                 yield from passages(index, clip)
 
-        for window in pack(speech()):
-            for passage, words in self._hear(window, self.options.language):
+        windows = pack(speech())
+        while batch := list(islice(windows, BATCH)):
+            for passage, words in self._hear(batch, self.options.language):
                 heard[passage.clip].append((words, _is_doubtful(passage, words)))
         return [_transcript(parts) for parts in heard]
 
-    def _hear(self, window: Window, language: str | None) -> Iterator[tuple[Passage, list[Word]]]:
-        language, pieces = self.decode(window.sound(), language)
-        dealt = list(zip(window.passages, window.deal(_punctuated(pieces)), strict=True))
-        if len(dealt) == 1 or not any(_is_broken(*each) for each in dealt):
-            yield from dealt
-            return
-        # Whisper skips or repeats a line that is like its neighbour, and the words around it may
-        # then be misplaced. With less in the window it doesn't.
-        half = len(dealt) // 2
-        yield from self._hear(Window(window.passages[:half]), language)
-        yield from self._hear(Window(window.passages[half:]), language)
+    def _hear(
+        self, windows: Sequence[Window], language: str | None
+    ) -> Iterator[tuple[Passage, list[Word]]]:
+        results = self.decode([window.sound() for window in windows], language)
+        for window, decoded in zip(windows, results, strict=True):
+            dealt = list(zip(window.passages, window.deal(_punctuated(decoded.words)), strict=True))
+            if len(dealt) > 1 and any(_is_broken(*each) for each in dealt):
+                # Whisper may skip or repeat a line that is like its neighbour, which misplaces
+                # the words around it too. With less in the window it doesn't.
+                half = len(dealt) // 2
+                halves = [Window(window.passages[:half]), Window(window.passages[half:])]
+                yield from self._hear(halves, decoded.language)
+            else:
+                yield from dealt
 
 
 @lru_cache(maxsize=1)

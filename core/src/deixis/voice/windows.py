@@ -11,7 +11,7 @@ from itertools import accumulate
 import numpy as np
 
 from deixis.contracts.transcriber import Word
-from deixis.voice.detector import Detector
+from deixis.voice.detector import Detector, Utterance
 from deixis.voice.sound import RATE_HZ, SAMPLE_NS, Sound, joined
 
 WINDOW_SAMPLES = 30 * RATE_HZ
@@ -30,17 +30,20 @@ class Passage:
     clip: int
     offset: int
     sound: Sound
+    voice: Utterance
+    """Where in the clip the detector heard the voice that this is all or part of."""
 
 
 def passages(clip: int, sound: Sound) -> Iterator[Passage]:
     """The speech in a clip, in pieces that each fit a window."""
     # A missed word costs more here than a false alarm, which Whisper gets to judge again.
-    for utterance in Detector(pause_s=PAUSE_S, threshold=0.35).utterances([sound]):
+    detector = Detector(pause_s=PAUSE_S, threshold=0.35, ignore_chatter=False)
+    for utterance in detector.utterances([sound]):
         start = max(0, utterance.start_ns // SAMPLE_NS - MARGIN_SAMPLES)
         end = min(len(sound), utterance.end_ns // SAMPLE_NS + MARGIN_SAMPLES)
         while start < end:
             stop = end if end - start <= WINDOW_SAMPLES else start + _cut(sound[start:end])
-            yield Passage(clip, start, sound[start:stop].copy())
+            yield Passage(clip, start, sound[start:stop].copy(), utterance)
             start = stop
 
 
@@ -63,11 +66,12 @@ class Window:
 
     def deal(self, words: Iterable[Word]) -> list[list[Word]]:
         """Each passage's words, on the time of its own clip."""
-        borders_ns = [(start - GAP_SAMPLES // 2) * SAMPLE_NS for start in self._starts[1:-1]]
+        # Alignment stretches a word over the pause before it more often than over the one after,
+        # so a border lies early in its gap.
+        borders_ns = [(start - GAP_SAMPLES * 3 // 4) * SAMPLE_NS for start in self._starts[1:-1]]
         dealt: list[list[Word]] = [[] for _ in self.passages]
         for word in words:
-            # Alignment gives a pause to the word after it, so a word's end places it best.
-            index = bisect(borders_ns, max(word.start_ns, word.end_ns - 100_000_000))
+            index = bisect(borders_ns, (word.start_ns + word.end_ns) // 2)
             start_ns, end_ns = (self._in_clip(index, time_ns) for time_ns in word[1:3])
             dealt[index].append(word._replace(start_ns=start_ns, end_ns=end_ns))
         return dealt
@@ -75,7 +79,7 @@ class Window:
     def _in_clip(self, index: int, time_ns: int) -> int:
         passage = self.passages[index]
         sample = min(max(time_ns // SAMPLE_NS - self._starts[index], 0), len(passage.sound))
-        return (passage.offset + sample) * SAMPLE_NS
+        return min(max((passage.offset + sample) * SAMPLE_NS, passage.voice[0]), passage.voice[1])
 
 
 def pack(passages: Iterable[Passage]) -> Iterator[Window]:

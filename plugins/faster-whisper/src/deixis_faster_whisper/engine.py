@@ -1,6 +1,8 @@
-"""One window through CTranslate2. Its encoder runs once, for language, text and word times."""
+"""Windows through CTranslate2. Each is encoded once, for language, text and word times."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from faster_whisper import WhisperModel
@@ -28,30 +30,38 @@ class Engine:
                 f"`precision: {options.precision}`: {error}"
             ) from error
 
-    def decode(self, window: Sound, language: str | None) -> Decoded:
-        whisper, model = self.whisper, self.whisper.model
-        padded = np.pad(window, (0, WINDOW_SAMPLES - len(window)))
-        encoded = whisper.encode(whisper.feature_extractor(padded, padding=0))
-        if not model.is_multilingual:
-            language = "en"
-        elif language is None:
-            likeliest, _ = model.detect_language(encoded)[0][0]
-            language = likeliest.strip("<|>")
-        tokenizer = Tokenizer(whisper.hf_tokenizer, model.is_multilingual, "transcribe", language)
-        [result] = model.generate(
+    def decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
+        model, mel = self.whisper.model, self.whisper.feature_extractor
+        padded = (np.pad(window, (0, WINDOW_SAMPLES - len(window))) for window in windows)
+        encoded = self.whisper.encode(np.stack([mel(window, padding=0) for window in padded]))
+        if language is None and model.is_multilingual:
+            languages = [ranked[0][0].strip("<|>") for ranked in model.detect_language(encoded)]
+        else:
+            languages = [language or "en"] * len(windows)
+        tokenizers = [
+            Tokenizer(self.whisper.hf_tokenizer, model.is_multilingual, "transcribe", each)
+            for each in languages
+        ]
+        results = model.generate(
             encoded,
-            [[*tokenizer.sot_sequence, tokenizer.no_timestamps]],
+            [[*tokenizer.sot_sequence, tokenizer.no_timestamps] for tokenizer in tokenizers],
             beam_size=1,
             max_length=2 * MOST_TOKENS,  # CTranslate2 keeps half for a prompt
-            suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
+            suppress_tokens=get_suppressed_tokens(tokenizers[0], [-1]),
         )
-        tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
-        if not tokens:
-            return Decoded(language, [])
-        frames = len(window) // whisper.feature_extractor.hop_length
-        [words] = whisper.find_alignment(tokenizer, [tokens], encoded, frames)
-        return Decoded(language, [_word(**word) for word in words])
+        texts = [[t for t in each.sequences_ids[0] if t < tokenizers[0].eot] for each in results]
+        frames = [len(window) // mel.hop_length for window in windows]
+        # A batch is aligned in one language at a time; nearly always it has only one.
+        aligned = {
+            code: self.whisper.find_alignment(tokenizer, texts, encoded, frames)
+            for code, tokenizer in dict(zip(languages, tokenizers, strict=True)).items()
+        }
+        return [
+            Decoded(code, [_word(timing) for timing in aligned[code][index]])
+            for index, code in enumerate(languages)
+        ]
 
 
-def _word(word: str, start: float, end: float, probability: float, tokens: object) -> Word:
-    return Word(word, round(start * 1e9), round(end * 1e9), float(probability))
+def _word(timing: dict[str, Any]) -> Word:
+    start_ns, end_ns = (round(timing[edge] * 1e9) for edge in ("start", "end"))
+    return Word(timing["word"], start_ns, end_ns, float(timing["probability"]))

@@ -19,7 +19,7 @@ def converted(weights: Path, precision: str) -> Path:
     if (weights / "model.bin").exists():
         return weights
     # Beside the hub's downloads rather than in a study's cache, so that all studies share it.
-    cache = Cache(cached_assets_path("deixis"))
+    cache = Cache(cached_assets_path("deixis", "whisper"))
     key = digest(cache.digest(weights), precision)
     return cache.entry("ctranslate2", key, lambda folder: _convert(weights, folder, precision))
 

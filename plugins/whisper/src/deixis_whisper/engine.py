@@ -1,5 +1,6 @@
-"""One window through Whisper. Its encoder runs once, for language, text and word times alike."""
+"""Windows through Whisper. Each is encoded once, for language, text and word times alike."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
@@ -19,27 +20,30 @@ class Engine:
         self.model = load_whisper(weights).to(_device(options.device))
 
     @torch.inference_mode()
-    def decode(self, window: Sound, language: str | None) -> Decoded:
+    def decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
         model = self.model
-        half = model.device.type == "cuda"
-        mel = whisper.log_mel_spectrogram(
-            whisper.pad_or_trim(window), model.dims.n_mels, device=model.device
-        )
+        mels = [
+            whisper.log_mel_spectrogram(whisper.pad_or_trim(window), model.dims.n_mels)
+            for window in windows
+        ]
         options = whisper.DecodingOptions(
             language=language if model.is_multilingual else "en",
             without_timestamps=True,
             sample_len=MOST_TOKENS,
-            fp16=half,
+            fp16=model.device.type == "cuda",
         )
-        result = whisper.decode(model, mel, options)
+        results = whisper.decode(model, torch.stack(mels).to(model.device), options)
+        return [self._timed(*each) for each in zip(results, windows, strict=True)]
+
+    def _timed(self, result: whisper.DecodingResult, window: Sound) -> Decoded:
         tokenizer = get_tokenizer(
-            model.is_multilingual,
-            num_languages=model.num_languages,
+            self.model.is_multilingual,
+            num_languages=self.model.num_languages,
             language=result.language,
             task="transcribe",
         )
         tokens = [token for token in result.tokens if token < tokenizer.eot]
-        words = align(model, tokenizer, tokens, result.audio_features, len(window))
+        words = align(self.model, tokenizer, tokens, result.audio_features, len(window))
         return Decoded(result.language, words)
 
 

@@ -1,11 +1,13 @@
 """Imports torch only once there is speech."""
 
+from collections.abc import Sequence
+
 from deixis.voice.sound import Sound
 from deixis.voice.transcribing import Decoded, WindowTranscriber
 
 
 class WhisperTranscriber(WindowTranscriber):
-    def decode(self, window: Sound, language: str | None) -> Decoded:
+    def decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
         from deixis_whisper.engine import Engine
 
-        return self.loaded(Engine).decode(window, language)
+        return self.loaded(Engine).decode(windows, language)
