@@ -1,0 +1,20 @@
+"""Simulated sessions, written in this process, with the truth behind them."""
+
+from deixis.contracts.sensor import Take
+from deixis.sessions.writer import SessionWriter
+from deixis_simulator import SimulatedOptions
+from deixis_simulator.rig import SimulatedRig
+from deixis_simulator.script import Script
+
+
+def record_session(sessions, participant="S01", **options):
+    """Writes `<sessions>/<participant>-01`, and returns that path and the session's script."""
+    path, settings = sessions / f"{participant}-01", SimulatedOptions(**options)
+    rig = SimulatedRig(settings)
+    device = rig.open(Take(path.name, participant, "rig", realtime=False))
+    with SessionWriter.create(path, participant, simulated=True) as session:
+        writer = session.add_device("rig", device, "simulated")
+        rig.start()
+        while (readings := rig.read()) is not None:
+            writer.write(readings)
+    return path, Script(settings, path.name, participant)
