@@ -8,6 +8,7 @@ from deixis_datasets.options import (
     TableOptions,
     YourefitOptions,
 )
+from deixis_datasets.sessions_options import SessionsOptions
 
 CONTRACT_VERSION = 1
 
@@ -15,6 +16,14 @@ CONTRACT_VERSION = 1
 @hookimpl
 def deixis_datasets() -> list[Component]:
     return [
+        Component(
+            "sessions",
+            "deixis_datasets.sessions:SessionsDataset",
+            SessionsOptions,
+            summary="The labelled canonical frames of the study's sessions, split by participant.",
+            offers=("boxes",),
+            needs=("sessions",),
+        ),
         Component(
             "table",
             "deixis_datasets.table:TableDataset",

@@ -1,0 +1,139 @@
+"""The `sessions` dataset: a sample for each canonical frame that has a box."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from deixis.contracts.dataset import Dataset, Sources
+from deixis.cues.seen import Lack
+from deixis.cues.views import video_of
+from deixis.errors import InputError, suggest
+from deixis.plugins.code import module_digest
+from deixis.progress import say, track, warn
+from deixis.samples import Cues, Sample, Split
+from deixis.splits import split_of
+from deixis.study.interactions import FrameBox, Interaction
+from deixis.study.study import Study
+from deixis_datasets import sessions_frames
+from deixis_datasets.sessions_frames import Still, Stills
+from deixis_datasets.sessions_options import SessionsOptions
+
+Labelled = tuple[Interaction, FrameBox]
+
+
+class SessionsDataset(Dataset):
+    def __init__(self, options: SessionsOptions) -> None:
+        self._options = options
+
+    def samples(self, sources: Sources) -> Iterator[Sample]:
+        study = sources.study
+        assert study is not None
+        self._check_names(study)
+        code = module_digest(sessions_frames.__name__, "deixis.cues", "deixis.geometry")
+        stills = Stills(study, sources.cache, self._options.context, code)
+        left_out: Counter[str] = Counter()
+        lacks: Counter[Lack] = Counter()
+        count = 0
+        for session, labelled in track(self._labelled(study, left_out).items(), "Taking frames"):
+            try:
+                taken = stills.of(study.sessions[session], [box for _, box in labelled])
+            except InputError as error:
+                warn(f"The session {session} is left out of the samples: {error}")
+                continue
+            for (interaction, box), still in zip(labelled, taken, strict=True):
+                if None in still.context:
+                    left_out["frames that a context view missed"] += 1
+                    continue
+                count += 1
+                lacks.update([*still.lacks, *[Lack.NO_WORDS] * (not interaction.transcript)])
+                yield self._sample(study, interaction, box, still)
+        if left_out:
+            say(f"Left out: {', '.join(f'{n} {what}' for what, n in left_out.items())}.")
+        if not count:
+            raise InputError(
+                f'No usable canonical frame of "{self._options.view}" has a box. '
+                "Draw or confirm some with `deixis review`."
+            )
+        for lack, n in lacks.most_common():
+            say(f"In {n} of {count} samples, {lack}.")
+
+    def _labelled(self, study: Study, left_out: Counter[str]) -> dict[str, list[Labelled]]:
+        by_session: dict[str, list[Labelled]] = defaultdict(list)
+        for interaction in study.interactions:
+            # Two canonical moments may share their nearest frame.
+            boxes = {
+                (box.view, box.index): box
+                for box in interaction.boxes
+                if self._options.view in (box.view, box.view.partition(".")[0])
+            }
+            if interaction.status == "rejected":
+                left_out["rejected interactions"] += 1
+                continue
+            if not boxes:
+                left_out["interactions with no box in this view"] += 1
+            for box in boxes.values():
+                if box.confirmed or self._split(interaction.participant) == "train":
+                    by_session[interaction.session].append((interaction, box))
+                else:
+                    left_out["unconfirmed proposals in val or test"] += 1
+        return by_session
+
+    def _sample(
+        self, study: Study, interaction: Interaction, box: FrameBox, still: Still
+    ) -> Sample:
+        session = study.sessions[interaction.session]
+        tags = {"condition": session.condition, "environment": session.environment}
+        return Sample(
+            id=f"{interaction.id}-{box.view}-{still.raw_ns // 1_000_000}",
+            image=still.image,
+            text=interaction.transcript,
+            box=box.box_px,
+            split=self._split(interaction.participant),
+            group=interaction.participant,
+            context=tuple(picture for picture in still.context if picture),
+            cues=self._chosen(still.cues),
+            perspective=interaction.perspective,
+            participant=interaction.participant,
+            may_show=study.why_withheld(interaction) is None,
+            tags={name: value for name, value in tags.items() if value},
+        )
+
+    def _chosen(self, cues: Cues) -> Cues:
+        wanted = self._options.cues
+        rays = (r for r in cues.rays if ("head" if r.source == "head" else "pointing") in wanted)
+        return replace(cues, rays=tuple(rays), gaze_px=cues.gaze_px if "gaze" in wanted else None)
+
+    def _split(self, participant: str) -> Split:
+        val, test = self._options.val, self._options.test
+        if isinstance(test, list) and participant in test:
+            return "test"
+        if isinstance(val, list) and participant in val:
+            return "val"
+        return split_of(participant, *(0 if isinstance(s, list) else s for s in (val, test)))
+
+    def _check_names(self, study: Study) -> None:
+        recorded = {session.participant for session in study.sessions.values()}
+        known = recorded | study.participants.withdrawn | {*(study.participants.listed or ())}
+        problems = [
+            f'data.{split}: no participant "{participant}". {suggest(participant, recorded)}'
+            for split, ids in (("val", self._options.val), ("test", self._options.test))
+            for participant in (ids if isinstance(ids, list) else ())
+            if participant not in known
+        ]
+        for key, views in (("view", [self._options.view]), ("context", self._options.context)):
+            problems += (f"data.{key}: {why}" for view in views if (why := _absent(view, study)))
+        if problems:
+            raise InputError(*problems)
+
+
+def _absent(view: str, study: Study) -> InputError | None:
+    """Why no session has this view. It reads only manifests, and usually only one."""
+    absence = None
+    for session in study.sessions:
+        try:
+            video_of(view, [s.name for s in study.timeline(session).session.of_kind("video")])
+        except InputError as error:
+            absence = error
+        else:
+            return None
+    return absence

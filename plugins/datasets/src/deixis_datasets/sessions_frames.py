@@ -1,0 +1,100 @@
+"""Takes one session's labelled frames and their cues into the cache, once."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from deixis.cache import Cache
+from deixis.cues.recorded import SessionCues
+from deixis.cues.seen import Lack
+from deixis.cues.views import video_of
+from deixis.digests import digest, digest_file
+from deixis.files import read_json, write_json
+from deixis.pictures import open_image
+from deixis.samples import Cues, Picture, Ray
+from deixis.sessions.frames import FrameStream
+from deixis.study.interactions import FrameBox
+from deixis.study.study import PreparedSession, Study
+from deixis.study.timeline import Timeline
+
+FACTS = "frames.json"
+
+
+@dataclass(frozen=True)
+class Still:
+    raw_ns: int
+    image: Picture
+    context: tuple[Picture | None, ...]
+    """None for a view that shows nothing of this moment."""
+    cues: Cues
+    lacks: tuple[Lack, ...]
+
+
+@dataclass(frozen=True)
+class Stills:
+    study: Study
+    cache: Cache
+    context: Sequence[str]
+    code: str
+
+    def of(self, session: PreparedSession, boxes: Sequence[FrameBox]) -> list[Still]:
+        """One for each box. The session isn't opened if they are in the cache."""
+        frames = [(box.view, box.index) for box in boxes]
+
+        def make(folder: Path) -> None:
+            write_json(
+                folder / FACTS, self._extract(self.study.timeline(session.id), frames, folder)
+            )
+
+        key = digest(session.entry.name, frames, self.context, self.code)
+        folder = self.cache.entry("frames", key, make, session.participant)
+        return [_still(facts, folder) for facts in read_json(folder / FACTS)]
+
+    def _extract(
+        self, timeline: Timeline, frames: Sequence[tuple[str, int]], folder: Path
+    ) -> list[dict[str, Any]]:
+        videos = [stream.name for stream in timeline.session.of_kind("video")]
+        others = [timeline[video_of(view, videos)] for view in self.context]
+        cues, found = SessionCues(timeline), []
+        for view, index in frames:
+            video, seen = timeline[view], cues.at(view, index)
+            nearest = [(other, other.nearest(int(video.times_ns[index]))) for other in others]
+            found.append(
+                {
+                    "raw_ns": int(video.stream.times_ns[index]),
+                    "pictures": [
+                        None if at is None else _saved(track.stream, at, folder)
+                        for track, at in [(video, index), *nearest]
+                    ],
+                    "cues": astuple(seen.cues),
+                    "lacks": [lack.name for lack in seen.lacks],
+                }
+            )
+        return found
+
+
+def _saved(stream: FrameStream, index: int, folder: Path) -> tuple[str, str, int, int]:
+    file = folder / f"{stream.name}-{index:06}.jpg"
+    if jpeg := stream.jpeg(index):
+        file.write_bytes(jpeg)
+    else:
+        Image.fromarray(stream[index].data).save(file, quality=95, subsampling=0)
+    return file.name, digest_file(file), *open_image(file).size
+
+
+def _still(facts: dict[str, Any], folder: Path) -> Still:
+    def picture(name: str, *rest: Any) -> Picture:
+        return Picture(folder / name, *rest)
+
+    image, *context = facts["pictures"]
+    rays, gaze_px, facing_camera = facts["cues"]
+    return Still(
+        facts["raw_ns"],
+        picture(*image),
+        tuple(each and picture(*each) for each in context),
+        Cues(tuple(Ray(*ray) for ray in rays), gaze_px and tuple(gaze_px), facing_camera),
+        tuple(Lack[name] for name in facts["lacks"]),
+    )
