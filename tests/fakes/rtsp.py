@@ -27,7 +27,7 @@ def h264_clip():
     """The parameter sets, and the slices of each frame of one group of pictures."""
     codec = av.CodecContext.create("libx264", "w")
     codec.width, codec.height = SIZE
-    codec.pix_fmt = "yuv420p"
+    codec.pix_fmt, codec.framerate = "yuv420p", 30
     codec.options = {"tune": "zerolatency", "x264-params": "scenecut=0:threads=1", "qp": "20"}
     noise = np.random.default_rng(0)
     frames = []

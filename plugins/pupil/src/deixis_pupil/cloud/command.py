@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deixis_pupil.cloud import TOKEN_VARIABLE
+
+
+def pupil_cloud(
+    session: Annotated[Path, typer.Argument(metavar="SESSION", help="The session's folder.")],
+    workspace: Annotated[str, typer.Option(help="The id of the Cloud workspace.")] = "default",
+    recording: Annotated[
+        str | None, typer.Option(help="The recording's id, if the session doesn't know it.")
+    ] = None,
+    url: Annotated[str, typer.Option(help="The API.")] = "https://api.cloud.pupil-labs.com/v2",
+) -> None:
+    """Fetch a session's recording from Pupil Cloud, with the token in PUPIL_CLOUD_TOKEN."""
+    from tempfile import TemporaryDirectory
+    from zipfile import is_zipfile
+
+    from deixis.sessions.importing import import_paths
+
+    from deixis import InputError, Session
+    from deixis.files import UNFINISHED
+    from deixis.progress import stdout, warn
+    from deixis_pupil.cloud.client import Cloud
+    from deixis_pupil.cloud.matching import recordings_of
+
+    target = Session(session.resolve())
+    cloud = Cloud(url, workspace, os.environ.get(TOKEN_VARIABLE, ""))
+    for recording_id in [recording] if recording else recordings_of(target, cloud):
+        with TemporaryDirectory(prefix=UNFINISHED, dir=target.path.parent) as scratch:
+            cloud.download(recording_id, export := Path(scratch, "pupil-cloud.zip"))
+            if not is_zipfile(export):
+                raise InputError(
+                    f"What Cloud sent for {recording_id} is not a ZIP file. Try again."
+                )
+            report = import_paths([export], target.path, target.participant, use="pupil")
+        for lack in report.lacks:
+            warn(lack)
+        outcome = "was already in" if report.skipped else "is now in"
+        stdout.print(f"The recording {recording_id} {outcome} {session}.", soft_wrap=True)

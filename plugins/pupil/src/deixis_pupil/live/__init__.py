@@ -1,0 +1,1 @@
+"""The `pupil` sensor: the Companion app's realtime API."""

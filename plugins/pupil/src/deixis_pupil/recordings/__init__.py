@@ -1,0 +1,1 @@
+"""The `pupil` importer: recordings from the phone and exports from Pupil Cloud."""

@@ -1,0 +1,144 @@
+"""A recording as Pupil Cloud exports it: "Timeseries Data", with or without "Scene Video"."""
+
+import csv
+import math
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from deixis.errors import InputError
+from deixis.tables import SEPARATORS
+from deixis_pupil.glasses import SCENE
+from deixis_pupil.recordings.recording import Numbers, Recording, Times
+from deixis_pupil.recordings.videos import Video, add_video
+
+FILLER_STEP_NS = 50_000_000
+IMU_COLUMNS = [f"{sensor} {axis}" for sensor in ("gyro", "acceleration") for axis in "xyz"]
+SPAN_COLUMNS = ["start timestamp", "end timestamp"]
+
+
+def is_timeseries(folder: Path) -> bool:
+    if (folder / "world_timestamps.csv").is_file():
+        return True
+    return {"timestamp", "gaze x", "section id"} <= {*_header(folder / "gaze.csv")[1]}
+
+
+def read_timeseries(recording: Recording) -> None:
+    if not recording.id and "recording id" in _header(recording.folder / "gaze.csv")[1]:
+        recording.id = next(
+            (id for _, (id,) in _rows(recording, "gaze.csv", ["recording id"])), None
+        )
+    _add_scene(recording)
+
+    gaze_ns, gaze = _table(recording, "gaze.csv", ["timestamp"], ["gaze x", "gaze y", "worn"])
+    eyes = "3d_eye_states.csv"
+    sizes = ["pupil diameter left", "pupil diameter right"]
+    if "pupil diameter" in _header(recording.folder / eyes)[1]:  # one for both, before 2024
+        sizes = ["pupil diameter"] * 2
+    eyes_ns, sizes_mm = _table(recording, eyes, ["timestamp"], sizes)
+    recording.add_gaze(gaze_ns[0], gaze, eyes_ns[0], sizes_mm)
+
+    imu_ns, imu = _table(recording, "imu.csv", ["timestamp"], IMU_COLUMNS)
+    recording.add_imu(imu_ns[0], imu)
+
+    events = list(_rows(recording, "events.csv", ["timestamp", "name"]))
+    events_ns = np.array([_time_ns(time, where) for where, (time, _) in events], np.int64)
+    recording.add_events(events_ns, [name for _, (_, name) in events])
+
+    spans_ns, at_px = _table(recording, "fixations.csv", SPAN_COLUMNS, ["fixation x", "fixation y"])
+    recording.add_spans("fixations", *spans_ns, x_px=at_px[:, 0], y_px=at_px[:, 1])
+    recording.add_spans("blinks", *_table(recording, "blinks.csv", SPAN_COLUMNS)[0])
+
+
+def _add_scene(recording: Recording) -> None:
+    videos = sorted(recording.folder.glob("[!.]*.mp4"))
+    videos = [v for v in videos if re.fullmatch(r"\w{8}_[\d.]+-[\d.]+", v.stem)] or videos
+    if len(videos) > 1:
+        names = ", ".join(video.name for video in videos)
+        raise InputError(f"{recording.folder} has several videos ({names}). Keep only the scene's.")
+    if not videos:
+        recording.lacks.append('There is no MP4: download "Timeseries Data + Scene Video" for one.')
+        return
+    (times_ns,), _ = _table(recording, "world_timestamps.csv", ["timestamp"])
+    if not len(times_ns):
+        recording.lacks.append(f"{videos[0].name} has no times: world_timestamps.csv lists none.")
+    camera, calibration = recording.json("scene_camera.json"), None
+    if "camera_matrix" in camera:
+        distortion = camera.get("distortion_coefficients", camera.get("dist_coefs", ()))
+        calibration = camera["camera_matrix"], distortion
+    add_video(recording, SCENE, [Video(videos[0], times_ns, _fillers(times_ns))], calibration)
+
+
+def _fillers(times_ns: Times) -> list[int]:
+    """The grey frames that Cloud puts where the camera gave none: runs at exactly 20 Hz."""
+    exact = np.abs(np.diff(times_ns) - FILLER_STEP_NS) <= 2
+    runs = np.flatnonzero(exact[:-1] & exact[1:])
+    return [int(index) for index in np.unique([runs, runs + 1, runs + 2])]
+
+
+def _header(path: Path) -> tuple[str, list[str]]:
+    """The separator, and the columns without their units, whose spelling varies."""
+    if not path.is_file():
+        return ",", []
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        line = file.readline(1 << 16)
+    separator = max(SEPARATORS, key=line.count)
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return separator, [cell.split("[")[0].strip().lower() for cell in cells]
+
+
+def _rows(recording: Recording, name: str, columns: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Streams the cells of these columns, with `file:line`: an hour of gaze is 720,000 rows."""
+    path = recording.folder / name
+    separator, header = _header(path)
+    if not header:
+        return
+    if missing := [column for column in columns if column not in header]:
+        raise InputError(
+            f"{path}:1: no column named {', '.join(missing)}. It has: {', '.join(header)[:300]}. "
+            "Import the files as Pupil Cloud wrote them."
+        )
+    places = [header.index(column) for column in columns]
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            if number == 1 or not line.strip(f"{separator} \n\0"):
+                continue
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            whole = len(cells) == len(header)
+            if not line.endswith("\n") and not (whole and _ends_whole(header[-1], cells[-1])):
+                recording.lacks.append(f"{name} is cut off at line {number}.")
+            elif len(cells) < len(header) or "".join(cells[len(header) :]).strip():
+                raise InputError(f"{path}:{number}: {len(cells)} cells for {len(header)} columns.")
+            else:
+                yield f"{path}:{number}", [cells[place].strip() for place in places]
+
+
+def _ends_whole(column: str, cell: str) -> bool:
+    return column != "timestamp" or len(cell) == 19
+
+
+def _time_ns(cell: str, where: str) -> int:
+    if not re.fullmatch(r"[1-8][0-9]{18}", cell):
+        raise InputError(
+            f'{where}: "{cell[:40]}" is not a time in nanoseconds. A spreadsheet rounds these when '
+            "it saves: import the files as Pupil Cloud wrote them."
+        )
+    return int(cell)
+
+
+def _table(
+    recording: Recording, name: str, times: list[str], numbers: Sequence[str] = ()
+) -> tuple[Times, Numbers]:
+    """(time columns, rows) and (rows, number columns). An empty number is NaN."""
+    times_ns, values = array("q"), array("d")
+    for where, cells in _rows(recording, name, [*times, *numbers]):
+        times_ns.extend(_time_ns(cell, where) for cell in cells[: len(times)])
+        try:
+            values.extend(float(cell) if cell else math.nan for cell in cells[len(times) :])
+        except ValueError as error:
+            raise InputError(f"{where}: {error}. Import the files as Cloud wrote them.") from None
+    by_column = np.array(times_ns, np.int64).reshape(-1, len(times)).T
+    return by_column, np.reshape(values, (by_column.shape[1], len(numbers)))

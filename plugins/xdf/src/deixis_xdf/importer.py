@@ -1,0 +1,121 @@
+"""Turns an XDF file's streams into a session's."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, count, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deixis.contracts.importer import Imported, Importer, Lack
+from deixis.contracts.sensor import Device
+from deixis.errors import InputError
+from deixis.sessions.items import HOST, Item, StreamInfo
+from deixis.sessions.manifest import as_name
+from deixis.sessions.reader import Session
+from deixis_xdf import XdfOptions
+from deixis_xdf.loading import load
+
+RECORDER = "recorder"
+"""LabRecorder's clock, which every stream's offsets lead to."""
+RESERVED_KINDS = (
+    *("video", "depth", "infrared", "audio", "imu", "skeleton", "gaze", "events"),
+    *("probes", "labels", "fixations", "blinks"),
+)
+"""Their data has a set form and units, which an LSL stream of that type needn't have."""
+AUDIO_BLOCK_S = 0.1
+
+Times = NDArray[np.int64]
+
+
+class XdfImporter(Importer):
+    accepts = "Lab Streaming Layer files (.xdf, .xdfz, .xdf.gz)"
+
+    def __init__(self, options: XdfOptions) -> None:
+        self.options = options
+
+    def recognises(self, path: Path) -> bool:
+        return path.is_file() and path.name.lower().endswith((".xdf", ".xdfz", ".xdf.gz"))
+
+    def read(self, path: Path, session: Session) -> Iterator[Imported]:
+        streams, lacks = load(path)
+        infos: dict[str, StreamInfo] = {}
+        contents: list[Iterable[Item]] = []
+        for stream in streams:
+            title = as_name(_text(stream["info"], "name"))
+            names = chain([title], (f"{title}-{number}" for number in count(2)))
+            name = next(name for name in names if name not in {*infos, RECORDER, HOST})
+            if not len(stream["time_stamps"]):
+                lacks.append(f"The stream {title} has no samples.")
+                continue
+            if not (np.abs(stream["time_stamps"]) < 9e9).all():
+                lacks.append(f"The stream {title} has impossible times, and was left out.")
+                continue
+            clock = HOST if self.options.same_computer else RECORDER
+            if not stream["clock_times"]:
+                clock = name
+                lacks.append(f"The stream {name} has no clock offsets to tie it to the others.")
+            infos[name], items = _converted(stream, name, clock)
+            contents.append(items)
+        if not infos:
+            raise InputError(f"{path} holds no samples.", *lacks)
+        yield Imported("lsl", Device(list(infos.values())), chain(map(Lack, lacks), *contents))
+
+
+def _converted(
+    stream: Mapping[str, Any], name: str, clock: str
+) -> tuple[StreamInfo, Iterable[Item]]:
+    header, values = stream["info"], stream["time_series"]
+    times_ns = np.rint(stream["time_stamps"] * 1e9).astype(np.int64)
+    rate_hz, content = float(_text(header, "nominal_srate")) or None, _text(header, "type")
+    form, single = _text(header, "channel_format"), int(_text(header, "channel_count")) == 1
+    kind = as_name(content).lower() if content else "samples"
+    if single and (form == "string" or (kind in ("markers", "marker") and not rate_hz)):
+        kind, data = "events", (_event_name(value) for (value,) in values)
+    elif kind == "audio" and rate_hz and _is_sound(values):
+        kind, (times_ns, data) = "audio", _audio_blocks(times_ns, values, rate_hz)
+    else:
+        kind = f"lsl-{kind}" if kind in RESERVED_KINDS else kind
+        data = ({"values": row if form == "string" else row.tolist()} for row in values)
+    channels = _child(_child(header, "desc"), "channels").get("channel", ())
+    details = {
+        "type": content,
+        "channels": [{key: _text(each, key) for key in ("label", "unit")} for each in channels],
+    }
+    items = (Item(name, int(at), each) for at, each in zip(times_ns, data, strict=True))
+    return StreamInfo(name, kind, clock, rate_hz, required=False, details=details), items
+
+
+def _event_name(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value.item()).removesuffix(".0")
+
+
+def _is_sound(values: Any) -> bool:
+    """Floats far outside ±1 are in some other unit, and would be clipped."""
+    kind = np.asarray(values[0]).dtype.kind
+    return kind == "i" or (kind == "f" and bool(np.abs(values).max() < 4))
+
+
+def _audio_blocks(times_ns: Times, values: Any, rate_hz: float) -> tuple[Times, Iterator[Any]]:
+    """A new block also begins wherever samples were lost."""
+    full_scale = 1 if values.dtype.kind == "f" else -np.iinfo(values.dtype).min
+    regular = np.arange(0, len(values), max(1, round(rate_hz * AUDIO_BLOCK_S)))
+    starts = np.union1d(regular, np.flatnonzero(np.diff(times_ns) > AUDIO_BLOCK_S * 1e9 / 2) + 1)
+    blocks = (
+        np.clip(np.rint(values[start:end] * (32768 / full_scale)), -32768, 32767).astype(np.int16)
+        for start, end in pairwise([*starts, len(values)])
+    )
+    return times_ns[starts], blocks
+
+
+def _child(element: Mapping[str, Any], tag: str) -> Mapping[str, Any]:
+    """pyxdf gives each tag as a list of mappings, texts or Nones."""
+    first = (element.get(tag) or [None])[0]
+    return first if isinstance(first, Mapping) else {}
+
+
+def _text(element: Any, tag: str) -> str:
+    first = (element.get(tag) or [None])[0] if isinstance(element, Mapping) else None
+    return first.strip() if isinstance(first, str) else ""
