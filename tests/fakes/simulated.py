@@ -1,6 +1,9 @@
 """Simulated sessions, written in this process, with the truth behind them."""
 
+from pathlib import Path
+
 from deixis.contracts.sensor import Take
+from deixis.plugins.registry import Registry
 from deixis.sessions.writer import SessionWriter
 from deixis_simulator import SimulatedOptions
 from deixis_simulator.rig import SimulatedRig
@@ -13,8 +16,12 @@ def record_session(sessions, participant="S01", **options):
     rig = SimulatedRig(settings)
     device = rig.open(Take(path.name, participant, "rig", realtime=False))
     with SessionWriter.create(path, participant, simulated=True) as session:
-        writer = session.add_device("rig", device, "simulated")
+        writer = session.add_device("rig", device)
         rig.start()
         while (readings := rig.read()) is not None:
             writer.write(readings)
     return path, Script(settings, path.name, participant)
+
+
+def synchronizer():
+    return Registry().part("synchronizer", "timestamp", {}, Path()).build()
