@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
+from math import inf
 from typing import Any
 
+from deixis.contracts.synchronizer import ClockFit
 from deixis.samples import Box
 from deixis.study.interactions import FrameBox, Interaction
 from deixis.study.labels import Edit, Label, Moment
@@ -12,7 +14,7 @@ from deixis.study.timeline import Timeline
 
 MOVED_NS = 100_000_000
 """Synchronising again shifts bounds by less than this; segmenting otherwise, by more."""
-DOUBTFUL_ERROR_NS = 33_000_000
+DOUBTFUL_ERROR_NS = 50_000_000
 STEP_NS = 10_000_000
 """A smaller discontinuity between two pieces changes no frame worth a flag."""
 TRUTH_REACH_NS = 1_000_000_000
@@ -179,10 +181,16 @@ def _lacks(interaction: Interaction, timeline: Timeline) -> Iterator[str]:
     ):
         yield "missing_view"
     for fit in timeline.clocks.values():
-        uncertain_ns = [
-            (earlier.end_ns, later.start_ns)
-            for earlier, later in pairwise(fit.pieces)
-            if earlier.segment == later.segment and abs(later.step_from(earlier)) > STEP_NS
-        ] + [(p.start_ns, p.end_ns) for p in fit.pieces if p.error_ns > DOUBTFUL_ERROR_NS]
-        if any(low_ns <= end_ns and start_ns <= high_ns for low_ns, high_ns in uncertain_ns):
+        if any(low_ns <= end_ns and start_ns <= high_ns for low_ns, high_ns in _doubtful(fit)):
             yield "doubtful_sync"
+
+
+def _doubtful(fit: ClockFit) -> Iterator[tuple[float, float]]:
+    """The spans of session time in which a clock stepped, or is known only roughly."""
+    for earlier, later in pairwise(fit.pieces):
+        if earlier.segment == later.segment and abs(later.step_from(earlier)) > STEP_NS:
+            yield earlier.end_ns, later.start_ns
+    for index, piece in enumerate(fit.pieces):
+        if piece.error_ns > DOUBTFUL_ERROR_NS:
+            is_last = index + 1 == len(fit.pieces)
+            yield piece.start_ns if index else -inf, inf if is_last else piece.end_ns
