@@ -72,6 +72,9 @@ class Sensor(ABC):
     def hear(self, mark: Mark) -> None:  # noqa: B027
         """Told of each mark that any sensor reads, to log it on the device too."""
 
+    def press(self, key: str, time_ns: int) -> None:  # noqa: B027
+        """Told of each key typed in the recorder's terminal, if its component offers `keys`."""
+
     def stop(self) -> Iterable[Reading]:
         """Stops delivering, and returns what was still unread."""
         return ()

@@ -118,7 +118,8 @@ class _Frames(Encoder):
         packet = self._colour(item.data) if self.entry.kind == "video" else self._exact(item.data)
         if packet is None:
             return None
-        assert self.container is not None and self.file is not None
+        assert self.container is not None
+        assert self.file is not None
         packet.stream, packet.time_base = self.stream, PTS_S
         packet.pts = packet.dts = self._next_pts(int(item.time_ns))
         if packet.is_keyframe:

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
+from deixis.sessions.items import Packet
 from deixis.sessions.storage import Rows
 from deixis.sessions.streams import Stream
 
@@ -31,6 +33,26 @@ class _Part(NamedTuple):
     width: int
     height: int
     tick_s: float
+
+
+class Decoder:
+    """Turns one live video stream's data into RGB. H.264 needs every packet, in order."""
+
+    def __init__(self) -> None:
+        self._codec: Any = None
+
+    def decode(self, data: Packet | NDArray[np.uint8]) -> NDArray[np.uint8] | None:
+        """None for a packet that gives no picture."""
+        if not isinstance(data, Packet):
+            return data
+        if self._codec is None or self._codec.name != data.codec:
+            self._codec = av.CodecContext.create(data.codec, "r")
+            self._codec.thread_count = 1
+        try:
+            frames = self._codec.decode(av.Packet(data.payload)) if data.payload else []
+        except av.FFmpegError:
+            return None
+        return np.asarray(frames[-1].to_ndarray(format="rgb24")) if frames else None
 
 
 class FrameStream(Stream):

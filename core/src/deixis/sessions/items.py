@@ -30,6 +30,11 @@ host_ns = time.perf_counter_ns
 """`CLOCK_MONOTONIC` on Linux and the performance counter on Windows, in every process."""
 
 
+def qualified(device: str, name: str) -> str:
+    """What the session calls a device's stream or clock."""
+    return name if "." in name or name == HOST else f"{device}.{name}"
+
+
 @dataclass(frozen=True)
 class StreamInfo:
     """A stream of one device. In the session it is `<device>.<name>`, on `<device>.<clock>`.

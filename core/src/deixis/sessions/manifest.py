@@ -37,6 +37,7 @@ class StreamEntry(_Entry):
 class DeviceEntry(_Entry):
     use: str
     """The sensor or importer that it came from."""
+    options: dict[str, Any] = {}
     details: dict[str, Any] = {}
 
 
@@ -68,7 +69,8 @@ class Manifest(_Entry):
         with whole(folder / MANIFEST) as draft, draft.open("w", encoding="utf-8") as file:
             file.write(self.model_dump_json(indent=2) + "\n")
             file.flush()
-            os.fsync(file.fileno())
+            if not self.simulated:
+                os.fsync(file.fileno())
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -82,7 +82,11 @@ class AppendFile:
         self._write_all(header(0))
 
     def write(self, data: bytes) -> int:
-        self._write_all(data)
+        try:
+            self._write_all(data)
+        except OSError:  # on a full disk, leave no half of a row or line behind
+            self._file.seek(self._file.truncate(len(self._header(self.size)) + self.size))
+            raise
         self._hasher.update(data)
         self.size += len(data)
         return len(data)

@@ -86,10 +86,13 @@ class StreamWriter:
         files = {name: file.checkpoint() for name, file in self.files.items()}
         self._checksums.write(json.dumps({"count": self.count, "files": files}).encode() + b"\n")
 
-    def close(self) -> None:
+    def close(self, sync: bool) -> None:
+        """With `sync`, waits until the disk itself has everything."""
         with ExitStack() as files:
             for file in (*self.files.values(), self._checksums):
                 files.callback(file.close)
+                if sync:
+                    files.callback(file.sync)
             try:
                 self._encoder.close()
             finally:
@@ -100,6 +103,10 @@ class StreamWriter:
         return self.files[name]
 
 
+def _untimed(path: Path) -> InputError:
+    return InputError(f"{path} doesn't say when each frame is shown. Convert it to MP4 or MKV.")
+
+
 def _frames_of(video: VideoFile) -> tuple[list[tuple[int, int | None]], Fraction]:
     """Each frame's pts in the order shown, with that of the keyframe to decode it from."""
     frames: list[tuple[int, int | None]] = []
@@ -108,11 +115,13 @@ def _frames_of(video: VideoFile) -> tuple[list[tuple[int, int | None]], Fraction
         with av.open(video.path.resolve(), metadata_errors="replace") as container:
             track = container.streams.video[video.track]
             time_base = track.time_base
+            if container.format.name == "avi" and track.codec_context.has_b_frames:
+                raise _untimed(video.path)
             for packet in container.demux(track):
                 if not packet.size or packet.is_corrupt:
                     continue
                 if packet.pts is None:
-                    raise InputError(f"{video.path} has no frame times. Put it in an MP4 or MKV.")
+                    raise _untimed(video.path)
                 if packet.is_keyframe:
                     keys = [packet.pts, *keys[:1]]
                 if not packet.is_discard:

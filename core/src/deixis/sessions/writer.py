@@ -16,7 +16,7 @@ from typing import Any, Self
 from deixis.contracts.sensor import Alarm, Details, Device, Reading
 from deixis.errors import InputError, suggest
 from deixis.files import whole
-from deixis.sessions.items import HOST, Item, Mark, Probe, Restart, StreamInfo, VideoFile
+from deixis.sessions.items import HOST, Item, Mark, Probe, Restart, StreamInfo, VideoFile, qualified
 from deixis.sessions.manifest import DeviceEntry, Manifest, StreamEntry, check_name
 from deixis.sessions.storage import PROBES
 from deixis.sessions.stream_writer import StreamWriter
@@ -45,10 +45,13 @@ class SessionWriter:
             manifest.save(draft)
         return cls(path, manifest)
 
-    def add_device(self, name: str, device: Device, use: str = "") -> "DeviceWriter":
+    def add_device(
+        self, name: str, device: Device, /, use: str = "", **options: Any
+    ) -> "DeviceWriter":
+        """`use` and `options` say which sensor or importer it came from, as a spec would."""
         with self.lock:
             entry = self.manifest.devices.setdefault(
-                check_name(name, "device"), DeviceEntry(use=use)
+                check_name(name, "device"), DeviceEntry(use=use, options=options)
             )
             entry.details |= device.details
             self.devices.append(writer := DeviceWriter(self, name))
@@ -71,7 +74,7 @@ class SessionWriter:
             steps.callback(self.save)
             for device in self.devices:
                 for stream in device.all_streams:
-                    steps.callback(stream.close)
+                    steps.callback(stream.close, sync=not self.manifest.simulated)
             if self._publish:
                 self.manifest.ended = ended
 
@@ -102,8 +105,8 @@ class DeviceWriter:
         for info in streams:
             if info.kind == "audio" and not info.rate_hz:
                 raise ValueError(f"the audio stream {self.name}.{info.name} needs its rate_hz")
-            if info.name not in self.streams:
-                self.streams[info.name] = self._open("streams", info)
+            if (name := qualified(self.name, info.name)) not in self.streams:
+                self.streams[name] = self._open("streams", info)
         self.session.save()
 
     def write(self, readings: Iterable[Reading | VideoFile | Restart]) -> None:
@@ -124,7 +127,7 @@ class DeviceWriter:
             case Item():
                 self._append(self._stream(reading.stream), reading)
             case Mark(name, time_ns):
-                if MARKS.name not in self.streams:
+                if qualified(self.name, MARKS.name) not in self.streams:
                     self.declare([MARKS])
                 self._write(Item(MARKS.name, time_ns, name))
             case Probe(clock, time_ns, sent_ns, received_ns):
@@ -153,13 +156,13 @@ class DeviceWriter:
         try:
             stream.write(item, self._segment(stream, item.time_ns))
         except (TypeError, ValueError) as error:
-            raise ValueError(f"{self.name}.{item.stream}: {error}") from error
+            raise ValueError(f"{qualified(self.name, item.stream)}: {error}") from error
 
     def _segment(self, stream: StreamWriter, time_ns: int) -> int:
         return 0 if stream.entry.clock == HOST else self.segment_at(stream.entry.clock, time_ns)
 
     def _stream(self, name: str) -> StreamWriter:
-        if name not in self.streams:
+        if (name := qualified(self.name, name)) not in self.streams:
             raise ValueError(
                 f'{self.name} declared no stream "{name}". {suggest(name, self.streams)}'
             )
@@ -167,7 +170,7 @@ class DeviceWriter:
 
     def _open(self, parent: str, info: StreamInfo) -> StreamWriter:
         device, name = qualified(self.name, info.name).split(".", 1)
-        clock = HOST if info.clock == HOST else qualified(self.name, info.clock)
+        clock = qualified(self.name, info.clock)
         folder = f"{parent}/{check_name(device, 'device')}.{check_name(name, 'stream')}"
         with self.session.lock:
             manifest = self.session.manifest
@@ -180,8 +183,3 @@ class DeviceWriter:
             manifest.streams.append(entry)
             manifest.devices.setdefault(device, DeviceEntry(use=manifest.devices[self.name].use))
         return stream
-
-
-def qualified(device: str, name: str) -> str:
-    """What the session calls a device's stream or clock."""
-    return name if "." in name else f"{device}.{name}"

@@ -22,8 +22,10 @@ class RecordSection(Options):
     """How long a take may be. Recording doesn't start unless the disk has room for it."""
     reserve_gb: float = Field(0.5, ge=0)
     """Recording stops when the disk has only this much left."""
+    queue_mb: float = Field(256, gt=0)
+    """How much of a sensor's data may wait for a slow disk before frames are dropped."""
     start_timeout_s: float = Field(30, gt=0)
-    """How long a sensor may take to open, and then to deliver on every required stream."""
+    """How long a sensor may take to open, to deliver on every required stream, and to stop."""
     hang_timeout_s: float = Field(5, gt=0)
     """A sensor that hangs for this long is restarted."""
 

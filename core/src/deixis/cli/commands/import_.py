@@ -1,0 +1,55 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from deixis.cli.arguments import PluginFiles, open_spec
+from deixis.errors import InputError
+from deixis.plugins.registry import Registry
+from deixis.progress import stdout, warn
+from deixis.spec.overrides import parse_settings
+
+
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    to: Annotated[Path, typer.Option(metavar="SESSION", help="A new or existing session.")],
+    participant: Annotated[str, typer.Option(metavar="ID", help="Who was recorded.")],
+    condition: Annotated[str | None, typer.Option(help="The experimental condition.")] = None,
+    environment: Annotated[str | None, typer.Option(help="Where it took place.")] = None,
+    spec: Annotated[
+        Path | None, typer.Option(help="Check the id against this spec's participants.")
+    ] = None,
+    use: Annotated[
+        str | None, typer.Option(metavar="IMPORTER", help="Read every path with this importer.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="IMPORTER.KEY=VALUE", help="An option; repeatable."),
+    ] = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Copy recordings into a new session, or add them to one."""
+    from deixis.sessions.importing import import_paths
+    from deixis.sessions.overview import stream_table
+    from deixis.sessions.reader import Session
+    from deixis.study.participants import Participants
+
+    options: dict[str, dict[str, Any]] = {}
+    for setting, value in parse_settings(settings or ()).items():
+        importer, _, key = setting.partition(".")
+        if not key:
+            raise InputError(f"--set {setting}: name the importer too, as in `media.name=exo`.")
+        options.setdefault(importer, {})[key] = value
+    if spec:
+        Participants.of(open_spec(spec, None, plugins, ("study",)).sections.study).check(
+            participant
+        )
+    registry = Registry(plugins or ())
+    report = import_paths(paths, to, participant, registry, use, options, condition, environment)
+    for path in report.skipped:
+        print(f"{path} is in {to} already.")
+    for lack in report.lacks:
+        warn(lack)
+    if report.devices:
+        print(f"Imported {', '.join(dict.fromkeys(report.devices))} into {to}")
+        stdout.print(stream_table(Session(to)))

@@ -1,0 +1,199 @@
+"""Records one take with an operator: checks, live display, keys, and a verdict at the end."""
+
+import re
+import shutil
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from deixis.errors import InputError
+from deixis.progress import say
+from deixis.recorder.display import Display, in_interaction, tally
+from deixis.recorder.health import Health
+from deixis.recorder.keyboard import keyboard
+from deixis.recorder.rig import Rig, is_simulated
+from deixis.recorder.store import Store
+from deixis.sessions.items import host_ns
+from deixis.sessions.manifest import as_name, read_manifest
+from deixis.sessions.reader import session_folders
+from deixis.sessions.writer import SessionWriter
+from deixis.spec.loader import Spec
+from deixis.spec.study import StudySection
+from deixis.study.participants import Participants
+
+TICK_S = 0.1
+FORECAST_S = 1.0
+
+
+@dataclass(frozen=True)
+class Summary:
+    path: Path
+    seconds: float
+    marks: str
+    problems: list[str]
+    cut_short: bool
+    """Whether the disk ended it."""
+
+    @property
+    def good(self) -> bool:
+        return not self.problems
+
+
+def record(
+    spec: Spec,
+    participant: str,
+    condition: str | None = None,
+    environment: str | None = None,
+    seconds: float | None = None,
+) -> Summary:
+    """Records a new session until a sensor, `seconds`, Ctrl-C or the disk ends it.
+
+    Raises `InputError`, and leaves no session, if a check before the start fails.
+    """
+    study, section = spec.sections.study, spec.sections.record
+    if section is None:
+        raise InputError("The spec has no `record:` section. Add one that lists its `sensors:`.")
+    if not participant.strip():
+        raise InputError("The participant's id is empty.")
+    Participants.of(study).check(participant)
+    refuse_mixing(study.sessions, simulated := is_simulated(section))
+    path = _next_session(study, participant)
+    say(f"Opening {', '.join(section.sensors)}...")
+    with Rig(section, path.name, participant) as rig:
+        session = SessionWriter.create(
+            path,
+            participant,
+            condition=condition,
+            environment=environment,
+            simulated=simulated,
+            started_unix_ns=time.time_ns(),
+            started_host_ns=host_ns(),
+        )
+        health, began_s = Health(rig.streams), time.monotonic()
+        try:
+            store = Store(rig, session)
+            rig.start(store, health)
+            _check(rig, health, store, seconds or 60 * section.planned_minutes)
+        except BaseException:
+            rig.stop()
+            with suppress(OSError):
+                session.close()
+            shutil.rmtree(path)
+            raise
+        with _ending_on_signals(rig):
+            try:
+                _attend(rig, health, store, seconds)
+            finally:
+                ended_s = time.monotonic()
+                with suppress(OSError):  # from a terminal that has hung up
+                    rig.stop()
+                found = _problems(rig, health, store, ended_s, ended_s - began_s)
+                session.manifest.problems += found
+                store.close("finished")
+    problems = list(session.manifest.problems)
+    if store.failure:
+        problems.insert(0, f"Recording stopped because {store.failure}. What came before is kept.")
+    return Summary(path, ended_s - began_s, tally(health.marks), problems, bool(store.failure))
+
+
+def refuse_mixing(folder: Path, simulated: bool) -> None:
+    for path in session_folders(folder):
+        try:
+            theirs = read_manifest(path).simulated
+        except InputError:
+            continue
+        if theirs != simulated:
+            this, that = ("simulated", "real") if simulated else ("real", "simulated")
+            raise InputError(
+                f"{folder} holds {that} sessions ({path.name}), and this rig is {this}. They are "
+                "never mixed: give `study.sessions` another folder."
+            )
+
+
+def _next_session(study: StudySection, participant: str) -> Path:
+    """Labels outlive a deleted session, so a number that has any is not used again."""
+    name = as_name(participant)
+    pattern = re.compile(rf"{re.escape(name)}-(\d+)(\.json)?", re.IGNORECASE)
+    paths = (*study.sessions.glob("*"), *study.labels.glob("*"))
+    numbers = [int(match[1]) for path in paths if (match := pattern.fullmatch(path.name))]
+    return study.sessions / f"{name}-{max(numbers, default=0) + 1:02}"
+
+
+def _check(rig: Rig, health: Health, store: Store, planned_s: float) -> None:
+    deadline_s = time.monotonic() + rig.section.start_timeout_s
+    while health.awaited and not rig.wait(TICK_S):
+        if time.monotonic() > deadline_s:
+            raise InputError(
+                f"Nothing came from {', '.join(health.awaited)} within "
+                f"{rig.section.start_timeout_s:g} s, so recording didn't start. Check the device "
+                "and its cable or network.",
+                *dict.fromkeys(health.reports),
+            )
+    before_bytes, before_s = store.size_bytes, time.monotonic()
+    if rig.wait(FORECAST_S):
+        return
+    bytes_per_s = (store.size_bytes - before_bytes) / (time.monotonic() - before_s)
+    room_bytes = max(0, store.room_bytes)
+    forecast = (
+        f"This rig writes {bytes_per_s * 60 / 1e9:.2f} GB a minute, and "
+        f"{store.session.path.parent} has {room_bytes / 1e9:.1f} GB to spare"
+    )
+    if room_bytes <= bytes_per_s * planned_s:
+        raise InputError(
+            f"{forecast}: too little for {planned_s / 60:.3g} minutes. Free some space, or lower "
+            "`record.planned_minutes` or `record.reserve_gb`."
+        )
+    say(f"Every sensor delivers. {forecast}.")
+
+
+def _attend(rig: Rig, health: Health, store: Store, seconds: float | None) -> None:
+    with ExitStack() as stack:
+        closed = stack.enter_context(keyboard(rig.press)) if rig.wants_keys else None
+        say(f"Recording {store.session.path.name}. Ctrl-C ends it.")
+        for device in rig.devices.values():
+            if keys := device.details.get("keys"):
+                say(keys)
+        display = stack.enter_context(Display(health, store))
+        deadline_s = time.monotonic() + (seconds or float("inf"))
+        while not rig.wait(TICK_S) and time.monotonic() < deadline_s:
+            store.check_room()
+            if not store.failure:
+                display.update()
+            if closed and closed.is_set() and seconds is None:
+                say("Standard input has ended, so no more keys can come.")
+                closed, deadline_s = None, time.monotonic() + 0.5
+        display.echo()
+
+
+def _problems(rig: Rig, health: Health, store: Store, ended_s: float, take_s: float) -> list[str]:
+    found = list(store.complaints)
+    for stream in health.streams.values():
+        found += stream.problems(ended_s, take_s) if stream.info.required else []
+    for sensor in rig.sensors:
+        found += [
+            f"{name}: {count} items were dropped, as the disk or the computer fell behind."
+            for name, count in sensor.dropped.items()
+        ]
+    if rig.wants_keys and not any(mark.name == "start" for mark in health.marks):
+        found.append("No interaction was marked.")
+    if in_interaction(health.marks):
+        found.append("The last interaction has no end: a Space may have been missed.")
+    return found
+
+
+@contextmanager
+def _ending_on_signals(rig: Rig) -> Iterator[None]:
+    """Ctrl-C, `kill` and a lost SSH connection each end the take in good order."""
+    names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    with ExitStack() as restore:
+        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) is not signal.SIG_IGN:  # as under `nohup`
+                # On a thread, because the interrupted code may hold the event's lock.
+                before = signal.signal(number, lambda *_: threading.Thread(target=rig.end).start())
+                restore.callback(signal.signal, number, before)
+        yield

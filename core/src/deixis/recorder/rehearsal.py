@@ -1,0 +1,89 @@
+"""Records a simulated rig's sessions with no operator, as fast as it can make them."""
+
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from deixis.errors import InputError
+from deixis.files import UNFINISHED, whole
+from deixis.progress import track, warn
+from deixis.recorder.process import SensorProcess
+from deixis.recorder.recording import refuse_mixing
+from deixis.recorder.rig import Rig
+from deixis.recorder.store import Store
+from deixis.sessions.manifest import as_name, read_manifest
+from deixis.sessions.writer import SessionWriter
+from deixis.spec.loader import Spec
+from deixis.spec.record import RecordSection
+from deixis.study.participants import Participants
+
+
+def record_simulated(spec: Spec) -> list[Path]:
+    """Records the sessions of `record.participants` that are missing, and returns those.
+
+    Each appears whole or not at all. It does nothing unless every sensor is simulated.
+    """
+    study, section = spec.sections.study, spec.sections.record
+    if section is None or any(
+        "simulated" not in part.component.offers for part in section.sensors.values()
+    ):
+        return []
+    refuse_mixing(study.sessions, simulated=True)
+    participants = Participants.of(study)
+    ids = section.participants
+    wanted = {
+        study.sessions / f"{as_name(each)}-01": each
+        for each in ([f"P{n:02}" for n in range(1, ids + 1)] if isinstance(ids, int) else ids)
+        if each not in participants.withdrawn
+    }
+    if kept := next((path for path in wanted if path.exists()), None):
+        _warn_if_outdated(kept, section)
+    if not (missing := [path for path in wanted if not path.exists()]):
+        return []
+    for path in missing:
+        participants.check(wanted[path])
+    study.sessions.mkdir(parents=True, exist_ok=True)
+    spares: dict[str, SensorProcess] = {}
+    with FileLock(study.sessions / ".recording.lock"):
+        for abandoned in study.sessions.glob(f"{UNFINISHED}*"):
+            shutil.rmtree(abandoned)
+        missing = [path for path in missing if not path.exists()]
+        try:
+            for path in track(missing, "Recording simulated sessions"):
+                _record(Rig(section, path.name, wanted[path], False, spares), path, wanted[path])
+        finally:
+            for process in spares.values():
+                process.close()
+    return missing
+
+
+def _record(rig: Rig, path: Path, participant: str) -> None:
+    with whole(path) as draft, rig:
+        store = Store(rig, SessionWriter.create(draft, participant, id=path.name, simulated=True))
+        try:
+            rig.start(store)
+            while not rig.wait(0.5):
+                store.check_room()
+        finally:
+            rig.stop()
+            store.close("finished")
+        rig.raise_failures()
+        if store.failure or store.complaints:
+            raise OSError(f"{path} was not recorded: {store.failure or store.complaints[0]}")
+
+
+def _warn_if_outdated(path: Path, section: RecordSection) -> None:
+    try:
+        devices = read_manifest(path).devices
+    except InputError:
+        return  # preparing reports it
+    if any(
+        name not in devices
+        or {"use": devices[name].use, **devices[name].options} != part.as_written()
+        for name, part in section.sensors.items()
+    ):
+        warn(
+            f"{path.name} was simulated with other settings, and sessions are never overwritten. "
+            f"Delete {path.parent} to record with the present ones."
+        )

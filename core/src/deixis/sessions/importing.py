@@ -1,0 +1,148 @@
+"""Copies devices' own files into a session: all of them, or on any failure none."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from deixis.contracts.importer import Imported, Importer, Lack
+from deixis.digests import digest_path
+from deixis.errors import InputError
+from deixis.files import whole
+from deixis.plugins.part import Part
+from deixis.plugins.registry import Registry
+from deixis.progress import say, track
+from deixis.sessions.joining import segments_by_time, supersede
+from deixis.sessions.manifest import ImportEntry, Manifest, as_name, read_manifest
+from deixis.sessions.reader import Session
+from deixis.sessions.sources import recognise
+from deixis.sessions.writer import SessionWriter
+
+
+@dataclass
+class Report:
+    session: Path
+    devices: list[str] = field(default_factory=list)
+    lacks: list[str] = field(default_factory=list)
+    skipped: list[Path] = field(default_factory=list)
+    """Sources that the session had already."""
+
+
+def import_paths(
+    paths: Sequence[Path],
+    to: Path,
+    participant: str,
+    registry: Registry | None = None,
+    use: str | None = None,
+    options: Mapping[str, Mapping[str, Any]] | None = None,
+    condition: str | None = None,
+    environment: str | None = None,
+) -> Report:
+    """Makes the session `to`, or adds to it. `options` are by importer, and `use` forces one."""
+    if not participant.strip():
+        raise InputError("The participant's id is empty.")
+    for path in paths:
+        if to.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"{to} lies in {path}, and a source is never changed. Choose another.")
+    sources = recognise(paths, registry or Registry(), use, options or {})
+    report = Report(to)
+    with _transaction(to, participant) as (folder, manifest):
+        manifest.condition = _agreed(to, "condition", manifest.condition, condition)
+        manifest.environment = _agreed(to, "environment", manifest.environment, environment)
+        for path, part, importer in sorted(sources, key=lambda each: each[2].depends(each[0])):
+            say(f"Reading {path} ({part.name})")
+            entry = ImportEntry(importer=part.name, digest=digest_path(path), devices=[])
+            if any((e.importer, e.digest) == (part.name, entry.digest) for e in manifest.imports):
+                report.skipped.append(path)
+                continue
+            _import_source(path, part, importer, Session(folder, manifest), entry)
+            manifest.imports.append(entry)
+            report.devices += entry.devices
+            report.lacks += [f"{path}: {lack}" for lack in entry.lacks]
+    return report
+
+
+def _import_source(
+    path: Path, part: Part, importer: Importer, session: Session, entry: ImportEntry
+) -> None:
+    for imported in importer.read(path, session):
+        if name := _import_device(imported, part, Session(session.path, session.manifest), entry):
+            entry.devices.append(name)
+    if not entry.devices:
+        raise InputError(f"{path}: nothing in it can be imported.", *entry.lacks)
+
+
+def _import_device(
+    imported: Imported, part: Part, before: Session, entry: ImportEntry
+) -> str | None:
+    """The device's name in the session; None if it had no items."""
+    manifest, name, number = before.manifest, as_name(imported.name), 1
+    while not imported.joins and name.lower() in map(str.lower, manifest.devices):
+        number += 1
+        name = f"{as_name(imported.name)}-{number}"
+    is_new = name not in manifest.devices
+    with SessionWriter(before.path, manifest, publish=False) as writer:
+        device = writer.add_device(name, imported.device, part.name)
+        device.segment_at = segments_by_time(before, lambda: device.segment)
+
+        def readings() -> Iterator[Any]:
+            for content in track(imported.contents, f"Copying {name}"):
+                if isinstance(content, Lack):
+                    entry.lacks.append(content.message)
+                else:
+                    yield content
+
+        device.write(readings())
+    entry.lacks += device.lacks
+    for stream in device.streams.values():
+        if not stream.count:
+            manifest.streams.remove(stream.entry)
+            shutil.rmtree(stream.folder)
+        elif lack := supersede(before, stream.entry):
+            entry.lacks.append(lack)
+    if any(stream.count for stream in device.all_streams):
+        return name
+    if is_new:
+        del manifest.devices[name]
+    return None
+
+
+def _agreed(session: Path, what: str, stored: str | None, given: str | None) -> str | None:
+    if stored and given and stored != given:
+        raise InputError(f'{session} has the {what} "{stored}", not "{given}".')
+    return stored or given
+
+
+@contextmanager
+def _transaction(to: Path, participant: str) -> Iterator[tuple[Path, Manifest]]:
+    """Streams count once `session.json` names them, so saving that is what commits."""
+    if to.is_dir() and not any(to.iterdir()):
+        to.rmdir()
+    if not to.exists():
+        manifest = Manifest(id=to.resolve().name, participant=participant, ended="imported")
+        with whole(to) as draft:
+            draft.mkdir()
+            yield draft, manifest
+            manifest.save(draft)
+        return
+    read_manifest(to)
+    with FileLock(to / ".lock"), ExitStack() as finally_:
+        manifest = read_manifest(to)
+        _agreed(to, "participant", manifest.participant, participant)
+        _remove_unlisted(to)
+        finally_.callback(_remove_unlisted, to)
+        before = manifest.model_copy(deep=True)
+        yield to, manifest
+        if manifest != before:
+            manifest.save(to)
+
+
+def _remove_unlisted(session: Path) -> None:
+    """Removes the streams of an import that failed or was killed."""
+    listed = {session / entry.folder for entry in read_manifest(session).streams}
+    for folder in {*session.glob("streams/*/"), *session.glob("probes/*/")} - listed:
+        shutil.rmtree(folder)

@@ -1,0 +1,54 @@
+"""Webcams, microphones and media files for Deixis."""
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from deixis import Component, Options, hookimpl
+
+CONTRACT_VERSION = 1
+
+
+class CameraOptions(Options):
+    device: NonNegativeInt | str = 0
+    """The camera's number; or its path on Linux, or its name on macOS and Windows."""
+    size: str = Field(default="1280x720", pattern=r"^\d+x\d+$")
+    """The width and height to ask for."""
+    fps: PositiveFloat = 30
+    """The frame rate to ask for."""
+    driver: str | None = None
+    """FFmpeg's input device; by default `v4l2`, `avfoundation` or `dshow`, by the system."""
+
+
+class MicrophoneOptions(Options):
+    device: NonNegativeInt | str | None = None
+    """The input's number, or a part of its name such as `Kinect`; by default, the system's."""
+    channels: PositiveInt | None = None
+    """By default all of a chosen device's, up to 8, and one of the system's input."""
+    rate_hz: PositiveInt | None = None
+    """The sample rate; by default, the device's own."""
+
+
+class MediaOptions(Options):
+    name: str | None = None
+    """What the session calls the file's device, such as `exo`; by default, the file's name."""
+
+
+@hookimpl
+def deixis_sensors() -> list[Component]:
+    return [
+        Component("camera", "deixis_media.camera:Camera", CameraOptions, summary="Any webcam."),
+        Component(
+            "microphone",
+            "deixis_media.microphone:Microphone",
+            MicrophoneOptions,
+            summary="Any audio input, the Kinect's seven-channel array included.",
+        ),
+    ]
+
+
+@hookimpl
+def deixis_importers() -> list[Component]:
+    return [
+        Component(
+            "media", "deixis_media.files:Media", MediaOptions, summary="Any audio or video file."
+        )
+    ]
