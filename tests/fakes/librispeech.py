@@ -1,5 +1,6 @@
 """Real read sentences with their transcripts, and the count of word errors against them."""
 
+import wave
 from pathlib import Path
 
 import av
@@ -35,3 +36,21 @@ def _edits(truth, guess):
         for index, other in enumerate(guess):
             row.append(min(above[index] + (word != other), above[index + 1] + 1, row[-1] + 1))
     return row[-1]
+
+
+def with_silences(sounds, silence_s=2.5):
+    """One recording at an even level, and each sound's (start_s, end_s) in it."""
+    silence = np.zeros(round(silence_s * 16_000), np.float32)
+    parts, spans_s = [silence], []
+    for sound in sounds:
+        start_s = sum(map(len, parts)) / 16_000
+        spans_s.append((start_s, start_s + len(sound) / 16_000))
+        parts += [sound * (0.05 / sound.std()), silence]
+    return np.concatenate(parts), spans_s
+
+
+def write_wav(path, sound):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 16_000, 0, "NONE", ""))
+        file.writeframes((sound.clip(-1, 1) * 32767).astype("<i2").tobytes())
+    return path

@@ -8,6 +8,8 @@ MEMORY_FRAMES = 320
 FEWEST_FRAMES = 32
 SMOOTHED_FRAMES = 4
 QUIET_SHARE = 0.2
+CHATTY = 0.15
+"""Chatter's quiet moments score over this on average; those of a fan or a hiss, under."""
 ABOVE_CHATTER = 10 ** (7 / 10)
 """A speaker is 7 dB louder than the quiet moments of chatter."""
 
@@ -32,6 +34,5 @@ class Chatter:
         powers, probabilities = self._memory[:, : self._count]
         rank = int(len(powers) * QUIET_SHARE)
         floor = np.partition(powers, rank)[rank]
-        return bool(
-            smoothed < floor * ABOVE_CHATTER and probabilities[powers <= floor].mean() > 0.15
-        )
+        is_chatter = probabilities[powers <= floor].mean() > CHATTY
+        return bool(is_chatter and smoothed < floor * ABOVE_CHATTER)

@@ -39,6 +39,8 @@ class WhisperOptions(Options):
     """A size (`tiny`, `base`, `small.en`, `turbo`...), a hub repository, or local weights."""
     language: str | None = None
     """A code such as `en`. Left out, it is detected, which can err on short utterances."""
+    prompt: str = Field(default="", max_length=400)
+    """Text in the words and spelling to expect, such as the names of the study's objects."""
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`cpu`, `cuda` or `cuda:1`; `auto` takes a GPU if there is one."""
 
@@ -56,7 +58,6 @@ class WhisperOptions(Options):
     @classmethod
     def _is_known(cls, language: str | None) -> str | None:
         if language is not None and language.lower() not in LANGUAGES.split():
-            raise ValueError(
-                f'"{language}" is none of Whisper\'s language codes: {LANGUAGES.replace(" ", ", ")}.'
-            )
+            codes = LANGUAGES.replace(" ", ", ")
+            raise ValueError(f'"{language}" is none of the language codes: {codes}.')
         return language and language.lower()

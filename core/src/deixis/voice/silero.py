@@ -48,7 +48,7 @@ def _network() -> Any:
         )
     except ImportError as error:
         raise InputError(
-            'Voice detection isn\'t installed: in a checkout of Deixis, `pip install "./core[voice]"`.'
+            'Voice detection is missing. In a checkout of Deixis: `pip install "./core[voice]"`.'
         ) from error
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1

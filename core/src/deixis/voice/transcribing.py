@@ -5,7 +5,7 @@ import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
@@ -24,7 +24,7 @@ E = TypeVar("E")
 BATCH = 6
 """Windows decoded together. Each step reads all the decoder's weights, for one or for many."""
 MOST_TOKENS = 224
-"""What Whisper may write for one window. A window that needs more is heard in halves."""
+"""What Whisper may write for one window, which ends a loop. It is Whisper's own limit."""
 SURE = 0.6
 """A passage whose words' mean probability is lower is doubtful."""
 LOOPING = 2.4
@@ -76,8 +76,10 @@ class WindowTranscriber(Transcriber):
     ) -> Iterator[tuple[Passage, list[Word]]]:
         results = self.decode([window.sound() for window in windows], language)
         for window, decoded in zip(windows, results, strict=True):
-            dealt = list(zip(window.passages, window.deal(_punctuated(decoded.words)), strict=True))
-            if len(dealt) > 1 and any(_is_broken(*each) for each in dealt):
+            words = _punctuated(decoded.words)
+            dealt = list(zip(window.passages, window.deal(words), strict=True))
+            is_broken = any(map(window.straddles, words)) or any(starmap(_is_broken, dealt))
+            if is_broken and len(dealt) > 1:
                 # Whisper may skip or repeat a line that is like its neighbour, which misplaces
                 # the words around it too. With less in the window it doesn't.
                 half = len(dealt) // 2

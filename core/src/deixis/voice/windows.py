@@ -76,6 +76,14 @@ class Window:
             dealt[index].append(word._replace(start_ns=start_ns, end_ns=end_ns))
         return dealt
 
+    def straddles(self, word: Word) -> bool:
+        """Whether a word reaches well into the speech on both sides of a gap."""
+        first, last = word.start_ns // SAMPLE_NS, word.end_ns // SAMPLE_NS
+        return any(
+            first < start - GAP_SAMPLES - 2 * MARGIN_SAMPLES and last > start + MARGIN_SAMPLES
+            for start in self._starts[1:-1]
+        )
+
     def _in_clip(self, index: int, time_ns: int) -> int:
         passage = self.passages[index]
         sample = min(max(time_ns // SAMPLE_NS - self._starts[index], 0), len(passage.sound))

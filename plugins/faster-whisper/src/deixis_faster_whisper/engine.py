@@ -20,6 +20,7 @@ from deixis_faster_whisper.weights import converted
 
 class Engine:
     def __init__(self, weights: Path, options: FasterWhisperOptions) -> None:
+        self.prompt = options.prompt.strip()
         folder = converted(weights, options.precision)
         device, _, index = options.device.partition(":")
         try:
@@ -42,9 +43,10 @@ class Engine:
             Tokenizer(self.whisper.hf_tokenizer, model.is_multilingual, "transcribe", each)
             for each in languages
         ]
+        prompt = tokenizers[0].encode(f" {self.prompt}") if self.prompt else []
         results = model.generate(
             encoded,
-            [[*tokenizer.sot_sequence, tokenizer.no_timestamps] for tokenizer in tokenizers],
+            [self.whisper.get_prompt(each, prompt, True) for each in tokenizers],
             beam_size=1,
             max_length=2 * MOST_TOKENS,  # CTranslate2 keeps half for a prompt
             suppress_tokens=get_suppressed_tokens(tokenizers[0], [-1]),

@@ -17,6 +17,9 @@ def converted(weights: Path, precision: str) -> Path:
             "layout or CTranslate2's. For a .pt file, use the `whisper` transcriber."
         )
     if (weights / "model.bin").exists():
+        # Without it, faster-whisper would download a tokenizer that may not be this model's.
+        if not (weights / "tokenizer.json").exists():
+            raise InputError(f"{weights} lacks tokenizer.json. Copy it from the original model.")
         return weights
     # Beside the hub's downloads rather than in a study's cache, so that all studies share it.
     cache = Cache(cached_assets_path("deixis", "whisper"))

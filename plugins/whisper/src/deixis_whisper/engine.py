@@ -18,6 +18,7 @@ from deixis_whisper.weights import load_whisper
 class Engine:
     def __init__(self, weights: Path, options: WhisperOptions) -> None:
         self.model = load_whisper(weights).to(_device(options.device))
+        self.prompt = options.prompt
 
     @torch.inference_mode()
     def decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
@@ -28,6 +29,7 @@ class Engine:
         ]
         options = whisper.DecodingOptions(
             language=language if model.is_multilingual else "en",
+            prompt=self.prompt,
             without_timestamps=True,
             sample_len=MOST_TOKENS,
             fp16=model.device.type == "cuda",

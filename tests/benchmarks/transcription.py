@@ -1,0 +1,63 @@
+"""Both transcribers against default Whisper called clip by clip, with the same weights.
+
+Every model is loaded and warmed before its clock starts. All detect the language themselves.
+"""
+
+import argparse
+import time
+import warnings
+
+import torch
+import whisper
+
+from deixis.checkpoints import locate
+from deixis.plugins.registry import Registry
+from deixis_whisper.weights import load_whisper
+from tests.conftest import SHARED
+from tests.fakes.librispeech import sentences, word_errors_percent
+
+TARGETS = {"whisper": 3, "faster-whisper": 10}
+
+
+def measure(transcribe, sounds, said):
+    """Wall seconds, CPU seconds and word errors."""
+    transcribe(sounds[:1])
+    wall_s, cpu_s = time.perf_counter(), time.process_time()
+    heard = transcribe(sounds)
+    wall_s, cpu_s = time.perf_counter() - wall_s, time.process_time() - cpu_s
+    return wall_s, cpu_s, word_errors_percent(said, heard)
+
+
+def clip_by_clip(size):
+    warnings.filterwarnings("ignore", "FP16 is not supported")
+    model = load_whisper(locate(f"openai/whisper-{size}"))
+    return lambda clips: [whisper.transcribe(model, clip)["text"] for clip in clips]
+
+
+def packed(name, size):
+    transcriber = Registry().part("transcriber", name, {"model": size, "device": "cpu"}).build()
+    return lambda clips: [transcript.text for transcript in transcriber.transcribe(clips)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--clips", type=int, default=28)
+    parser.add_argument("--model", default="base", choices=["tiny", "base"])
+    given = parser.parse_args()
+    sounds, said = zip(*sentences(SHARED / "speech")[: given.clips], strict=True)
+    print(f"Whisper {given.model}, {len(sounds)} clips, {sum(map(len, sounds)) / 16_000:.0f} s of")
+    print(f"sound, {torch.get_num_threads()} threads. The target is also no more word errors.\n")
+    print("| Method | Wall s | CPU s | Word errors | Faster (by CPU time) | Target |")
+    print("|---|---|---|---|---|---|")
+    base_wall_s, base_cpu_s, errors = measure(clip_by_clip(given.model), sounds, said)
+    print(f"| Whisper, clip by clip | {base_wall_s:.1f} | {base_cpu_s:.1f} | {errors:.1f}% | | |")
+    for name, target in TARGETS.items():
+        wall_s, cpu_s, errors = measure(packed(name, given.model), sounds, said)
+        print(
+            f"| `{name}` | {wall_s:.1f} | {cpu_s:.1f} | {errors:.1f}% | "
+            f"{base_wall_s / wall_s:.1f}× ({base_cpu_s / cpu_s:.1f}×) | {target}× |"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,171 @@
+"""Gating, packing and second tries, with tones for words and an engine that reads them exactly."""
+
+import os
+from itertools import groupby, pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from deixis.contracts.transcriber import Transcript, Word
+from deixis.testing.transcriber import check_transcriber
+from deixis.voice.options import WhisperOptions
+from deixis.voice.silero import Silero
+from deixis.voice.transcribing import Decoded, WindowTranscriber
+
+STEP = 1_600
+STEP_NS = 100_000_000
+
+
+def clip(*words):
+    """Each word is 0.3 s at the level of its number, then 0.1 s of silence; 0 is a pause."""
+    levels = [level for word in words for level in (word, word, word, 0)]
+    return np.repeat(np.array(levels, np.float32), STEP)
+
+
+class Reader(WindowTranscriber):
+    def __init__(self, distort=lambda words: words, **options):
+        super().__init__(WhisperOptions(**options))
+        self.distort, self.windows, self.languages = distort, [], []
+
+    def decode(self, windows, language):
+        self.windows += windows
+        self.languages.append(language)
+        return [Decoded("de", self.distort(list(self.read(window)))) for window in windows]
+
+    def read(self, window):
+        edges = [0, *(np.flatnonzero(np.diff(window)) + 1).tolist(), len(window)]
+        for start, end in pairwise(edges):
+            if window[start]:
+                yield Word(f" {window[start]:.0f}", start * 62_500, end * 62_500, 0.9)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _any_sound_is_speech():
+    def frames(_, sound):
+        whole = sound[: len(sound) // 512 * 512].reshape(-1, 512)
+        return [(1.0, float(voiced)) for voiced in whole.any(axis=1)]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Silero, "frames", frames)
+        yield
+
+
+def test_keeps_the_contract():
+    check_transcriber(Reader(), clip(1, 2, 3))
+
+
+@given(st.lists(st.lists(st.booleans(), max_size=120), max_size=6))
+def test_every_word_returns_to_its_clip_and_time(patterns):
+    clips = [[(at + 1) * spoken for at, spoken in enumerate(pattern)] for pattern in patterns]
+    reader = Reader()
+    transcripts = reader.transcribe(clip(*words) for words in clips)
+    for words, transcript in zip(clips, transcripts, strict=True):
+        heard = [next(same) for _, same in groupby(transcript.words, lambda word: word.text)]
+        assert [(word.text, word.start_ns) for word in heard] == [
+            (str(word), at * 4 * STEP_NS) for at, word in enumerate(words) if word
+        ]
+    assert all(len(window) <= 30 * 16_000 for window in reader.windows)
+
+
+def test_only_speech_is_decoded_and_short_clips_share_a_window():
+    reader = Reader()
+    reader.transcribe([clip(*[0] * 100, 1, 2, 3, *[0] * 100)] * 10)
+    assert len(reader.windows) == 1
+
+
+def test_speech_longer_than_a_window_is_cut_in_a_breath():
+    words = [*range(1, 51), 0, *range(52, 101)]
+    reader = Reader()
+    [transcript] = reader.transcribe([clip(*words)])
+    assert transcript.text.split() == [str(word) for word in words if word]
+    assert 19.9 <= len(reader.windows[0]) / 16_000 <= 20.4
+
+
+def test_punctuation_stays_with_its_word():
+    def punctuate(words):
+        one, two = words
+        marks = [Word(text, two.start_ns, two.end_ns) for text in (",", " ¿", "?")]
+        return [one, *marks[:2], two._replace(text="2"), marks[2]]
+
+    [transcript] = Reader(punctuate).transcribe([clip(1, 2)])
+    assert transcript.text == "1, ¿2?"
+    assert transcript.words[0] == Word("1,", 0, 3 * STEP_NS, 0.9)
+
+
+def skips_a_repeated_line(words):
+    return list({word.text: word for word in words}.values())
+
+
+def loops_when_crowded(words):
+    return words + words[-1:] * 50 * (len(words) > 2)
+
+
+def runs_two_lines_together(words):
+    if len(words) <= 2:
+        return words
+    return [words[0]._replace(end_ns=words[2].end_ns), *words[3:]]
+
+
+@pytest.mark.parametrize(
+    "slip", [skips_a_repeated_line, loops_when_crowded, runs_two_lines_together]
+)
+def test_a_window_that_went_wrong_is_heard_again_in_the_same_language(slip):
+    reader = Reader(slip)
+    transcripts = reader.transcribe([clip(1, 2)] * 3)
+    assert [(each.text, each.doubtful) for each in transcripts] == [("1 2", False)] * 3
+    assert reader.languages[:2] == [None, "de"]
+
+
+@pytest.mark.parametrize(
+    "distort",
+    [
+        lambda words: [word._replace(probability=0.3) for word in words],
+        lambda words: words[-1:] * 50,
+        lambda words: words[:1],
+        lambda words: [],
+    ],
+    ids=["unsure", "looping", "too few words", "no words"],
+)
+def test_doubtful_lines_are_flagged(distort):
+    spoken, silent = Reader(distort).transcribe([clip(*range(1, 20)), clip(0)])
+    assert spoken.doubtful
+    assert silent == Transcript()
+
+
+def test_a_model_is_loaded_once_until_its_weights_change(tmp_path):
+    (weights := tmp_path / "mine.pt").touch()
+    loads = []
+
+    def engine(path, _options):
+        loads.append(path)
+
+    for _session in range(3):
+        Reader(model=weights).loaded(engine)
+    assert loads == [weights]
+    os.utime(weights, (1, 1))
+    Reader(model=weights).loaded(engine)
+    assert len(loads) == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "checkpoint"),
+    [
+        ("base", "openai/whisper-base"),
+        ("small.en", "openai/whisper-small.en"),
+        ("a/b@v1", "a/b@v1"),
+    ],
+)
+def test_a_model_is_a_size_or_a_repository(model, checkpoint):
+    assert WhisperOptions(model=model).checkpoints() == [checkpoint]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"model": "bsae"}, 'Did you mean "base"'), ({"language": "English"}, "el, en, es")],
+)
+def test_slips_in_the_options_are_explained(options, message):
+    with pytest.raises(ValidationError, match=message):
+        WhisperOptions(**options)
