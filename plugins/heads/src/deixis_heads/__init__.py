@@ -1,6 +1,6 @@
 """Deixis heads: box regression, multiple choice and candidate selection."""
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from deixis import Component, Options, hookimpl
 
@@ -12,6 +12,19 @@ class MlpOptions(Options):
     """The width of the hidden layer."""
     dropout: float = Field(default=0.1, ge=0, lt=1)
     """The share of hidden units dropped in training."""
+
+
+class SelectOptions(Options):
+    hidden: PositiveInt = 64
+    """The width of the hidden layers."""
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    """The share of hidden units dropped in training."""
+    mismatches: float = Field(default=0.15, ge=0, le=1)
+    """Texts put to the wrong image, for each true sample, to teach "no such object"."""
+    stray_cues: float = Field(default=0.2, gt=0, le=1)
+    """The share of rays and gazes taken to say nothing. More makes a wrong cue cost less."""
+    alternatives: NonNegativeInt = 4
+    """The most other objects that a prediction lists."""
 
 
 @hookimpl
@@ -30,5 +43,13 @@ def deixis_heads() -> list[Component]:
             MlpOptions,
             summary="Scores each option together with the question.",
             needs=("choices",),
+        ),
+        Component(
+            "select",
+            "deixis_heads.select.head:SelectHead",
+            SelectOptions,
+            summary="Chooses among a detector's boxes by the words, pointing and gaze.",
+            needs=("boxes", "candidates"),
+            offers=("cues",),
         ),
     ]

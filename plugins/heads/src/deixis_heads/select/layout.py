@@ -1,0 +1,64 @@
+"""Where the candidates lie, and how they overlap."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+
+TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Of (B, K) candidates. In a (B, K, K) tensor, row k tells of the others as k sees them."""
+
+    real: Tensor
+    """(B, K) bool: false for padding."""
+    boxes: Tensor
+    """(B, K, 4) as fractions of the image."""
+    centre: Tensor
+    size: Tensor
+    iou: Tensor
+    holds: Tensor
+    """The share of the other box that lies in this one."""
+
+    @classmethod
+    def of(cls, boxes: Tensor, real: Tensor) -> Self:
+        low, high = boxes.chunk(2, dim=-1)
+        shared = intersection(boxes, boxes) * real[:, None]
+        area = area_of(boxes)
+        iou = shared / (area[:, :, None] + area[:, None] - shared)
+        size = (high - low).clamp(min=1e-3)
+        return cls(real, boxes, (low + high) / 2, size, iou, shared / area[:, None])
+
+    @property
+    def apart(self) -> Tensor:
+        """Near 1 for boxes of two objects, and 0 for two boxes of one object or of its part."""
+        nested = torch.maximum(self.holds, self.holds.mT)
+        return ((0.9 - nested) / 0.4).clamp(0, 1) * self.real[:, None]
+
+    def softmax(self, logits: Tensor) -> Tensor:
+        return logits.masked_fill(~self.real, -torch.inf).softmax(dim=1)
+
+    def below_best(self, logits: Tensor) -> Tensor:
+        """(B, K, C) logits less the best of each column."""
+        return logits - logits.masked_fill(~self.real[..., None], -torch.inf).amax(1, keepdim=True)
+
+
+def area_of(boxes: Tensor) -> Tensor:
+    return ((boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])).clamp(min=TINY)
+
+
+def intersection(first: Tensor, second: Tensor) -> Tensor:
+    """(B, M, N) areas from (B, M, 4) and (B, N, 4) boxes."""
+    x1, y1, x2, y2 = first[:, :, None].unbind(-1)
+    u1, v1, u2, v2 = second[:, None].unbind(-1)
+    width, height = x2.minimum(u2) - x1.maximum(u1), y2.minimum(v2) - y1.maximum(v1)
+    return width.clamp(min=0) * height.clamp(min=0)
+
+
+def iou_with(boxes: Tensor, box: Tensor) -> Tensor:
+    """(B, K) from (B, K, 4) boxes and one (B, 4) box for each row."""
+    shared = intersection(boxes, box[:, None])[..., 0]
+    return shared / (area_of(boxes) + area_of(box)[:, None] - shared)

@@ -1,0 +1,29 @@
+"""Turns a speaker's left and right into the image's."""
+
+from dataclasses import replace
+
+from deixis.expressions import Expression, Relation, parse
+from deixis.samples import Sample
+
+TURNED_AXES = ("x", "nearness")
+TURNED: dict[Relation | None, Relation] = {
+    "left": "right",
+    "right": "left",
+    "front": "behind",
+    "behind": "front",
+}
+
+
+def as_camera_sees(sample: Sample) -> tuple[Expression, list[str]]:
+    """The expression with its directions in the image, and a note on what had to be assumed.
+
+    The camera is the listener's, so "your left" and a plain "left" are the image's left. The
+    words outrank the sample's `perspective`.
+    """
+    said, facing = parse(sample.text), sample.cues.facing_camera
+    if (said.perspective or sample.perspective) != "speaker" or facing is False:
+        return said, []
+    sides = {axis: -sign if axis in TURNED_AXES else sign for axis, sign in said.sides.items()}
+    turned = replace(said, sides=sides, relation=TURNED.get(said.relation, said.relation))
+    assumed = facing is None and turned != said
+    return turned, ["the speaker was taken to face the camera"] if assumed else []

@@ -1,0 +1,42 @@
+"""Whether the image holds what the words name at all."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from deixis.expressions import Expression
+from deixis_heads import SelectOptions
+from deixis_heads.select.correction import Corrected
+from deixis_heads.select.layout import Layout
+
+RULE = (2.0, 1.0, 1.0, 0.0, 0.0, 0.0)
+"""The untrained log-odds: a constant, then a weight for the best of each of the five matches."""
+FEATURES = 14
+UNNAMED = 4.0
+"""The log-odds where the words name nothing, as in "that one"."""
+
+
+class Presence(nn.Module):
+    def __init__(self, options: SelectOptions) -> None:
+        super().__init__()
+        self.score = Corrected(RULE, FEATURES, options)
+
+    def forward(self, matches: Tensor, layout: Layout, said: Sequence[Expression]) -> Tensor:
+        """(B,) log-odds."""
+        matches = matches.masked_fill(~layout.real[..., None], -30)
+        best, where = matches.max(dim=1)
+        # A box that matches "dog" far better than "cat" is no cat, however well it matches "cat".
+        doubt = (best - matches[..., -1].gather(1, where))[:, :-1]
+        words = [
+            [len(e.description.split()), len(e.subject.split()), bool(e.landmark), bool(e.sides)]
+            for e in said
+        ]
+        features = [
+            torch.ones_like(best[:, :1]),
+            (best + 3) / 2,
+            doubt / 2,
+            best.new_tensor(words).log1p(),
+        ]
+        named = best.new_tensor([bool(e.subject) for e in said], dtype=torch.bool)
+        return torch.where(named, self.score(torch.cat(features, dim=-1)), UNNAMED)
