@@ -27,6 +27,14 @@ class Component:
     offers: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or not self.name:
+            raise TypeError(f"a component's name comes first, and is text: not {self.name!r}")
+        if not (isinstance(self.options, type) and issubclass(self.options, Options)):
+            raise TypeError(f'the options of "{self.name}" must be a subclass of deixis.Options')
+        if isinstance(self.offers, str) or isinstance(self.needs, str):
+            raise TypeError(f'`offers` and `needs` of "{self.name}" are tuples, such as ("boxes",)')
+
     def load(self) -> Callable[..., Any]:
         if callable(self.target):
             return self.target
