@@ -1,7 +1,7 @@
 """The importer contract."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -43,6 +43,8 @@ class Importer(ABC):
     """Completes "NAME reads ...", for the user whose path nobody recognised."""
     generic: ClassVar[bool] = False
     """Whether it is asked only about paths that no other importer recognises."""
+    companions: Sequence[str] = ()
+    """Set before `read`: the devices that the same command's earlier paths gave."""
 
     @abstractmethod
     def recognises(self, path: Path) -> bool:

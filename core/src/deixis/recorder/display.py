@@ -1,7 +1,5 @@
 """What the operator sees. It runs on the main thread, so a stalled terminal stalls no sensor."""
 
-import time
-from collections import Counter
 from collections.abc import Sequence
 from typing import Self
 
@@ -11,39 +9,26 @@ from rich.table import Table
 from rich.text import Text
 
 from deixis.progress import stderr
-from deixis.recorder.health import Health
+from deixis.recorder.health import Health, host_s
+from deixis.recorder.marks import in_interaction, tally
 from deixis.recorder.store import Store
-from deixis.recorder.supervisor import is_regular
-from deixis.sessions.items import Mark
 
 ALARM = "bold white on red"
 LOW_DISK_MINUTES = 5
+REDRAW_S = 0.4
 
 
 def clock_face(seconds: float) -> str:
     return f"{int(seconds // 60)}:{int(seconds % 60):02}"
 
 
-def in_interaction(marks: Sequence[Mark]) -> bool:
-    bounds = (mark.name for mark in reversed(marks) if mark.name in ("start", "end"))
-    return next(bounds, None) == "start"
-
-
-def tally(marks: Sequence[Mark]) -> str:
-    counts = Counter(mark.name for mark in marks)
-    return (
-        f"Interactions: {counts['start']}, canonical moments: {counts['canonical']}, "
-        f"discards: {counts['discard']}"
-    )
-
-
 class Display:
     """A live table in a terminal. Marks and alarms are also lines, which is all that a log gets."""
 
-    def __init__(self, health: Health, store: Store) -> None:
-        self.health, self.store = health, store
+    def __init__(self, health: Health, store: Store, began_s: float) -> None:
+        self.health, self.store, self._began_s = health, store, began_s
         self._live = Live(console=stderr, auto_refresh=False, transient=True, redirect_stdout=False)
-        self._began_s, self._began_bytes = time.monotonic(), store.size_bytes
+        self._drawn_s = began_s - REDRAW_S
         self._marks_shown = self._reports_shown = self._complaints_shown = 0
         self._alarms: list[str] = []
 
@@ -63,22 +48,26 @@ class Display:
         disk, minutes = self._disk()
         if minutes < LOW_DISK_MINUTES:
             alarms.append(f"The disk has room for less than {LOW_DISK_MINUTES} minutes.")
-        self.echo([alarm for alarm in alarms if alarm not in self._alarms])
+        news = self.echo([alarm for alarm in alarms if alarm not in self._alarms])
         self._alarms = alarms
-        if not stderr.is_terminal:
-            return
+        if stderr.is_terminal and (news or host_s() - self._drawn_s >= REDRAW_S):
+            self._draw(disk)
+
+    def _draw(self, disk: str) -> None:
+        self._drawn_s = host_s()
         inside = in_interaction(self.health.marks)
         heading = Text.assemble(
             (f"● {self.store.session.manifest.id}  {self._elapsed}  ", "bold red"),
             (" IN AN INTERACTION ", "bold black on green") if inside else "between interactions",
         )
-        footing = f"{tally(self.health.marks)}\n{disk}"
-        warnings = (Text(f" {alarm} ", ALARM) for alarm in alarms)
-        self._live.update(Group(heading, self._table(), footing, *warnings), refresh=True)
+        totals = f"{tally(self.health.marks)}\n{disk}"
+        # Above the table, because a low terminal cuts off the bottom.
+        warnings = (Text(f" {alarm} ", ALARM) for alarm in self._alarms)
+        self._live.update(Group(heading, *warnings, totals, self._table()), refresh=True)
 
-    def echo(self, alarms: Sequence[str] = ()) -> None:
-        """Prints the marks and alarms that are new."""
-        for mark in self.health.marks[self._marks_shown :]:
+    def echo(self, alarms: Sequence[str] = ()) -> bool:
+        """Prints the marks and alarms that are new, and says whether there were any."""
+        for mark in (marks := self.health.marks[self._marks_shown :]):
             stray = mark.name == "canonical" and not in_interaction(
                 self.health.marks[: self._marks_shown]
             )
@@ -91,17 +80,18 @@ class Display:
         for alarm in (*reports, *complaints, *alarms):
             self._line(f"ALARM: {alarm}", "bold red")
             stderr.bell()
+        return bool(marks or reports or complaints or alarms)
 
     @property
     def _elapsed(self) -> str:
-        return clock_face(time.monotonic() - self._began_s)
+        return clock_face(host_s() - self._began_s)
 
     def _line(self, text: str, style: str) -> None:
         stderr.print(f"{self._elapsed}  {text}", style=style, soft_wrap=True)
 
     def _disk(self) -> tuple[str, float]:
-        room_bytes, elapsed_s = self.store.room_bytes, time.monotonic() - self._began_s
-        written_bytes = self.store.size_bytes - self._began_bytes
+        room_bytes, elapsed_s = max(0, self.store.room_bytes), host_s() - self._began_s
+        written_bytes = self.store.size_bytes
         if elapsed_s < 1 or not written_bytes:
             return f"Disk: {room_bytes / 1e9:.1f} GB left", float("inf")
         minutes = room_bytes / written_bytes * elapsed_s / 60
@@ -109,21 +99,21 @@ class Display:
         return f"Disk: {room_bytes / 1e9:.1f} GB left, {span}", minutes
 
     def _table(self) -> Table:
-        table = Table("Stream", box=None, pad_edge=False)
-        for heading in ("Rate (Hz)", "Nominal", "Drops", "Age (s)"):
-            table.add_column(heading, justify="right")
-        now_s = time.monotonic()
+        table = Table(box=None, pad_edge=False)
+        table.add_column("Stream", overflow="fold")
+        for heading in ("Hz", "Drops", "Age"):
+            table.add_column(heading, justify="right", no_wrap=True)
+        now_s = host_s()
         for name, each in self.health.streams.items():
-            if not is_regular(each.info) and not each.count:
+            if not each.info.regular and not each.count:
                 continue
             each.measure_rate(now_s)
             dropped = sum(sensor.dropped[name] for sensor in self.store.rig.sensors)
             table.add_row(
                 name,
-                f"{each.rate_hz:.1f}",
-                f"{each.info.rate_hz:g}" if each.info.rate_hz else "",
+                f"{each.rate_hz:.0f}" + (f"/{each.info.rate_hz:.0f}" if each.info.rate_hz else ""),
                 str(max(dropped, each.missed)),
-                f"{now_s - each.heard_s:.1f}",
+                f"{now_s - each.heard_s:.1f} s",
                 style="red" if each.alarm(now_s) else None,
             )
         return table

@@ -1,8 +1,8 @@
 """Watches the streams as they come, for those that fall silent or carry nothing of use."""
 
 import io
-import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,7 @@ import numpy as np
 from PIL import Image
 
 from deixis.contracts.sensor import Alarm, Reading
-from deixis.recorder.supervisor import is_regular
-from deixis.sessions.items import Item, Mark, Packet, Restart, StreamInfo
+from deixis.sessions.items import HOST, Item, Mark, Packet, Restart, StreamInfo, host_ns
 from deixis.sessions.storage import FRAME_KINDS
 
 SILENT_S = 2.0
@@ -20,6 +19,10 @@ LOOK_EVERY_S = 0.25
 RATE_OVER_S = 2.0
 TOLERATED = 0.1
 """The part of a take for which a stream may be useless, and of its frames that may be missing."""
+
+
+def host_s() -> float:
+    return host_ns() / 1e9
 
 
 def _is_black(data: Any) -> bool:
@@ -48,7 +51,7 @@ USELESS: dict[str, tuple[Callable[[Any], Any], str]] = {
 
 @dataclass
 class StreamHealth:
-    """Times are the host's seconds, from `time.monotonic`."""
+    """Times are from `host_s`."""
 
     info: StreamInfo
     heard_s: float
@@ -61,6 +64,7 @@ class StreamHealth:
     useless_s: float = 0
     useless_since_s: float | None = None
     _last_ns: int | None = None
+    _came_s: float = 0
     _looked_s: float = 0
     _rated: tuple[float, int] | None = None
 
@@ -69,9 +73,12 @@ class StreamHealth:
         return max(SILENT_S, 3 / (self.info.rate_hz or 30))
 
     def see(self, item: Item, now_s: float) -> None:
-        if self.count and now_s - self.heard_s > self.patience_s:
-            self.silent_s += now_s - self.heard_s
-        self.heard_s = now_s
+        # By the sensor's own stamp where it has one: an item that waited for the disk wasn't late.
+        came_ns = item.time_ns if self.info.clock == HOST else item.arrival_ns
+        came_s = now_s if came_ns is None else came_ns / 1e9
+        if self.count and came_s - self._came_s > self.patience_s:
+            self.silent_s += came_s - self._came_s
+        self.heard_s, self._came_s = now_s, came_s
         self.count += len(item.data) if self.info.kind == "audio" else 1
         if self.info.kind in FRAME_KINDS and self.info.rate_hz:
             pause_s = 0 if self._last_ns is None else (item.time_ns - self._last_ns) / 1e9
@@ -82,7 +89,7 @@ class StreamHealth:
             self._look(item, now_s)
 
     def alarm(self, now_s: float) -> str | None:
-        if is_regular(self.info) and now_s - self.heard_s > self.patience_s:
+        if self.info.regular and now_s - self.heard_s > self.patience_s:
             return f"{self.info.name} is silent."
         if self.useless_since_s is not None and now_s - self.useless_since_s >= USELESS_S:
             return f"{self.info.name} {USELESS[self.info.kind][1]}."
@@ -98,10 +105,10 @@ class StreamHealth:
     def problems(self, ended_s: float, take_s: float) -> list[str]:
         name, found = self.info.name, []
         if not self.count:
-            return [f"{name} is empty."] if is_regular(self.info) else []
+            return [f"{name} is empty."] if self.info.regular else []
         tail_s = ended_s - self.heard_s
         silent_s = self.silent_s + (tail_s if tail_s > self.patience_s else 0)
-        if silent_s and is_regular(self.info):
+        if silent_s and self.info.regular:
             found.append(f"{name} was silent for {silent_s:.0f} s.")
         if self.useless_s > max(TOLERATED * take_s, min(USELESS_S, take_s / 2)):
             found.append(f"For {self.useless_s:.0f} s, {name} {USELESS[self.info.kind][1]}.")
@@ -110,10 +117,7 @@ class StreamHealth:
         return found
 
     def _look(self, item: Item, now_s: float) -> None:
-        try:
-            useless = USELESS[self.info.kind][0](item.data)
-        except (OSError, ValueError, TypeError, AttributeError, IndexError):
-            return  # the writer reports malformed data
+        useless = USELESS[self.info.kind][0](item.data)
         if useless and self.useless_since_s is not None:
             self.useless_s += min(now_s - self._looked_s, self.patience_s)
         self.useless_since_s = (self.useless_since_s or now_s) if useless else None
@@ -124,18 +128,17 @@ class Health:
     """A subscriber to a rig."""
 
     def __init__(self, streams: Mapping[str, StreamInfo]) -> None:
-        self.streams = {
-            name: StreamHealth(info, time.monotonic()) for name, info in streams.items()
-        }
+        self.streams = {name: StreamHealth(info, host_s()) for name, info in streams.items()}
         self.marks: list[Mark] = []
         self.reports: list[str] = []
         """Sensors' own alarms."""
 
     def __call__(self, sensor: str, readings: list[Reading | Restart]) -> None:
-        now_s = time.monotonic()
+        now_s = host_s()
         for reading in readings:
             if isinstance(reading, Item) and reading.stream in self.streams:
-                self.streams[reading.stream].see(reading, now_s)
+                with suppress(Exception):  # malformed data is for the writer to report
+                    self.streams[reading.stream].see(reading, now_s)
             elif isinstance(reading, Mark):
                 self.marks.append(reading)
             elif isinstance(reading, Alarm):
@@ -147,9 +150,9 @@ class Health:
         return [
             name
             for name, each in self.streams.items()
-            if each.info.required and is_regular(each.info) and not each.count
+            if each.info.required and each.info.regular and not each.count
         ]
 
     def alarms(self) -> list[str]:
-        now_s = time.monotonic()
+        now_s = host_s()
         return [alarm for each in self.streams.values() if (alarm := each.alarm(now_s))]

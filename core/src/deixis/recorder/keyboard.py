@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from threading import Event, Thread
 
 from deixis.sessions.items import host_ns
@@ -18,6 +19,9 @@ Read = Callable[[], str | None]
 
 if sys.platform == "win32":
     import msvcrt
+
+    def has_keyboard() -> bool:
+        return bool(sys.stdin and sys.stdin.isatty())
 
     @contextmanager
     def _single_keys() -> Iterator[Read]:
@@ -38,6 +42,13 @@ else:
     import select
     import termios
 
+    def has_keyboard() -> bool:
+        """A terminal, or a pipe from a program that types."""
+        try:
+            return not os.path.samestat(os.fstat(sys.stdin.fileno()), Path(os.devnull).stat())
+        except (OSError, ValueError, AttributeError):
+            return False
+
     @contextmanager
     def _single_keys() -> Iterator[Read]:
         def read() -> str | None:
@@ -52,11 +63,12 @@ else:
             yield read
             return
         before, mode = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
-        # A slip of the finger, Ctrl-S or Ctrl-Z, must not freeze the recorder.
+        # A slip of the finger, Ctrl-S, Ctrl-Z or Ctrl-\, must not freeze or kill the recorder.
         mode[0] &= ~termios.IXON
         mode[3] &= ~(termios.ECHO | termios.ICANON)
         mode[6][termios.VMIN], mode[6][termios.VTIME] = 1, 0
-        mode[6][termios.VSUSP] = os.fpathconf(sys.stdin.fileno(), "PC_VDISABLE")
+        disabled = os.fpathconf(sys.stdin.fileno(), "PC_VDISABLE")
+        mode[6][termios.VSUSP] = mode[6][termios.VQUIT] = disabled
         termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, mode)
         try:
             yield read

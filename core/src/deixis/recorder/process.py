@@ -27,6 +27,9 @@ class SensorProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            # Ctrl-C and a hang-up are for the recorder, which stops its sensors in good order.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.log: deque[str] = deque(maxlen=200)
         """What it has printed and nobody has shown yet."""

@@ -8,19 +8,21 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from math import inf
 from pathlib import Path
 
 from deixis.errors import InputError
-from deixis.progress import say
-from deixis.recorder.display import Display, in_interaction, tally
-from deixis.recorder.health import Health
-from deixis.recorder.keyboard import keyboard
+from deixis.progress import say, warn
+from deixis.recorder.display import Display
+from deixis.recorder.health import Health, host_s
+from deixis.recorder.keyboard import has_keyboard, keyboard
+from deixis.recorder.marks import in_interaction, tally, without_canonical
 from deixis.recorder.rig import Rig, is_simulated
 from deixis.recorder.store import Store
 from deixis.sessions.items import host_ns
 from deixis.sessions.manifest import as_name, read_manifest
 from deixis.sessions.reader import session_folders
-from deixis.sessions.writer import SessionWriter
+from deixis.sessions.writer import SessionWriter, exclusively
 from deixis.spec.loader import Spec
 from deixis.spec.study import StudySection
 from deixis.study.participants import Participants
@@ -35,6 +37,8 @@ class Summary:
     seconds: float
     marks: str
     problems: list[str]
+    remarks: list[str]
+    """What is worth knowing, and doesn't spoil the take."""
     cut_short: bool
     """Whether the disk ended it."""
 
@@ -62,8 +66,17 @@ def record(
     Participants.of(study).check(participant)
     refuse_mixing(study.sessions, simulated := is_simulated(section))
     path = _next_session(study, participant)
+    rig = Rig(section, path.name, participant)
+    ends_by_itself = simulated or seconds is not None
+    if rig.wants_keys and not has_keyboard():
+        if not ends_by_itself:
+            raise InputError(
+                "This rig takes its marks from the keyboard, and standard input is not a terminal. "
+                "Record from one (over SSH, use `ssh -t`), or give --seconds to go without marks."
+            )
+        warn("Standard input is not a terminal, so no key can mark this take.")
     say(f"Opening {', '.join(section.sensors)}...")
-    with Rig(section, path.name, participant) as rig:
+    with rig, ExitStack() as lock:
         session = SessionWriter.create(
             path,
             participant,
@@ -73,22 +86,25 @@ def record(
             started_unix_ns=time.time_ns(),
             started_host_ns=host_ns(),
         )
-        health, began_s = Health(rig.streams), time.monotonic()
+        health = Health(rig.streams)
         try:
+            lock.enter_context(exclusively(path))
             store = Store(rig, session)
             rig.start(store, health)
+            began_s = host_s()
             _check(rig, health, store, seconds or 60 * section.planned_minutes)
         except BaseException:
             rig.stop()
             with suppress(OSError):
                 session.close()
+            lock.close()
             shutil.rmtree(path)
             raise
         with _ending_on_signals(rig):
             try:
-                _attend(rig, health, store, seconds)
+                _attend(Display(health, store, began_s), began_s + (seconds or inf), ends_by_itself)
             finally:
-                ended_s = time.monotonic()
+                ended_s = host_s()
                 with suppress(OSError):  # from a terminal that has hung up
                     rig.stop()
                 found = _problems(rig, health, store, ended_s, ended_s - began_s)
@@ -97,7 +113,8 @@ def record(
     problems = list(session.manifest.problems)
     if store.failure:
         problems.insert(0, f"Recording stopped because {store.failure}. What came before is kept.")
-    return Summary(path, ended_s - began_s, tally(health.marks), problems, bool(store.failure))
+    take_s, remarks = ended_s - began_s, _remarks(health, ended_s, ended_s - began_s)
+    return Summary(path, take_s, tally(health.marks), problems, remarks, bool(store.failure))
 
 
 def refuse_mixing(folder: Path, simulated: bool) -> None:
@@ -150,22 +167,22 @@ def _check(rig: Rig, health: Health, store: Store, planned_s: float) -> None:
     say(f"Every sensor delivers. {forecast}.")
 
 
-def _attend(rig: Rig, health: Health, store: Store, seconds: float | None) -> None:
+def _attend(display: Display, deadline_s: float, ends_by_itself: bool) -> None:
+    rig, store = display.store.rig, display.store
     with ExitStack() as stack:
         closed = stack.enter_context(keyboard(rig.press)) if rig.wants_keys else None
         say(f"Recording {store.session.path.name}. Ctrl-C ends it.")
         for device in rig.devices.values():
             if keys := device.details.get("keys"):
                 say(keys)
-        display = stack.enter_context(Display(health, store))
-        deadline_s = time.monotonic() + (seconds or float("inf"))
-        while not rig.wait(TICK_S) and time.monotonic() < deadline_s:
+        stack.enter_context(display)
+        while not rig.wait(TICK_S) and host_s() < deadline_s:
             store.check_room()
             if not store.failure:
                 display.update()
-            if closed and closed.is_set() and seconds is None:
+            if closed and closed.is_set() and not ends_by_itself:
                 say("Standard input has ended, so no more keys can come.")
-                closed, deadline_s = None, time.monotonic() + 0.5
+                closed, deadline_s = None, host_s() + 0.5
         display.echo()
 
 
@@ -182,6 +199,14 @@ def _problems(rig: Rig, health: Health, store: Store, ended_s: float, take_s: fl
         found.append("No interaction was marked.")
     if in_interaction(health.marks):
         found.append("The last interaction has no end: a Space may have been missed.")
+    return found
+
+
+def _remarks(health: Health, ended_s: float, take_s: float) -> list[str]:
+    optional = [each for each in health.streams.values() if not each.info.required]
+    found = [problem for each in optional for problem in each.problems(ended_s, take_s)]
+    if numbers := without_canonical(health.marks):
+        found.append(f"Interactions with no canonical moment: {', '.join(map(str, numbers))}.")
     return found
 
 

@@ -69,7 +69,7 @@ class Rig:
 
     @property
     def wants_keys(self) -> bool:
-        return any("keys" in sensor.part.component.offers for sensor in self.sensors)
+        return any("keys" in part.component.offers for part in self.section.sensors.values())
 
     def start(self, *subscribers: Subscriber) -> None:
         """Returns when every sensor has started. A subscriber that raises ends the take."""

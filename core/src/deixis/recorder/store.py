@@ -19,6 +19,7 @@ class Store:
         self.failure: str | None = None
         self.complaints: list[str] = []
         """About readings that couldn't be stored."""
+        self._writable = True
         self._devices = {
             sensor.name: session.add_device(sensor.name, sensor.device, **sensor.part.as_written())
             for sensor in rig.sensors
@@ -26,7 +27,7 @@ class Store:
 
     def __call__(self, sensor: str, readings: list[Reading | Restart]) -> None:
         left = iter(readings)
-        while not self.failure:
+        while self._writable:
             try:
                 self._devices[sensor].write(left)
                 return
@@ -35,6 +36,7 @@ class Store:
                 if complaint not in self.complaints and len(self.complaints) < MAX_COMPLAINTS:
                     self.complaints.append(complaint)
             except OSError as error:
+                self._writable = False
                 self._fail(error)
 
     @property
@@ -49,6 +51,7 @@ class Store:
         return shutil.disk_usage(self.session.path).free - self.rig.section.reserve_gb * 1e9
 
     def check_room(self) -> None:
+        """Ends the take at the reserve, which leaves room for what is still queued."""
         try:
             if self.room_bytes <= 0:
                 raise OSError(errno.ENOSPC, "")

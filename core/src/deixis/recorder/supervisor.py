@@ -12,18 +12,15 @@ import cloudpickle
 
 from deixis.contracts.sensor import Alarm, Details, Device, Reading, Take
 from deixis.recorder.process import SensorFailed, SensorProcess
-from deixis.sessions.items import Item, Restart, StreamInfo
+from deixis.sessions.items import Item, Restart
 from deixis.spec.record import RecordSection
 
-RETRY_S = 0.5
+RETRY_S = 0.25
+MAX_RETRY_S = 2.0
+"""Each try starts a Python, so an unplugged device must not be tried without a pause."""
 
 Subscriber = Callable[[str, list[Reading | Restart]], None]
 """Called with a sensor's name and its latest readings, on that sensor's thread."""
-
-
-def is_regular(stream: StreamInfo) -> bool:
-    """Whether silence on it means that something is wrong."""
-    return stream.kind in ("video", "depth", "infrared", "imu", "gaze") or bool(stream.rate_hz)
 
 
 class Supervisor(Thread):
@@ -47,6 +44,7 @@ class Supervisor(Thread):
         self.log: deque[str] = deque(maxlen=200)
         self._deliver, self._end, self._spares = deliver, end, spares
         self._details: dict[str, Any] = {}
+        self._retry_s, self._last_failure = RETRY_S, ""
         self._process = (spares or {}).pop(self.name, None) or SensorProcess()
         self._process.log = self.log
 
@@ -62,7 +60,8 @@ class Supervisor(Thread):
 
     def run(self) -> None:
         try:
-            while not self._attempt() and not self.stopping.wait(RETRY_S):
+            while not self._attempt() and not self.stopping.wait(self._retry_s):
+                self._retry_s = min(2 * self._retry_s, MAX_RETRY_S)
                 self._process = SensorProcess()
                 self._process.log = self.log
         except Exception as error:
@@ -87,8 +86,9 @@ class Supervisor(Thread):
             if not self.restarting:
                 verb = "failed while stopping" if self.stopping.is_set() else "was restarted"
                 self._deliver(self.name, [Alarm(f"{verb}: {failure}")])
-            self.restarting = True
-            self.log.append(str(failure))
+            elif str(failure) != self._last_failure:
+                self.log.append(str(failure))
+            self.restarting, self._last_failure = True, str(failure)
             return False
         if self._spares is None:
             self._process.close()
@@ -111,7 +111,7 @@ class Supervisor(Thread):
 
     def _relay(self) -> None:
         patient_s = timeout_s = self.section.start_timeout_s
-        must_deliver = any(each.required and is_regular(each) for each in self.device.streams)
+        must_deliver = any(each.required and each.regular for each in self.device.streams)
         heard_s, has_delivered = time.monotonic(), self.restarting
         while True:
             match self._process.receive(timeout_s if self.take.realtime else None):
@@ -126,7 +126,7 @@ class Supervisor(Thread):
                     if readings:
                         self._deliver(self.name, readings)
                     if dropped or any(isinstance(reading, Item) for reading in readings):
-                        heard_s, has_delivered = time.monotonic(), True
+                        heard_s, has_delivered, self._retry_s = time.monotonic(), True, RETRY_S
                     elif must_deliver and has_delivered and time.monotonic() - heard_s > patient_s:
                         raise SensorFailed(f"it delivered nothing for {patient_s:g} s.")
                 case ("ended",):

@@ -10,7 +10,6 @@ ends, the recorder has gone: it stops the sensor and exits.
 import faulthandler
 import os
 import pickle
-import signal
 import sys
 import time
 import traceback
@@ -35,7 +34,6 @@ Commands = SimpleQueue[tuple[Any, ...]]
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the recorder, which stops us
     inbound, outbound = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what an SDK prints must not get into the pipe

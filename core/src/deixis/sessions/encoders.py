@@ -51,7 +51,7 @@ class Encoder:
 
 class _Imu(Encoder):
     def encode(self, item: Item) -> Columns:
-        (ax, ay, az), (gx, gy, gz) = Imu(*item.data)
+        (ax, ay, az), (gx, gy, gz) = (map(float, vector) for vector in Imu(*item.data))
         return (ax, ay, az), (gx, gy, gz)
 
 
@@ -62,7 +62,7 @@ class _Gaze(Encoder):
 
 class _Probes(Encoder):
     def encode(self, item: Item) -> Columns:
-        return tuple(item.data)
+        return tuple(np.int64(int(time_ns)) for time_ns in item.data)
 
 
 class _Skeleton(Encoder):

@@ -1,13 +1,12 @@
 """Copies devices' own files into a session: all of them, or on any failure none."""
 
+import gc
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock
 
 from deixis.contracts.importer import Imported, Importer, Lack
 from deixis.digests import digest_path
@@ -20,7 +19,7 @@ from deixis.sessions.joining import segments_by_time, supersede
 from deixis.sessions.manifest import ImportEntry, Manifest, as_name, read_manifest
 from deixis.sessions.reader import Session
 from deixis.sessions.sources import recognise
-from deixis.sessions.writer import SessionWriter
+from deixis.sessions.writer import SessionWriter, exclusively
 
 
 @dataclass
@@ -50,20 +49,36 @@ def import_paths(
             raise InputError(f"{to} lies in {path}, and a source is never changed. Choose another.")
     sources = recognise(paths, registry or Registry(), use, options or {})
     report = Report(to)
+    companions: list[str] = []
     with _transaction(to, participant) as (folder, manifest):
         manifest.condition = _agreed(to, "condition", manifest.condition, condition)
         manifest.environment = _agreed(to, "environment", manifest.environment, environment)
         for path, part, importer in sorted(sources, key=lambda each: each[2].depends(each[0])):
             say(f"Reading {path} ({part.name})")
-            entry = ImportEntry(importer=part.name, digest=digest_path(path), devices=[])
-            if any((e.importer, e.digest) == (part.name, entry.digest) for e in manifest.imports):
+            chosen = part.options.model_dump(mode="json", exclude_defaults=True)
+            entry = ImportEntry(
+                importer=part.name, digest=digest_path(path), options=chosen, devices=[]
+            )
+            if earlier := _repeated(entry, manifest, importer.depends(path)):
                 report.skipped.append(path)
+                companions += earlier.devices
                 continue
+            importer.companions = tuple(companions)
             _import_source(path, part, importer, Session(folder, manifest), entry)
             manifest.imports.append(entry)
+            companions += entry.devices
             report.devices += entry.devices
             report.lacks += [f"{path}: {lack}" for lack in entry.lacks]
     return report
+
+
+def _repeated(entry: ImportEntry, manifest: Manifest, depends: bool) -> ImportEntry | None:
+    """What a dependent source means changes with its options, and with what came after it."""
+    earlier = manifest.imports
+    if depends:
+        earlier = [each for each in earlier[-1:] if each.options == entry.options]
+    source = entry.importer, entry.digest
+    return next((each for each in earlier if (each.importer, each.digest) == source), None)
 
 
 def _import_source(
@@ -126,11 +141,14 @@ def _transaction(to: Path, participant: str) -> Iterator[tuple[Path, Manifest]]:
         manifest = Manifest(id=to.resolve().name, participant=participant, ended="imported")
         with whole(to) as draft:
             draft.mkdir()
-            yield draft, manifest
+            try:
+                yield draft, manifest
+            finally:
+                gc.collect()  # Windows can't rename a folder while readers still map its files
             manifest.save(draft)
         return
     read_manifest(to)
-    with FileLock(to / ".lock"), ExitStack() as finally_:
+    with exclusively(to), ExitStack() as finally_:
         manifest = read_manifest(to)
         _agreed(to, "participant", manifest.participant, participant)
         _remove_unlisted(to)

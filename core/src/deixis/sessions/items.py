@@ -52,6 +52,11 @@ class StreamInfo:
     details: Mapping[str, Any] = field(default_factory=dict)
     """JSON facts about the stream. `camera` holds a `deixis.geometry.Camera` as JSON."""
 
+    @property
+    def regular(self) -> bool:
+        """Whether silence on it means that something is wrong."""
+        return self.kind in ("video", "depth", "infrared", "imu", "gaze") or bool(self.rate_hz)
+
 
 class Item(NamedTuple):
     stream: str

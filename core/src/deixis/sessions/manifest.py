@@ -44,6 +44,7 @@ class DeviceEntry(_Entry):
 class ImportEntry(_Entry):
     importer: str
     digest: str
+    options: dict[str, Any] = {}
     devices: list[str]
     lacks: list[str] = []
 
@@ -77,6 +78,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         lack = f"it has no {MANIFEST}" if folder.is_dir() else "no such folder"
+        lack = "it is a file, and a session is a folder" if folder.is_file() else lack
         raise InputError(f"{folder} is not a session: {lack}.")
     try:
         written = read_json(path)
@@ -89,7 +91,7 @@ def read_manifest(folder: Path) -> Manifest:
     except ValidationError as error:
         problem = error.errors()[0]
         cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         cause = f"{type(error).__name__}: {error}"
     raise InputError(f"{path} is damaged ({cause}). Restore it from a copy.")
 

@@ -62,6 +62,15 @@ class Session:
         checksums = [stream.checksum for stream in self.all_streams]
         return digest(self.manifest.model_dump(mode="json"), checksums)
 
+    @property
+    def losses(self) -> list[str]:
+        """A sentence for each stream whose files are shorter than they were written."""
+        return [
+            f"{each.folder} lacks its last {each.lost} items. Restore it from a copy."
+            for each in self.all_streams
+            if each.lost
+        ]
+
     def probes(self, clock: str) -> storage.Rows:
         """Records with `time_ns`, `sent_ns`, `received_ns` and `segment`; perhaps none."""
         none = np.empty(0, storage.row_type(storage.PROBES))

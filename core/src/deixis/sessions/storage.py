@@ -60,7 +60,7 @@ def npy_header(row: np.dtype[np.void], body_bytes: int) -> bytes:
 
 
 def count_rows(path: Path, row: np.dtype[np.void]) -> int:
-    """Counts whole rows by the file's size: after a crash, its header is a little behind."""
+    """Counts whole rows by the file's size: after a crash, its header may be behind."""
     return max(0, path.stat().st_size - len(npy_header(row, 0))) // row.itemsize
 
 
@@ -71,7 +71,7 @@ def read_rows(path: Path, row: np.dtype[np.void]) -> Rows:
 
 
 class AppendFile:
-    """Unbuffered: what `write` was given outlives the process. The checksum omits the header."""
+    """Unbuffered: what `write` was given outlives the process. Only the header is rewritten."""
 
     def __init__(self, path: Path, header: Callable[[int], bytes] = lambda _: b"") -> None:
         self.name = str(path)
@@ -91,12 +91,19 @@ class AppendFile:
         self.size += len(data)
         return len(data)
 
-    def checkpoint(self) -> dict[str, Any]:
+    def update_header(self) -> None:
+        """Deixis goes by a file's size, but other programs go by its header."""
         if header := self._header(self.size):
             self._file.seek(0)
-            self._write_all(header)
-            self._file.seek(0, os.SEEK_END)
-        return {"from": len(header), "bytes": self.size, "xxh3_128": self._hasher.hexdigest()}
+            try:
+                self._write_all(header)
+            finally:
+                self._file.seek(0, os.SEEK_END)
+
+    def checkpoint(self, final: bool = False) -> dict[str, Any]:
+        header = self._header(self.size)
+        stored = {"from": len(header), "bytes": self.size, "xxh3_128": self._hasher.hexdigest()}
+        return stored | ({"header_xxh3_128": xxhash.xxh3_128_hexdigest(header)} if final else {})
 
     def sync(self) -> None:
         os.fsync(self._file.fileno())
@@ -123,9 +130,11 @@ def matches(path: Path, stored: dict[str, Any], advance: Callable[[int], None]) 
     """Whether the file still has the bytes that `AppendFile.checkpoint` described."""
     hasher, left = xxhash.xxh3_128(), stored["bytes"]
     with path.open("rb") as file:
-        file.seek(stored["from"])
+        header = xxhash.xxh3_128_hexdigest(file.read(stored["from"]))
         while block := file.read(min(left, BLOCK_BYTES)):
             hasher.update(block)
             left -= len(block)
             advance(len(block))
+        if "header_xxh3_128" in stored and (header != stored["header_xxh3_128"] or file.read(1)):
+            return False
     return bool(hasher.hexdigest() == stored["xxh3_128"])

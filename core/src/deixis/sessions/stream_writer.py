@@ -1,6 +1,7 @@
 """Appends to one stream's folder."""
 
 import json
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from fractions import Fraction
@@ -12,6 +13,7 @@ import numpy as np
 
 from deixis.digests import BLOCK_BYTES
 from deixis.errors import InputError
+from deixis.progress import track
 from deixis.sessions import storage
 from deixis.sessions.encoders import Columns, encoder_for
 from deixis.sessions.items import Item, VideoFile
@@ -40,9 +42,10 @@ class StreamWriter:
         return sum(file.size for file in list(self.files.values()))
 
     def write(self, item: Item, segment: int) -> None:
+        time_ns = np.int64(int(item.time_ns))  # now, or a bad one would fail the whole flush
+        known_ns = storage.NO_ARRIVAL if item.arrival_ns is None else np.int64(int(item.arrival_ns))
         if (columns := self._encoder.encode(item)) is not None:
-            arrival_ns = storage.NO_ARRIVAL if item.arrival_ns is None else item.arrival_ns
-            self._pending.append((item.time_ns, arrival_ns, segment, *columns))
+            self._pending.append((time_ns, known_ns, segment, *columns))
         if len(self._pending) >= MAX_PENDING_ROWS:
             self.flush()
 
@@ -55,8 +58,10 @@ class StreamWriter:
         part = len(self.files) - 1
         suffix = video.path.suffix.lower() if video.path.suffix[1:].isalnum() else ".video"
         copy = self._new_file(f"part-{part:03}{suffix}")
+        blocks = math.ceil(video.path.stat().st_size / BLOCK_BYTES)
         with video.path.open("rb") as source:
-            while block := source.read(BLOCK_BYTES):
+            reads = iter(partial(source.read, BLOCK_BYTES), b"")
+            for block in track(reads, f"Copying {video.path.name} (MiB)", blocks):
                 copy.write(block)
         copy.sync()
         if not storage.matches(Path(copy.name), copy.checkpoint(), lambda _: None):
@@ -80,10 +85,12 @@ class StreamWriter:
         if rows:
             self._rows.write(np.array(rows, self._row).tobytes())
             self.count += len(rows)
+            for file in self.files.values():
+                file.update_header()
 
-    def checkpoint(self) -> None:
+    def checkpoint(self, final: bool = False) -> None:
         self.flush()
-        files = {name: file.checkpoint() for name, file in self.files.items()}
+        files = {name: file.checkpoint(final) for name, file in self.files.items()}
         self._checksums.write(json.dumps({"count": self.count, "files": files}).encode() + b"\n")
 
     def close(self, sync: bool) -> None:
@@ -96,7 +103,9 @@ class StreamWriter:
             try:
                 self._encoder.close()
             finally:
-                self.checkpoint()
+                for file in self.files.values():
+                    file.update_header()
+                self.checkpoint(final=True)
 
     def _new_file(self, name: str, *header: Callable[[int], bytes]) -> AppendFile:
         self.files[name] = AppendFile(self.folder / name, *header)
@@ -113,11 +122,11 @@ def _frames_of(video: VideoFile) -> tuple[list[tuple[int, int | None]], Fraction
     keys: list[int] = []
     try:
         with av.open(video.path.resolve(), metadata_errors="replace") as container:
-            track = container.streams.video[video.track]
-            time_base = track.time_base
-            if container.format.name == "avi" and track.codec_context.has_b_frames:
+            stream = container.streams.video[video.track]
+            time_base = stream.time_base
+            if container.format.name == "avi" and stream.codec_context.has_b_frames:
                 raise _untimed(video.path)
-            for packet in container.demux(track):
+            for packet in container.demux(stream):
                 if not packet.size or packet.is_corrupt:
                     continue
                 if packet.pts is None:

@@ -121,6 +121,11 @@ class Stream:
         """How many items came after the last checksum, because the recorder was killed."""
         return max(0, len(self) - int(self._checkpoint()["count"]))
 
+    @property
+    def lost(self) -> int:
+        """How many items were written and are gone, as after a power cut or a broken-off copy."""
+        return max(0, int(self._checkpoint()["count"]) - len(self))
+
     def _checkpoint(self) -> dict[str, Any]:
         try:
             return storage.last_checkpoint(self.folder)

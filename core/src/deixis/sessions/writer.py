@@ -6,12 +6,14 @@ with SessionWriter.create(folder, "P01") as session:
 """
 
 import time
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from threading import RLock
 from typing import Any, Self
+
+from filelock import FileLock, Timeout
 
 from deixis.contracts.sensor import Alarm, Details, Device, Reading
 from deixis.errors import InputError, suggest
@@ -24,6 +26,19 @@ from deixis.sessions.stream_writer import StreamWriter
 MARKS = StreamInfo("marks", "events", required=False)
 """Where a device's `Mark`s go. It need not be declared."""
 CHECKPOINT_S = 5
+
+
+@contextmanager
+def exclusively(session: Path) -> Iterator[None]:
+    """Two programs that wrote to one session would each undo the other's `session.json`."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(session / ".lock", blocking=False))
+        except Timeout:
+            raise InputError(
+                f"{session} is being recorded or imported into. Try again when that has ended."
+            ) from None
+        yield
 
 
 class SessionWriter:
@@ -155,7 +170,7 @@ class DeviceWriter:
     def _append(self, stream: StreamWriter, item: Item) -> None:
         try:
             stream.write(item, self._segment(stream, item.time_ns))
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise ValueError(f"{qualified(self.name, item.stream)}: {error}") from error
 
     def _segment(self, stream: StreamWriter, time_ns: int) -> int:

@@ -16,7 +16,7 @@ def check_importer(importer: Importer, path: Path, steps: bool = False) -> None:
     assert getattr(importer, "accepts", ""), "`accepts` must say what it reads"
     before = digest_path(path)
     assert importer.recognises(path), f"it must recognise {path}"
-    with TemporaryDirectory() as temporary:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         folder = Path(temporary)
         (folder / "empty").mkdir()
         (folder / "other.unknown").write_bytes(bytes(range(256)))

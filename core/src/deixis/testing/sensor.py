@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 
 from deixis.contracts.sensor import Device, Reading, Sensor, Take
-from deixis.recorder.supervisor import is_regular
 from deixis.sessions.items import HOST, Item, Mark, Probe, host_ns, qualified
 from deixis.sessions.reader import Session
 from deixis.sessions.writer import SessionWriter
@@ -40,7 +39,7 @@ def check_sensor(build: Callable[[], Sensor], seconds: float = 1, patience_s: fl
             )
     assert not (missing := _awaited(device, readings)), f"{missing} delivered nothing"
     _check_host_times(device, readings, take.began_ns)
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
             with SessionWriter.create(Path(folder, "session"), "P01", simulated=True) as session:
                 session.add_device(NAME, device).write(readings)
@@ -59,7 +58,7 @@ def check_times_rise(session: Session) -> None:
 
 def _awaited(device: Device, readings: list[Reading]) -> str:
     heard = {qualified(NAME, each.stream) for each in readings if isinstance(each, Item)}
-    required = [each.name for each in device.streams if each.required and is_regular(each)]
+    required = [each.name for each in device.streams if each.required and each.regular]
     return ", ".join(name for name in required if qualified(NAME, name) not in heard)
 
 

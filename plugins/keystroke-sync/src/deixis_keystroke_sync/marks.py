@@ -66,12 +66,13 @@ class Marks(Importer):
         devices = list(dict.fromkeys(stream.device for stream in media))
         if not devices:
             raise InputError(f"{path}: marks count from a recording's start. Import it with them.")
-        if self.options.of is None and len(devices) > 1:
+        likely = [device for device in devices if device in self.companions] or devices
+        if self.options.of is None and len(likely) > 1:
             raise InputError(
-                f"{path}: do its times count from the start of {' or '.join(devices)}? "
-                f"Say which, as in `--set marks.of={devices[0]}`."
+                f"{path}: do its times count from the start of {' or '.join(likely)}? "
+                f"Say which, as in `--set marks.of={likely[0]}`."
             )
-        if (device := self.options.of or devices[0]) not in devices:
+        if (device := self.options.of or likely[0]) not in devices:
             raise InputError(f'marks.of: no recording "{device}". {suggest(device, devices)}')
         clock = next(stream.clock for stream in media if stream.device == device)
         return [stream for stream in media if (stream.device, stream.clock) == (device, clock)]

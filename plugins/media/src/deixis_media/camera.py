@@ -54,7 +54,7 @@ class Camera(Sensor):
             self._input.close()
 
     def _connect(self, driver: str) -> av.container.InputContainer:
-        if driver not in av.formats_available:
+        if driver not in ",".join(av.formats_available).split(","):  # "video4linux2,v4l2"
             raise InputError(f'this build of PyAV has no input device "{driver}".')
         source = self._source(driver)
         mode = {"video_size": self.options.size, "framerate": f"{self.options.fps:g}"}

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from deixis.cli.arguments import AsJson
+from deixis.digests import files_under
 from deixis.errors import InputError
 from deixis.progress import counter, say, stdout
 
@@ -23,15 +24,20 @@ def inspect(
     session = Session(path)
     manifest = session.manifest
     if verify:
-        with counter("Bytes verified", None) as advance:
+        total_bytes = sum(file.stat().st_size for file in files_under(path))
+        with counter("Bytes verified", total_bytes) as advance:
             damage = [fault for stream in session.all_streams for fault in stream.verify(advance)]
+        unchecked = sum(stream.unchecked for stream in session.all_streams)
+        if unchecked and manifest.ended in ("finished", "imported"):
+            damage.append(f"{path}: the checksums of {unchecked} items are missing.")
         if damage:
             raise InputError(*damage, "Restore the session from a copy.")
         say("Every checksum matches.")
-        if unchecked := sum(stream.unchecked for stream in session.all_streams):
+        if unchecked:
             say(f"The last {unchecked} items have no checksum: the recorder didn't finish.")
     facts = {"id", "participant", "condition", "environment", "simulated", "ended"}
     problems = manifest.problems + [lack for each in manifest.imports for lack in each.lacks]
+    problems += session.losses
     if as_json:
         streams = [describe(stream) for stream in session.streams.values()]
         overview = manifest.model_dump(include=facts) | {"problems": problems, "streams": streams}

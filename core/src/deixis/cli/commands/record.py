@@ -25,6 +25,8 @@ def record(
     stdout.print(f"Saved {summary.seconds:.0f} s in {summary.path}", soft_wrap=True)
     stdout.print(stream_table(Session(summary.path)))
     stdout.print(summary.marks)
+    for remark in summary.remarks:
+        stdout.print(remark, soft_wrap=True)
     if summary.good:
         stdout.print("The take is good.", style="bold green")
     else:
