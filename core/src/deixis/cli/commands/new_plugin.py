@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deixis.progress import say
+
+KIND_HELP = "sensor, synchronizer, segmenter, transcriber, backbone, residual or head."
+
+
+def new_plugin(
+    kind: Annotated[str, typer.Argument(metavar="KIND", help=KIND_HELP)],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="What a spec will call it.")],
+) -> None:
+    """Write the package deixis-NAME/, with a working component, its tests and a spec."""
+    from deixis.scaffold.package import write_plugin
+
+    folder = write_plugin(kind, name, Path())
+    print(folder)
+    say(f"Next: follow {folder / 'README.md'} to install, test and run it.")
