@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from deixis.errors import InputError
+from deixis.plugins.installing import how_to_install
 from deixis.voice.sound import Sound, joined
 
 FRAME_SAMPLES = 512
@@ -47,9 +48,8 @@ def _network() -> Any:
             "silero_vad/data/silero_vad_16k_sequence.onnx"
         )
     except ImportError as error:
-        raise InputError(
-            'Voice detection is missing. In a checkout of Deixis: `pip install "./core[voice]"`.'
-        ) from error
+        advice = how_to_install("core", "voice")
+        raise InputError(f"Voice detection is missing: {advice}.") from error
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     return onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
