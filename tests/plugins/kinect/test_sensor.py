@@ -10,7 +10,7 @@ import pytest
 from pydantic import ValidationError
 
 from deixis import InputError
-from deixis.contracts.sensor import Details, Take
+from deixis.contracts.sensor import Alarm, Take
 from deixis.geometry import Camera, Joint
 from deixis.sessions.items import host_ns
 from deixis_kinect import KinectOptions
@@ -49,7 +49,7 @@ def take(kinects, opened):
             readings += sensor.stop()
         items = defaultdict(list)
         for reading in readings:
-            items["details" if isinstance(reading, Details) else reading.stream].append(reading)
+            items["alarms" if isinstance(reading, Alarm) else reading.stream].append(reading)
         return device, items
 
     return take
@@ -160,7 +160,7 @@ def test_a_tracker_that_breaks_stops_the_sensor_only_if_skeletons_were_asked_for
 
     _, items = take(4)
     assert (len(items["depth"]), len(items["skeleton"])) == (4, 2)
-    assert "tracker failed" in items["details"][0].details["tracker_error"]
+    assert "tracker failed" in items["alarms"][0].message
     with pytest.raises(RuntimeError, match="tracker failed"):
         take(4, skeletons=True)
 

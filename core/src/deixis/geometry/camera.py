@@ -55,7 +55,7 @@ class Camera:
             if not math.isfinite(value) or (value <= 0 and not signed):
                 wanted = "a finite number" if signed else "a number above 0"
                 raise InputError(f"A camera's {name} is {wanted}, not {value}.")
-            object.__setattr__(self, name, float(value) if len(name) == 2 else int(value))
+            object.__setattr__(self, name, (int if name in ("width", "height") else float)(value))
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
@@ -87,7 +87,7 @@ class Camera:
     def to_depth_frame(self, points_mm: ArrayLike) -> Floats:
         """The inverse of `from_depth_frame`."""
         shifted: Floats = np.asarray(points_mm, float) - self.translation_mm
-        return shifted @ np.reshape(self.rotation, (3, 3))
+        return np.asarray(shifted @ np.reshape(self.rotation, (3, 3)))
 
     def project(self, points_mm: ArrayLike) -> Floats:
         """(..., 3) in this camera's frame to (..., 2) pixels, which may lie outside the image.
@@ -120,7 +120,8 @@ class Camera:
                 plane = plane - step / _cross(by_x, by_y)[..., None]
             found = (abs(miss) <= tolerance).all(-1) & self._holds(plane)
         rays = np.concatenate([plane, np.ones_like(plane[..., :1])], -1)
-        return np.where(found[..., None], rays, np.nan) * np.asarray(z_mm, float)[..., None]
+        rays[~found] = np.nan
+        return np.asarray(rays * np.asarray(z_mm, float)[..., None])
 
     def contains(self, pixels: ArrayLike) -> NDArray[np.bool_]:
         """Whether each pixel lies in the image. NaN does not."""

@@ -112,7 +112,7 @@ class Recording:
             return
         title = track.metadata.get("title", f"track-{track.index}")
         name = TRACKS.get(title) or f"custom-{as_name(title).lower()}"
-        codec = track.codec_context if track.type == "video" else None
+        codec: Any = track.codec_context if track.type == "video" else None
         if track.type == "audio" or name in self._names.values() or (name in KINDS and not codec):
             self._lacks.append(f"has a track that no Kinect writes, {title}, which was left out")
             return
@@ -190,11 +190,15 @@ class Recording:
 
 def _packets(file: Any, tracks: list[int]) -> Iterator[Any]:
     """The whole packets of those tracks, up to any damage that FFmpeg cannot step over."""
-    if tracks:
-        with suppress(av.InvalidDataError, av.EOFError):
-            for packet in file.demux([file.streams[index] for index in tracks]):
-                if packet.size and packet.pts is not None and not packet.is_corrupt:
-                    yield packet
+    if not tracks:
+        return
+    pts = 0
+    with suppress(av.InvalidDataError, av.EOFError):
+        for packet in file.demux([file.streams[index] for index in tracks]):
+            if packet.size and not packet.is_corrupt:
+                # Of samples that share a block without a duration, only the first has a time.
+                packet.pts = pts = pts if packet.pts is None else packet.pts
+                yield packet
 
 
 def _time_ns(packet: Any) -> int:

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from deixis import InputError
-from deixis.contracts.sensor import Details, Device, Reading, Sensor, Take
+from deixis.contracts.sensor import Alarm, Device, Reading, Sensor, Take
 from deixis.progress import warn
 from deixis.sessions.items import StreamInfo
 from deixis_kinect import KinectOptions
@@ -183,4 +183,4 @@ class Kinect(Sensor):
             if self._options.skeletons is True and not last:
                 raise
             self._tracker = None
-            return [Details({"tracker_error": str(error)})]
+            return [Alarm(f"{error} Recording goes on without skeletons.")]
