@@ -104,7 +104,7 @@ def live_session(path, seconds=1, ids=(ID,)):
     streams = [StreamInfo("scene", "video", "phone", 30), StreamInfo("gaze", "gaze", "phone", 200)]
     device = Device(streams, {"serial": "123456", "recording_ids": list(ids)})
     with SessionWriter.create(path, "P01", started_unix_ns=START_NS, started_host_ns=0) as session:
-        head = session.add_device("head", device, use="pupil")
+        head = session.add_device("head", device, "pupil")
         for time_ns in every(200_000_000, seconds).tolist():
             host_ns = time_ns - START_NS
             frame = Item("scene", time_ns, np.zeros((48, 64, 3), np.uint8))

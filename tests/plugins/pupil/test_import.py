@@ -3,9 +3,11 @@ import math
 import shutil
 from pathlib import Path
 
+import av
 import numpy as np
 import pupil_labs.neon_recording as neon_recording
 import pytest
+from PIL import Image
 
 from deixis import Session
 from deixis.digests import digest_file, files_under
@@ -167,6 +169,29 @@ def test_so_does_a_neons(neon, imported, count):
     assert np.array_equal(gaze.rows["x_px"], expected[1])
 
 
+def test_an_invisibles_mjpeg_eye_video_is_copied_if_asked_for(imported, tmp_path):
+    folder = invisible_recording(tmp_path / "r", parts=[1])
+    with (folder / "PI left v1 ps1.mjpeg").open("wb") as file:
+        for level in range(0, 200, 10):
+            Image.new("RGB", (192, 192), (level,) * 3).save(file, "JPEG")
+    every(5_000_000, 1)[:20].tofile(folder / "PI left v1 ps1.time")
+    eye = imported(folder, "--set", "pupil.eye_video=true")[0]["ego.left-eye"]
+    assert [eye[n].data.mean() for n in (19, 0, 7)] == pytest.approx([190, 0, 70], abs=2)
+
+
+def test_a_broken_first_frame_is_left_out_with_its_time(imported, tmp_path):
+    video = invisible_recording(tmp_path / "r", parts=[1]) / "PI world v1 ps1.mp4"
+    with av.open(video) as container:
+        first = next(container.demux(video=0))
+    with video.open("r+b") as file:
+        file.seek(first.pos)
+        file.write(b"\xff" * first.size)
+    scene = imported(video.parent)[0]["ego.scene"]
+    assert 20 <= len(scene) < 30
+    assert np.array_equal(scene.times_ns, every(33_340_000, 1, START_NS + 10**9)[-len(scene) :])
+    assert [item.data.mean() for item in scene] == pytest.approx([20] * len(scene), abs=3)
+
+
 def test_a_recording_from_an_app_that_crashed(imported, tmp_path):
     folder = invisible_recording(tmp_path / "r")
     (folder / "PI world v1 ps10.mp4").write_bytes(b"\0\0\0\x10ftypmp42\0\0\0\0" + bytes(999))
@@ -243,8 +268,8 @@ def test_an_export_without_video_leaves_the_live_video_in_use(imported, tmp_path
 def test_a_recording_that_ended_early_hides_no_live_data(imported, tmp_path):
     live_session(tmp_path / "s", seconds=10)
     streams, said = imported(cloud_export(tmp_path / "r"))
-    assert (len(streams["head.scene"]), len(streams["head.scene-2"])) == (50, 30)
-    assert "lacks 9 s of head.gaze, which therefore stays in use" in said
+    assert (len(streams["head.scene"]), len(streams["head.gaze"])) == (50, 50)
+    assert "the longer one stays in use" in said
 
 
 def test_another_takes_recording_is_refused(refused, tmp_path):

@@ -7,7 +7,6 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
-from deixis.testing.sensor import check_sensor
 from pupil_labs.realtime_api.models import DiscoveredDeviceInfo
 from pydantic import ValidationError
 
@@ -16,6 +15,7 @@ from deixis.contracts.sensor import Alarm, Details, Take
 from deixis.geometry import Camera
 from deixis.sessions.items import Item, Mark, Probe, host_ns
 from deixis.sessions.writer import SessionWriter
+from deixis.testing.sensor import check_sensor
 from deixis_pupil import SensorOptions
 from deixis_pupil.live.phone import only_phone
 from deixis_pupil.live.sensor import Pupil
@@ -165,6 +165,15 @@ def test_a_lost_packet_costs_the_frames_up_to_the_next_keyframe(started, lost):
     phone, rig = started(network=lossy, scene_hz=100)
     rig.more("scene", 6)
     assert_times(rig.times_ns("scene"), phone.sent["world"][:3] + phone.sent["world"][GOP:])
+
+
+def test_frames_need_no_marker_bit(started):
+    def unmarked(_, packets):
+        return [(index, rtp[:1] + bytes([rtp[1] & 0x7F]) + rtp[2:]) for index, rtp in packets]
+
+    phone, rig = started(network=unmarked, scene_hz=100)
+    rig.more("scene", GOP)
+    assert_times(rig.times_ns("scene"), phone.sent["world"])
 
 
 def test_the_phone_records_too_and_logs_marks_in_its_own_time(started):

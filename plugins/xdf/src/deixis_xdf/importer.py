@@ -72,6 +72,7 @@ def _converted(
     rate_hz, content = float(_text(header, "nominal_srate")) or None, _text(header, "type")
     form, single = _text(header, "channel_format"), int(_text(header, "channel_count")) == 1
     kind = as_name(content).lower() if content else "samples"
+    data: Iterable[Any]
     if single and (form == "string" or (kind in ("markers", "marker") and not rate_hz)):
         kind, data = "events", (_event_name(value) for (value,) in values)
     elif kind == "audio" and rate_hz and _is_sound(values):

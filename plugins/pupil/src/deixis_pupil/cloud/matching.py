@@ -27,6 +27,6 @@ def recordings_of(session: Session, cloud: Cloud) -> list[str]:
         return [near[0].id]
     raise InputError(
         f"{len(near) or 'No'} recordings in the workspace began within {WITHIN_S} s of "
-        f"{session.id} ({as_date(start_ns)}). Check that the phone has uploaded it, or give --recording ID.",
+        f"{session.id} ({as_date(start_ns)}). Let the phone upload it, or give --recording ID.",
         *(f"  {each.id} began at {as_date(each.start_ns)}" for each in near or listed[:3]),
     )

@@ -24,11 +24,13 @@ class Frames:
 
     def add(self, packet: RtpPacket) -> tuple[RtpPacket, Packet] | None:
         """The frame before this packet's, with its last packet, if this one begins a new frame."""
-        frame = self.finish() if self._packets and packet.ticks != self._packets[0].ticks else None
+        frame = None
+        if self._packets and packet.ticks != self._packets[0].ticks:
+            frame = self.finish(next_follows=not packet.after_loss)
         self._packets.append(packet)
         return frame
 
-    def finish(self) -> tuple[RtpPacket, Packet] | None:
+    def finish(self, *, next_follows: bool = False) -> tuple[RtpPacket, Packet] | None:
         packets, self._packets = self._packets, []
         if not packets:
             return None
@@ -37,7 +39,8 @@ class Frames:
         slices = [unit for unit in units if _kind(unit) in (SLICE, KEY_SLICE)]
         # A first bit of 1 says that the slice begins at the picture's first macroblock.
         begins = bool(slices) and slices[0][1:2] >= b"\x80"
-        whole = begins and packets[-1].marker and not any(each.after_loss for each in packets[1:])
+        ends = next_follows or packets[-1].marker  # a sender needn't set the marker
+        whole = begins and ends and not any(each.after_loss for each in packets[1:])
         keyframe = whole and _kind(slices[0]) == KEY_SLICE and len(self._parameter_sets) == 2
         if keyframe:
             self._decodable = True

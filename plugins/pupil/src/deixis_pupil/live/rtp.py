@@ -9,8 +9,8 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from aiortsp.rtcp.parser import SR
-from aiortsp.rtsp.reader import RTSPReader
+from aiortsp.rtcp.parser import SR  # type: ignore[import-untyped]
+from aiortsp.rtsp.reader import RTSPReader  # type: ignore[import-untyped]
 
 from deixis.sessions.items import host_ns
 

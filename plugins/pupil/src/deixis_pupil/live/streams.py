@@ -4,7 +4,7 @@ import asyncio
 import struct
 from collections.abc import Callable
 
-from aiortsp.rtsp.errors import RTSPResponseError
+from aiortsp.rtsp.errors import RTSPResponseError  # type: ignore[import-untyped]
 from pupil_labs.neon_recording.timeseries.imu import imu_pb2
 from pupil_labs.realtime_api.models import Status
 

@@ -17,7 +17,7 @@ from deixis.progress import track
 from deixis.sessions.reader import Session
 from deixis_pupil import ImporterOptions
 from deixis_pupil.glasses import EYES, GAZE, RECORDING_IDS, SCENE
-from deixis_pupil.recordings.joining import device_of, in_place, pupil_devices, recording_ids
+from deixis_pupil.recordings.joining import device_of, pupil_devices, recording_ids
 from deixis_pupil.recordings.native import is_native, read_eye_videos, read_native
 from deixis_pupil.recordings.recording import Recording
 from deixis_pupil.recordings.timeseries import is_timeseries, read_timeseries
@@ -65,7 +65,6 @@ class PupilImporter(Importer):
                 lacks.append(f"The recording has no {what}.")
         ids = [recording.id] if recording.id else []
         if device:
-            tracks = [in_place(each, session, device, lacks) for each in tracks]
             ids = list(dict.fromkeys(recording_ids(session, device) + ids))
         found = Device([each.info for each in tracks], recording.details | {RECORDING_IDS: ids})
         contents = chain(map(Lack, dict.fromkeys(lacks)), *(each.contents for each in tracks))

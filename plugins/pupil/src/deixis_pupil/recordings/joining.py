@@ -1,20 +1,11 @@
-"""Decides which of a session's devices a recording belongs to, and which streams it replaces."""
+"""Decides which of a session's devices a recording belongs to."""
 
-from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import count
-
-import numpy as np
 
 from deixis.errors import InputError
-from deixis.sessions.items import Item
 from deixis.sessions.reader import Session
 from deixis_pupil.glasses import CLOCK, RECORDING_IDS
-from deixis_pupil.recordings.recording import Recording, Times, Track, nearest
-
-SLACK_NS = 5 * 10**9
-"""How much of a stream its replacement may lack: a recording's cameras start 2 to 3 s late."""
-COVERS_NS = 250_000_000
+from deixis_pupil.recordings.recording import Recording
 
 
 def pupil_devices(session: Session) -> list[str]:
@@ -43,8 +34,8 @@ def device_of(recording: Recording, session: Session) -> str | None:
     for device in devices:
         if recording.id in recording_ids(session, device):
             return device
-    first_ns = min(int(track.times_ns.min()) for track in recording.tracks)
-    last_ns = max(int(track.times_ns.max()) for track in recording.tracks)
+    first_ns = min(track.first_ns for track in recording.tracks)
+    last_ns = max(track.last_ns for track in recording.tracks)
     spans = {device: span for device in devices if (span := span_ns(session, device))}
     meanwhile = [name for name, (start, end) in spans.items() if start < last_ns and first_ns < end]
     if spans and not meanwhile and session.manifest.started_unix_ns is not None:
@@ -59,36 +50,3 @@ def device_of(recording: Recording, session: Session) -> str | None:
     else:
         same = [name for name in meanwhile if not recording_ids(session, name)]
     return same[0] if len(same) == 1 else None
-
-
-def in_place(track: Track, session: Session, device: str, lacks: list[str]) -> Track:
-    """The track as it joins the device: under a free name, if replacing would hide data."""
-    name = f"{device}.{track.info.name}"
-    if (present := session.streams.get(name)) is None or not len(present):
-        return track
-    if (lacking_ns := _lacking_ns(track, present.times_ns)) <= SLACK_NS:
-        details = {**present.details, **track.info.details}
-        return replace(track, info=replace(track.info, details=details))
-    number = next(number for number in count(2) if f"{name}-{number}" not in session.streams)
-    lacks.append(
-        f"The recording lacks {lacking_ns / 1e9:.0f} s of {name}, "
-        f"which therefore stays in use. Its own is stored as {name}-{number}."
-    )
-    info = replace(track.info, name=f"{track.info.name}-{number}", required=False)
-    contents = (
-        each._replace(stream=info.name)
-        if isinstance(each, Item)
-        else replace(each, stream=info.name)
-        for each in track.contents
-    )
-    return replace(track, info=info, contents=contents)
-
-
-def _lacking_ns(track: Track, present_ns: Times) -> int:
-    """For how long the present stream has items and the track has none."""
-    lacking = (present_ns < track.times_ns.min()) | (present_ns > track.times_ns.max())
-    if track.info.rate_hz:
-        lacking |= (
-            np.abs(track.times_ns[nearest(track.times_ns, present_ns)] - present_ns) > COVERS_NS
-        )
-    return int(np.diff(present_ns).clip(0, 10**9)[lacking[1:]].sum())

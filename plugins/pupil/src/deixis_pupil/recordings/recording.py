@@ -23,8 +23,8 @@ SAME_SAMPLE_NS = 5_000_000
 @dataclass(frozen=True)
 class Track:
     info: StreamInfo
-    times_ns: Times
-    """When it has something to show."""
+    first_ns: int
+    last_ns: int
     contents: Iterable[Item | VideoFile]
 
 
@@ -53,7 +53,7 @@ class Recording:
 
     def add(self, info: StreamInfo, times_ns: Times, contents: Iterable[Item | VideoFile]) -> None:
         if len(times_ns):
-            self.tracks.append(Track(info, times_ns, contents))
+            self.tracks.append(Track(info, int(times_ns.min()), int(times_ns.max()), contents))
 
     def add_items(self, info: StreamInfo, times_ns: Times, data: Iterable[Any]) -> None:
         items = (Item(info.name, int(at), each) for at, each in zip(times_ns, data, strict=True))
@@ -65,7 +65,7 @@ class Recording:
         """Pupil sizes, left and right, are matched to gaze by time."""
         sizes_mm = np.full((len(times_ns), 2), np.nan)
         if len(pupil_times_ns):
-            rows = nearest(pupil_times_ns, times_ns)
+            rows = _nearest(pupil_times_ns, times_ns)
             close = np.abs(pupil_times_ns[rows] - times_ns) <= SAME_SAMPLE_NS
             sizes_mm[close] = pupils_mm[rows[close]]
         samples = _lists(np.hstack([x_y_worn, sizes_mm]))
@@ -87,7 +87,7 @@ class Recording:
         self.add_items(StreamInfo(name, name, CLOCK, required=False), starts_ns, data)
 
 
-def nearest(among_ns: Times, times_ns: Times) -> NDArray[np.intp]:
+def _nearest(among_ns: Times, times_ns: Times) -> NDArray[np.intp]:
     """For each of `times_ns`, an index into `among_ns`, which may be in any order."""
     order = np.argsort(among_ns)
     sorted_ns = among_ns[order]

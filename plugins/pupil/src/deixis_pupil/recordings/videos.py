@@ -28,7 +28,6 @@ class _Survey(NamedTuple):
     """How many frames precede the first picture: an Invisible's very first can be broken."""
     start_s: float
     sound_hz: int | None
-    frames: int
 
 
 def add_video(
@@ -54,12 +53,7 @@ def add_video(
             info = replace(info, details=camera_details(parts[0][1].size_px, *calibration))
         except (InputError, ValueError, TypeError):
             recording.lacks.append("The scene camera's calibration is damaged, and was left out.")
-    times_ns = np.concatenate(
-        [
-            np.delete(v.times_ns, list(v.fillers))[: survey.frames - len(v.fillers)]
-            for v, survey in parts
-        ]
-    )
+    times_ns = np.concatenate([video.times_ns for video, _ in parts])
     files = [
         VideoFile(info.name, path, frames_ns, skip={*fillers, *range(survey.undecodable)})
         for (path, frames_ns, fillers), survey in parts
@@ -87,16 +81,13 @@ def _survey(path: Path) -> _Survey | None:
     with suppress(av.FFmpegError, IndexError), av.open(path.resolve()) as container:
         track, seen = container.streams.video[0], []
         sound_hz = next((audio.rate for audio in container.streams.audio), None)
-        for packet in (packets := container.demux(track)):
+        for packet in container.demux(track):
             seen += [packet.pts or 0] if packet.size else []
             with suppress(av.FFmpegError):
                 for frame in packet.decode():
                     undecodable = sum(pts < (frame.pts or 0) for pts in seen)
                     start_s = float(min(seen) * (track.time_base or 0))
-                    frames = len(seen) + sum(bool(later.size) for later in packets)
-                    return _Survey(
-                        (frame.width, frame.height), undecodable, start_s, sound_hz, frames
-                    )
+                    return _Survey((frame.width, frame.height), undecodable, start_s, sound_hz)
     return None
 
 
