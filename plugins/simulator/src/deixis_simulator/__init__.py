@@ -28,6 +28,8 @@ class SimulatedOptions(Options):
     """Together with the participant and the session's name, it decides all that happens."""
     streams: tuple[StreamName, ...] = Field(default=get_args(StreamName), min_length=1)
     """What the rig delivers."""
+    labels: bool = True
+    """Label the true boxes. Without them, the study waits for `deixis review` like a real one."""
     fps: float = Field(default=10, ge=1, le=60)
     """The rate of video, depth and skeleton."""
     light: bool = False

@@ -106,7 +106,7 @@ def _lay_table(slots: list[int], rng: np.random.Generator) -> tuple[Thing, ...]:
 def _apex(person: Person, target: Thing, points: bool, rng: np.random.Generator) -> Pose:
     towards = unit(target.centre_mm - person.eyes_mm(AHEAD))
     # The eyes do part of the turning, so the head falls short.
-    facing = as_point(0.8 * towards + 0.2 * np.array(AHEAD) + rng.normal(0, 0.09, 3))
+    facing = as_point(0.8 * towards + 0.2 * np.array(AHEAD) + rng.normal(0, 0.15, 3))
     eyes = person.eyes_mm(facing)
     miss_deg = min(MEDIAN_MISS_DEG * rng.lognormal(0, MISS_SPREAD), 75) * rng.choice([-1, 1])
     # Turning about the camera's line of sight to the eyes turns the ray in the image as much.

@@ -34,7 +34,7 @@ _STANDING = np.array(
     float,
 )
 # From the head joint, as (left, forward, up): the nose, then an eye and an ear on each side.
-_FACE = np.array([(0, 104, 0), (34, 80, 32), (88, 0, 30), (-34, 80, 32), (-88, 0, 30)])
+_FACE = np.array([(0, 104, 0), (34, 80, 32), (88, 0, 16), (-34, 80, 32), (-88, 0, 16)])
 REACH_MM = 670
 
 

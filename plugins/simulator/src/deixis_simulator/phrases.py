@@ -3,7 +3,7 @@
 from deixis.samples import Perspective
 from deixis_simulator.things import NAMED, SHAPES
 
-OPENERS = ("Give me", "Pick up", "Bring me", "Look at")
+OPENERS = ("Give me", "Pick up", "Look at")
 SIDES: dict[tuple[Perspective, str], str] = {
     ("speaker", "image left"): "on my right",
     ("speaker", "image right"): "on my left",

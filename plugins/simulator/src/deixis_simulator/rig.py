@@ -46,8 +46,9 @@ class SimulatedRig(Sensor):
         self._script = Script(self._options, take.session, take.participant)
         self._devices = Devices(self._script)
         streams = [self._info(name) for name in KINDS if name in self._options.streams]
-        labels = StreamInfo("labels", "labels", required=False)
-        return Device([*streams, labels], {"model": "simulated rig"})
+        if self._options.labels:
+            streams.append(StreamInfo("labels", "labels", required=False))
+        return Device(streams, {"model": "simulated rig"})
 
     def start(self) -> None:
         self._start_ns = host_ns() if self._realtime else VIRTUAL_START_NS
@@ -83,7 +84,8 @@ class SimulatedRig(Sensor):
             "ego.gaze": devices.gaze,
         }
         yield from (self._samples(name, measures[name]) for name in measures if name in streams)
-        yield from (self._labels(name) for name in streams if KINDS.get(name) == "video")
+        if self._options.labels:
+            yield from (self._labels(name) for name in streams if KINDS.get(name) == "video")
         if "mic.audio" in streams:
             yield self._sound()
         if "marks" in streams:

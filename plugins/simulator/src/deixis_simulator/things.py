@@ -136,11 +136,6 @@ def _bowl() -> Iterator[Patch]:
     yield _turned((98, 87), (96, 93), (92, 86), (78, 34), (30, 14), (0, 14)), WHITE
 
 
-def _vase() -> Iterator[Patch]:
-    yield _turned((38, 0), (36, 10), (82, 90), (62, 150), (20, 185), (26, 225), (46, 246)), OWN
-    yield _turned((46, 245), (42, 248), (22, 222), (0, 215)), WHITE
-
-
 def _lamp() -> Iterator[Patch]:
     yield _turned((54, 0), (54, 14), (12, 20), (8, 50), (22, 90), (7, 130), (7, 200)), BROWN
     yield _turned((92, 165), (48, 285)), OWN
@@ -152,7 +147,6 @@ SHAPES: dict[str, Callable[[], Iterator[Patch]]] = {
     "cup": _cup,
     "apple": _apple,
     "bowl": _bowl,
-    "vase": _vase,
     "lamp": _lamp,
 }
 NAMED = [

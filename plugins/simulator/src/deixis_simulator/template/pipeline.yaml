@@ -1,5 +1,6 @@
 # The quickstart: simulated people point at things, and two models learn what they mean.
-# Run it with `deixis run pipeline.yaml`.
+# Run it with `deixis run pipeline.yaml`. To record real people, start again in another folder
+# and name your devices under `sensors`.
 
 record:
   sensors:
@@ -20,5 +21,5 @@ train: {epochs: 10, batch_size: 16}
 
 sweep:
   model.backbone, model.head:
-    - [owlvit, select]      # chooses among a detector's boxes, helped by pointing
-    - [dual-encoder, box]   # the paper's model
+    - [{use: owlvit, size_px: 480}, select]   # chooses among a detector's boxes, helped by pointing
+    - [dual-encoder, box]                     # the paper's model
