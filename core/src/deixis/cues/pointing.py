@@ -10,10 +10,10 @@ from deixis.geometry import Joint
 from deixis.sessions.items import Body
 
 PREDICTED, OBSERVED = 1, 2
-MIN_LIFT_DEG = 24
+MIN_LIFT_DEG = 30
 """A hanging arm swings less far than this from the trunk."""
-MIN_LEAD_DEG = 8
-"""Two arms lifted alike are carrying, or resting on a table."""
+ALIKE = 0.7
+"""Two arms lifted more alike than this are carrying, stretching, or resting on a table."""
 MIN_STRETCH = 0.65
 """An arm folded further than this holds something, or is crossed. A right angle gives 0.71."""
 PLATEAU = 0.9
@@ -49,7 +49,7 @@ def gesture_of(body: Body) -> Gesture | None:
     """None if this person isn't pointing, or too few of their joints are known to tell."""
     lifts = sorted(((_lift_deg(body, arm), arm) for arm in ARMS), reverse=True)
     (lift_deg, arm), (other_deg, _) = lifts
-    points = lift_deg >= max(MIN_LIFT_DEG, other_deg + MIN_LEAD_DEG)
+    points = lift_deg >= MIN_LIFT_DEG and other_deg <= ALIKE * lift_deg
     return Gesture(arm, lift_deg) if points else None
 
 

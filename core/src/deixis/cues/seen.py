@@ -1,9 +1,8 @@
 """Puts a body and a gaze into one image, as cues. A cue that can't be had is left out and named."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,12 +33,10 @@ class Lack(StrEnum):
     NOT_WORN = "the glasses aren't worn"
     GAZE_OUTSIDE = "the gaze is outside the image"
     NO_FIXATION = "the gaze doesn't rest anywhere"
-    NO_DEPTH = "depth has no reading there"
     NO_WORDS = "no words were understood"
 
 
-@dataclass(frozen=True)
-class Seen:
+class Seen(NamedTuple):
     cues: Cues = Cues()
     lacks: tuple[Lack, ...] = ()
 
@@ -80,10 +77,12 @@ def _pointing_ray(body: Body, camera: Camera) -> Ray | Lack:
 
 
 def _head_ray(body: Body, camera: Camera) -> Ray | Lack:
-    if (joints := placed(body, *EYES, *EARS)) is None:
+    if (joints := placed(body, *EYES, *EARS, Joint.NOSE)) is None:
         return Lack.NO_HEAD
-    eyes, ears = joints.reshape(2, 2, 3).mean(1)
-    ahead = eyes + HEAD_RAY_MM * (eyes - ears) / max(np.linalg.norm(eyes - ears), 1)
+    eyes, ears = joints[:4].reshape(2, 2, 3).mean(1)
+    # On a Kinect's skeleton the eyes lie above the head's forward axis, and the nose below it.
+    forward = (eyes + joints[4]) / 2 - ears
+    ahead = eyes + HEAD_RAY_MM * forward / max(np.linalg.norm(forward), 1)
     return _ray([eyes, ahead], camera, "head") or Lack.NO_HEAD
 
 

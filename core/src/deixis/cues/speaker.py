@@ -1,7 +1,7 @@
-"""Which of several people in view is the one being recorded."""
+"""Which of several people in view is the one who speaks."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,29 +9,43 @@ from deixis.cues.pointing import gesture_of
 from deixis.geometry import Joint
 from deixis.sessions.items import Body
 
-POINTING_COUNTS = 3
-"""A frame in which someone points counts as this many more in which they are merely there."""
-AS_PRESENT = 0.9
+Bodies = Sequence[Body]
+"""All who are tracked in one frame."""
+
+PRESENCE_NS = 30_000_000_000
+PASSER_BY = 1 / 3
+"""Someone who is in view for less than this share of another's time is only passing by."""
+POINTER = 0.2
+"""Someone points if they do so in this share of the frames. A tracker's slips are shorter."""
 
 
-class Speaker:
-    """The speaker is whoever is in view and points the most; of two alike, the nearer.
+def speaker_track(
+    during: Sequence[tuple[int, Bodies]], around: Iterable[Bodies]
+) -> list[tuple[int, Body]]:
+    """The speaker's timed bodies, from the frames of a gesture and the `PRESENCE_NS` around it.
 
-    A body's place in the list says nothing, and a tracker gives a new id to someone who returns.
+    Passers-by aside, the speaker is whoever points; of several, or if nobody does, the nearest.
+    Only this stretch counts, because a tracker gives a new id to someone it lost for a moment.
     """
-
-    def __init__(self) -> None:
-        self._presence: Counter[int] = Counter()
-
-    def notice(self, bodies: Sequence[Body]) -> None:
-        """Counts one frame."""
+    tracks: dict[int, list[tuple[int, Body]]] = {}
+    for time_ns, bodies in during:
         for body in bodies:
-            self._presence[body.id] += 1 + POINTING_COUNTS * bool(gesture_of(body))
+            tracks.setdefault(body.id, []).append((time_ns, body))
+    if len(tracks) < 2:
+        return next(iter(tracks.values()), [])
+    presence = Counter(body.id for bodies in around for body in bodies if body.id in tracks)
+    least = PASSER_BY * max(presence.values(), default=0)
 
-    def among(self, bodies: Sequence[Body]) -> Body | None:
-        most = max((self._presence[body.id] for body in bodies), default=0)
-        likely = [body for body in bodies if self._presence[body.id] >= AS_PRESENT * most]
-        return min(likely, key=_distance_mm, default=None)
+    def rank(track: list[tuple[int, Body]]) -> tuple[bool, float]:
+        pointing = sum(gesture_of(body) is not None for _, body in track)
+        return pointing < POINTER * len(during), min(_distance_mm(body) for _, body in track)
+
+    return min((track for who, track in tracks.items() if presence[who] >= least), key=rank)
+
+
+def body_at(track: Iterable[tuple[int, Body]], time_ns: int) -> Body | None:
+    """The one nearest in time."""
+    return min(track, key=lambda timed: abs(timed[0] - time_ns), default=(0, None))[1]
 
 
 def _distance_mm(body: Body) -> float:

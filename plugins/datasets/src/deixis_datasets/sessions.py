@@ -72,7 +72,7 @@ class SessionsDataset(Dataset):
             if not boxes:
                 left_out["interactions with no box in this view"] += 1
             for box in boxes.values():
-                if box.confirmed or self._split(interaction.participant) == "train":
+                if box.confirmed or self.split_of(interaction.participant) == "train":
                     by_session[interaction.session].append((interaction, box))
                 else:
                     left_out["unconfirmed proposals in val or test"] += 1
@@ -88,7 +88,7 @@ class SessionsDataset(Dataset):
             image=still.image,
             text=interaction.transcript,
             box=box.box_px,
-            split=self._split(interaction.participant),
+            split=self.split_of(interaction.participant),
             group=interaction.participant,
             context=tuple(picture for picture in still.context if picture),
             cues=self._chosen(still.cues),
@@ -103,7 +103,7 @@ class SessionsDataset(Dataset):
         rays = (r for r in cues.rays if ("head" if r.source == "head" else "pointing") in wanted)
         return replace(cues, rays=tuple(rays), gaze_px=cues.gaze_px if "gaze" in wanted else None)
 
-    def _split(self, participant: str) -> Split:
+    def split_of(self, participant: str) -> Split:
         val, test = self._options.val, self._options.test
         if isinstance(test, list) and participant in test:
             return "test"

@@ -8,7 +8,7 @@ from typing import Any
 from PIL import Image
 
 from deixis.cache import Cache
-from deixis.cues.recorded import SessionCues
+from deixis.cues.recorded import DepthFrame, SessionCues
 from deixis.cues.seen import Lack
 from deixis.cues.views import video_of
 from deixis.digests import digest, digest_file
@@ -31,6 +31,7 @@ class Still:
     """None for a view that shows nothing of this moment."""
     cues: Cues
     lacks: tuple[Lack, ...]
+    depth: DepthFrame | None
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Stills:
 
         key = digest(session.entry.name, frames, self.context, self.code)
         folder = self.cache.entry("frames", key, make, session.participant)
-        return [_still(facts, folder) for facts in read_json(folder / FACTS)]
+        return [_still(facts, folder, session.path) for facts in read_json(folder / FACTS)]
 
     def _extract(
         self, timeline: Timeline, frames: Sequence[tuple[str, int]], folder: Path
@@ -62,6 +63,7 @@ class Stills:
         for view, index in frames:
             video, seen = timeline[view], cues.at(view, index)
             nearest = [(other, other.nearest(int(video.times_ns[index]))) for other in others]
+            depth = cues.depth_at(view, index)
             found.append(
                 {
                     "raw_ns": int(video.stream.times_ns[index]),
@@ -71,6 +73,7 @@ class Stills:
                     ],
                     "cues": astuple(seen.cues),
                     "lacks": [lack.name for lack in seen.lacks],
+                    "depth": depth and (depth.view, depth.stream, depth.index),
                 }
             )
         return found
@@ -85,7 +88,7 @@ def _saved(stream: FrameStream, index: int, folder: Path) -> tuple[str, str, int
     return file.name, digest_file(file), *open_image(file).size
 
 
-def _still(facts: dict[str, Any], folder: Path) -> Still:
+def _still(facts: dict[str, Any], folder: Path, session: Path) -> Still:
     def picture(name: str, *rest: Any) -> Picture:
         return Picture(folder / name, *rest)
 
@@ -97,4 +100,5 @@ def _still(facts: dict[str, Any], folder: Path) -> Still:
         tuple(each and picture(*each) for each in context),
         Cues(tuple(Ray(*ray) for ray in rays), gaze_px and tuple(gaze_px), facing_camera),
         tuple(Lack[name] for name in facts["lacks"]),
+        facts["depth"] and DepthFrame(session, *facts["depth"]),
     )
