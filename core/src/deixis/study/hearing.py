@@ -55,6 +55,8 @@ class Listener:
     fingerprint: str
     cache: Cache
     participant: str
+    used: list[Path]
+    """Gains each cache entry that is read."""
 
     def transcripts(self, interactions: Sequence[Interaction]) -> dict[str, Transcript]:
         """By interaction id, with words in session time."""
@@ -75,6 +77,7 @@ class Listener:
 
         key = digest(self.fingerprint, self.track.stream.checksum, repr(self.track.fit), spans_ns)
         folder = self.cache.entry("transcribe", key, make, self.participant)
+        self.used.append(folder)
         return {
             each.id: Transcript(text, tuple(_shifted(Word(*w), each) for w in words), doubtful)
             for each, (text, words, doubtful) in zip(

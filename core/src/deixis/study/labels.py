@@ -5,7 +5,7 @@ Nothing here is in session time, which moves when a session is synchronised agai
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Generic, Literal, Self, TypeVar
+from typing import Final, Generic, Literal, Self, TypeVar
 
 from filelock import FileLock
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
@@ -17,7 +17,7 @@ from deixis.samples import Box, Perspective
 
 T = TypeVar("T")
 
-VERSION = 1
+VERSION: Final = 1
 
 Author = Literal["person", "model", "simulator"]
 """`model` marks a proposal that nobody has confirmed; `simulator`, a simulated rig's truth."""
@@ -90,7 +90,7 @@ class Conflict(InputError):
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
 @dataclass(frozen=True)
 class _File:
-    version: int
+    version: Literal[1]
     participant: str
     interactions: dict[str, Label] = field(default_factory=dict)
 
@@ -114,7 +114,7 @@ class LabelFile:
             return {}
         try:
             written = read_json(self.path)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{self.path}: not JSON ({error}).") from None
         version = written.get("version") if isinstance(written, dict) else None
         if isinstance(version, int) and version > VERSION:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
+from deixis.cache import Cache, mark_used
 from deixis.contracts.executor import Executor
 from deixis.digests import digest
 from deixis.errors import SHOWN_PROBLEMS, InputError
@@ -33,7 +34,7 @@ CORE_CODE = {
 """What each stage's result depends on, besides its plugin."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Found:
     """All that is kept of a session's manifest, so that memory hardly grows with a study."""
 
@@ -70,13 +71,16 @@ def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study
         label_files = [each.labels.path for each in missing if each.labels.path.exists()]
         paths = [section.sessions, stages.cache.root, *label_files[:1]]
         executor.check(list(stages.parts.values()), paths)
-        tasks = [partial(stages.run, each.path, each.labels, each.entry.name) for each in missing]
+        tasks = [partial(stages.run, each.path, each.labels) for each in missing]
         for outcome in track(executor.run(tasks), "Preparing sessions", len(tasks)):
-            if outcome.error is not None:
-                errors[missing[outcome.index].path] = outcome.error
+            each = missing[outcome.index]
+            if outcome.error is None:
+                each.entry = each.entry.with_name(outcome.result())
+            else:
+                errors[each.path] = outcome.error
 
     warnings: list[str] = []
-    sessions = [_prepared(each, warnings) for each in found if each.path not in errors]
+    sessions = [_prepared(each, spec.cache, warnings) for each in found if each.path not in errors]
     failures = {path: _explained(path, error) for path, error in sorted(errors.items())}
     if not sessions:
         if faults := [error for error in errors.values() if not isinstance(error, InputError)]:
@@ -132,7 +136,7 @@ def _survey(
             name, participant = session.id, session.participant
             if participant in participants.withdrawn:
                 raise InputError(f"{path}: its participant has withdrawn. Delete this folder.")
-            if not name or {*name} & {*"/\\"}:
+            if not name or name.startswith(".") or {*name} & {*"/\\"}:
                 raise InputError(f'{path / MANIFEST}: "{name}" can\'t be an id; it names a file.')
             if name in paths:
                 raise InputError(
@@ -158,8 +162,11 @@ def _refuse_mixture(found: list[_Found]) -> None:
         )
 
 
-def _prepared(found: _Found, warnings: list[str]) -> PreparedSession:
+def _prepared(found: _Found, cache: Cache, warnings: list[str]) -> PreparedSession:
     summary = read_json(found.entry / SUMMARY)
+    # Pruning must spare the transcripts too, or the next label would have them made again.
+    for entry in (found.entry, *(cache.root / source for source in summary["sources"])):
+        mark_used(entry)
     warnings += (
         warning.replace("{session}", str(found.path)).replace("{labels}", str(found.labels.path))
         for warning in summary["warnings"]

@@ -5,6 +5,7 @@ Each stage is cached by what it reads, in the participant's own part of the cach
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from deixis.files import read_json, write_json, write_jsonl
 from deixis.plugins.part import Part
 from deixis.sessions.reader import Session
 from deixis.study import clocks
-from deixis.study.editing import bounds_of, edited
+from deixis.study.editing import Editor
 from deixis.study.hearing import Listener, NoAudio, audio_track, with_transcript
 from deixis.study.interactions import Interaction, identified
 from deixis.study.labels import Label, LabelFile
@@ -29,6 +30,8 @@ INTERACTIONS = "interactions.jsonl"
 DERIVED = "derived.jsonl"
 """The interactions before their labels are applied."""
 WORDS = "words.jsonl"
+RESULT = "result.json"
+"""All that an entry of `sync` or `segment` holds."""
 
 
 @dataclass(frozen=True)
@@ -44,64 +47,63 @@ class Stages:
     def key(self, session: Session, labels: LabelFile) -> str:
         return digest(session.digest, dict(self.fingerprints), self.audio, labels.digest())
 
-    def run(self, path: Path, labels: LabelFile, key: str) -> None:
-        """Leaves the entry `key` of the stage `PREPARED` in the cache."""
-        session = Session(path)
-        self.cache.entry(
-            PREPARED,
-            key,
-            lambda folder: self._prepare(session, labels, folder),
-            session.participant,
-        )
+    def run(self, path: Path, labels: LabelFile) -> str:
+        """Leaves an entry of the stage `PREPARED` in the cache, and returns its key.
 
-    def _prepare(self, session: Session, label_file: LabelFile, folder: Path) -> None:
-        described = self._cached("sync", session, None, lambda: self._synchronize(session))
+        The key is made here, as someone may have saved a label while this task waited.
+        """
+        session = Session(path)
+        key = self.key(session, labels)
+        make = partial(self._prepare, session, labels, labels.read())
+        return self.cache.entry(PREPARED, key, make, session.participant).name
+
+    def _prepare(
+        self, session: Session, label_file: LabelFile, labels: Mapping[str, Label], folder: Path
+    ) -> None:
+        used: list[Path] = []
+
+        def cached(stage: str, given: Any, make: Callable[[], Any]) -> Any:
+            key = digest(session.digest, self.fingerprints[stage], given)
+            entry = self.cache.entry(
+                stage, key, lambda draft: write_jsonl(draft / RESULT, [make()]), session.participant
+            )
+            used.append(entry)
+            return read_json(entry / RESULT)
+
+        described = cached("sync", None, lambda: self._synchronize(session))
         timeline = Timeline(session, clocks.fits(described))
-        warnings = list(clocks.unplaced(timeline))
+        warnings = [*session.losses, *clocks.unplaced(timeline)]
         derived: list[Interaction] = []
-        labels: dict[str, Label] = {}
         heard: dict[str, Transcript] = {}
         if "segment" in self.parts:
-            found = self._cached("segment", session, described, lambda: self._segment(timeline))
-            derived, labels = list(map(Interaction.from_json, found)), label_file.read()
-            if not derived:
+            found = cached("segment", described, lambda: self._segment(timeline))
+            if not (derived := list(map(Interaction.from_json, found))):
                 segmenter = self.parts["segment"].name
                 warnings.append(f"{session.path}: the {segmenter} segmenter found no interaction.")
+        editor = Editor(
+            timeline, labels if "segment" in self.parts else {}, [e.id for e in derived]
+        )
         if "transcribe" in self.parts and derived:
             try:
-                heard = self._transcribe(timeline, derived, labels)
+                heard = self._transcribe(timeline, derived, editor, used)
             except NoAudio as error:
                 warnings.append(f"{error} Its transcripts are empty.")
             derived = [with_transcript(each, heard.get(each.id)) for each in derived]
-
-        orphans = {name: labels[name] for name in sorted(labels.keys() - {e.id for e in derived})}
-        if orphans:
+        if orphans := editor.orphans:
             warnings.append(
                 f"{label_file.path}: {len(orphans)} labels are of interactions that are no longer "
-                f"found, such as {next(iter(orphans))}. They are kept, but not used."
+                f"found, such as {orphans[0]}. They are kept, but not used."
             )
-        interactions = (
-            edited(each, orphans | {each.id: labels.get(each.id, Label())}, timeline)
-            for each in derived
-        )
-        write_jsonl(folder / INTERACTIONS, (each.to_json() for each in interactions))
+
+        write_jsonl(folder / INTERACTIONS, (editor.edited(each).to_json() for each in derived))
         write_jsonl(folder / DERIVED, (each.to_json() for each in derived))
         write_jsonl(folder / WORDS, ((name, each.words) for name, each in heard.items()))
         # The folder may move while this entry stays good, so its paths are filled in on reading.
         for path, name in ((label_file.path, "{labels}"), (session.path, "{session}")):
             warnings = [warning.replace(str(path), name) for warning in warnings]
-        summary = {"clocks": described, "orphans": list(orphans), "warnings": warnings}
-        write_json(folder / SUMMARY, summary | {"count": len(derived)})
-
-    def _cached(self, stage: str, session: Session, given: Any, make: Callable[[], Any]) -> Any:
-        key = digest(session.digest, self.fingerprints[stage], given)
-        folder = self.cache.entry(
-            stage,
-            key,
-            lambda draft: write_jsonl(draft / "result.json", [make()]),
-            session.participant,
-        )
-        return read_json(folder / "result.json")
+        summary = {"clocks": described, "orphans": orphans, "warnings": warnings}
+        sources = [entry.relative_to(self.cache.root).as_posix() for entry in used]
+        write_json(folder / SUMMARY, summary | {"count": len(derived), "sources": sources})
 
     def _synchronize(self, session: Session) -> dict[str, Any]:
         fits = self.parts["sync"].build().synchronize(session)
@@ -112,7 +114,7 @@ class Stages:
         return [each.to_json() for each in identified(spans, session.id, session.participant)]
 
     def _transcribe(
-        self, timeline: Timeline, derived: list[Interaction], labels: Mapping[str, Label]
+        self, timeline: Timeline, derived: list[Interaction], editor: Editor, used: list[Path]
     ) -> dict[str, Transcript]:
         listener = Listener(
             audio_track(timeline, self.audio),
@@ -120,11 +122,12 @@ class Stages:
             self.fingerprints["transcribe"],
             self.cache,
             timeline.session.participant,
+            used,
         )
         heard = listener.transcripts(derived)
         # Each on its own, so that moving one interaction's bounds changes no other's transcript.
         for each in derived:
-            start_ns, end_ns = bounds_of(each, labels.get(each.id, Label()), timeline)
+            start_ns, end_ns = editor.bounds_ns(each)
             if (start_ns, end_ns) != (each.start_ns, each.end_ns):
                 heard |= listener.transcripts([replace(each, start_ns=start_ns, end_ns=end_ns)])
         return heard

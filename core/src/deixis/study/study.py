@@ -12,7 +12,7 @@ from deixis.errors import InputError
 from deixis.files import read_jsonl
 from deixis.sessions.reader import Session
 from deixis.study import clocks
-from deixis.study.editing import edited
+from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Edit, Label, LabelFile
 from deixis.study.participants import Participants
@@ -101,28 +101,50 @@ class Study:
         """As it is on disk now."""
         return self.sessions[self[interaction].session].labels.read().get(interaction, Label())
 
-    def save(self, interaction: str, label: Label) -> Interaction:
+    def save(self, interaction: str, label: Label, *, verbatim: bool = False) -> Interaction:
         """Writes the label at once. Raises `Conflict` unless its revision is the one on disk.
 
         Accepting also keeps the transcript that was accepted. Any save but one that changes only
-        boxes confirms the label for where the interaction is now.
+        boxes confirms the label for where the interaction is now. `verbatim` does neither, as
+        undoing needs.
         """
         with self._saving:
             current = self[interaction]
-            session, timeline = self.sessions[current.session], self.timeline(current.session)
-            derived = self._details(session.id)[0][interaction]
-            stored = session.labels.read()
-            old = stored.get(interaction, Label())
-            if label.seen is None or label == old or replace(label, boxes=old.boxes) != old:
-                seen = timeline.anchor(derived.start_ns), timeline.anchor(derived.end_ns)
-                label = replace(label, seen=seen)
-            if label.status and label.status.value == "accepted" and derived.transcript:
-                accepted = Edit(derived.transcript, label.status.by)
-                label = replace(label, transcript=label.transcript or accepted)
-            labels = {name: stored[name] for name in session.orphans if name in stored}
-            labels[interaction] = session.labels.save(interaction, label)
-            self.interactions[self._positions[interaction]] = edited(derived, labels, timeline)
-        return self[interaction]
+            if not verbatim:
+                label = self._confirmed(current, label)
+            self.sessions[current.session].labels.save(interaction, label)
+            return self._refresh(current)
+
+    def refresh(self, interaction: str) -> Interaction:
+        """Applies its label as it is on disk now, whoever wrote it."""
+        with self._saving:
+            return self._refresh(self[interaction])
+
+    def _confirmed(self, current: Interaction, label: Label) -> Label:
+        timeline, old = self.timeline(current.session), self.label(current.id)
+        derived = self._details(current.session)[0][current.id]
+        only_boxes = label != old and replace(label, boxes=old.boxes) == old
+        if label.seen is not None and only_boxes:
+            return label
+        accepted = label.status if label.status and label.status.value == "accepted" else None
+        if accepted and "label_moved" in current.flags and accepted == old.status and label != old:
+            # Another edit must not bring back the acceptance of what was here before.
+            label, accepted = replace(label, status=None), None
+        if accepted and derived.transcript and not label.transcript:
+            label = replace(label, transcript=Edit(derived.transcript, accepted.by))
+        seen = timeline.anchor(derived.start_ns), timeline.anchor(derived.end_ns)
+        return replace(label, seen=seen)
+
+    def _refresh(self, current: Interaction) -> Interaction:
+        derived = self._details(current.session)[0]
+        labels = self.sessions[current.session].labels.read()
+        editor = Editor(self.timeline(current.session), labels, derived)
+        fresh = editor.edited(derived[current.id])
+        self.interactions[self._positions[current.id]] = fresh
+        if "withheld" in (current.status, fresh.status):  # that reaches all which overlap it
+            for name, each in derived.items():
+                self.interactions[self._positions[name]] = editor.edited(each)
+        return fresh
 
     @cached_property
     def _positions(self) -> dict[str, int]:
