@@ -1,6 +1,6 @@
 """What a model is asked, and what it answers. Coordinates are pixels of the original image."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -84,6 +84,10 @@ class Sample:
     perspective: Perspective | None = None
     participant: str | None = None
     """Whose recording this is, so that all that derives from it can be withdrawn."""
+    locate: Callable[[Box], tuple[float, float, float] | None] | None = field(
+        default=None, compare=False
+    )
+    """Where there is depth: the point in a box, in mm in the camera's frame. It can be pickled."""
     may_show: bool = True
     """Whether a report may show the picture and the text."""
     tags: Mapping[str, str] = field(default_factory=dict)

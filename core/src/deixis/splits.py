@@ -20,15 +20,15 @@ def group_of(sample: Sample) -> str:
     )
 
 
-def with_splits(samples: Iterable[Sample]) -> list[Sample]:
-    """Gives every sample a group and a split. With no val split given, train lends a fifth."""
+def with_splits(samples: Iterable[Sample], lend: bool = True) -> list[Sample]:
+    """Gives every sample a group and a split. With no val split given, train may `lend` a fifth."""
     grouped = [replace(sample, group=group_of(sample)) for sample in samples]
     given = {sample.split for sample in grouped}
 
     def decided(sample: Sample) -> Split:
         if sample.split is None:
             return split_of(group_of(sample))
-        if sample.split == "train" and not given & {"val", None}:
+        if lend and sample.split == "train" and not given & {"val", None}:
             return split_of(group_of(sample), val=0.2, test=0)
         return sample.split
 
@@ -55,4 +55,6 @@ def leaks(samples: Iterable[Sample]) -> list[str]:
 
 
 def _example(what: str, sample: Sample) -> str:
-    return sample.image.path.name if what == "images" and sample.image else group_of(sample)
+    if what == "images" and sample.image:
+        return "/".join(sample.image.path.parts[-2:])
+    return group_of(sample)

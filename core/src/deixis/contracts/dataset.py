@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from deixis import splits
 from deixis.cache import Cache
 from deixis.pictures import read_picture
-from deixis.samples import Picture, Sample
+from deixis.samples import Picture, Sample, Split
 
 if TYPE_CHECKING:
     from deixis.study.study import Study
@@ -38,6 +39,10 @@ class Dataset(ABC):
 
         Raises one `InputError` that lists every faulty row; none is dropped in silence.
         """
+
+    def split_of(self, participant: str) -> Split:
+        """Where this participant's samples go. A study's exports carry the same splits."""
+        return splits.split_of(participant)
 
     def submission(self, samples: Sequence[Sample], choices: Sequence[int]) -> Any:
         """The chosen options as the JSON that the benchmark's server takes, if it has one."""

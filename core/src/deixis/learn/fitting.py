@@ -15,6 +15,7 @@ from deixis.learn.head import Head
 from deixis.learn.model import Model
 from deixis.learn.supply import Supply
 from deixis.learn.trainer import Course, Curve
+from deixis.predictions import Prediction
 from deixis.runner.job import Job
 from deixis.samples import Sample
 
@@ -53,9 +54,17 @@ def answers(model: Model, supply: Supply, samples: Sequence[Sample]) -> list[dic
     collator = replace(supply.collator(), with_tokens=model.reads_tokens)
     predictions = model.to(torch_device(supply.settings.device)).predict(collator.batches(samples))
     return [
-        prediction.to_json() | {"scores": model.head.score(prediction, sample)}
+        _located(prediction, sample).to_json() | {"scores": model.head.score(prediction, sample)}
         for prediction, sample in zip(predictions, samples, strict=True)
     ]
+
+
+def _located(prediction: Prediction, sample: Sample) -> Prediction:
+    if sample.locate is None or prediction.box is None:
+        return prediction
+    if point_mm := sample.locate(prediction.box):
+        return replace(prediction, point_mm=point_mm)
+    return replace(prediction, notes=(*prediction.notes, "no depth reading inside the box"))
 
 
 def _train(job: Job, logs: Path) -> tuple[Model, Curve]:

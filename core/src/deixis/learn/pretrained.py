@@ -5,12 +5,13 @@ The classes are passed in, so the core itself doesn't depend on transformers.
 
 import io
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any
 
 import torch
+from PIL.Image import Image
 
 from deixis.checkpoints import locate
 from deixis.errors import InputError
@@ -41,7 +42,22 @@ def load_model(
 def load_preprocessor(preprocessor_class: Any, checkpoint: Path | str, **arguments: Any) -> Any:
     """A checkpoint's tokenizer, image processor or configuration."""
     with _loading(checkpoint, preprocessor_class) as folder:
-        return preprocessor_class.from_pretrained(folder, trust_remote_code=False, **arguments)
+        loaded = preprocessor_class.from_pretrained(folder, trust_remote_code=False, **arguments)
+    # Without its files a tokenizer still loads, and takes every word as unknown.
+    if hasattr(loaded, "all_special_tokens") and len(loaded) <= len(loaded.all_special_tokens):
+        raise InputError(f"{checkpoint} has no vocabulary. Add its tokenizer's files.")
+    return loaded
+
+
+def whole_images(processor: Any, images: Sequence[Image]) -> torch.Tensor:
+    """(R, 3, H, W), stretched to the processor's size: its own crop could cut the target away."""
+    size = processor.crop_size if getattr(processor, "do_center_crop", False) else processor.size
+    edge_px = size.get("shortest_edge")
+    size_px = size.get("width") or edge_px, size.get("height") or edge_px
+    stretched = [image.resize(size_px, int(processor.resample)) for image in images]
+    prepared = processor(stretched, do_resize=False, do_center_crop=False, return_tensors="pt")
+    pixels: torch.Tensor = prepared["pixel_values"]
+    return pixels
 
 
 @contextmanager

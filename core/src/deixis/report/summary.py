@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import or_
 from typing import TypeVar
 
 import numpy as np
@@ -59,6 +61,13 @@ class Summary:
     @property
     def group_count(self) -> int:
         return len(set(map(group_of, self.data.test)))
+
+    @property
+    def notes(self) -> list[str]:
+        """What the models had to go without, and how often."""
+        counts = reduce(or_, (result.notes for each in self.variants for result in each.results))
+        total = len(self.data.test)
+        return [f"In {n} of {total} test samples, {note}." for note, n in counts.most_common()]
 
     def breakdowns(self) -> dict[str, dict[str, NDArray[np.bool_]]]:
         """Which test samples have each value of each tag that varies, the cues present included."""

@@ -53,7 +53,9 @@ def load_data(part: Part, sources: Sources) -> Data:
     given = list(dataset.samples(sources))
     if repeated := [name for name, count in Counter(s.id for s in given).items() if count > 1]:
         raise InputError(*(f'{part.name}: two samples have the id "{name}".' for name in repeated))
-    samples = with_splits(given)
+    is_study = "sessions" in part.component.needs
+    # In a study, lending would move someone when the only val participant withdraws.
+    samples = with_splits(given, lend=not is_study)
     remarks = []
     if overlap := leaks(samples):
         if not dataset.official_splits:
@@ -65,7 +67,7 @@ def load_data(part: Part, sources: Sources) -> Data:
             "The data names no group, so it was split by image. Pictures of one person or scene "
             "may then be in both train and test, and the scores too high. Give a `group`."
         )
-    if (study := sources.study) and "sessions" in part.component.needs:
+    if is_study and (study := sources.study):
         if study.simulated:
             remarks.append("The sessions are simulated: the scores say nothing about real people.")
         if study.failures:

@@ -118,7 +118,7 @@ class Job:
 
 
 def features_key(model: ModelSection, settings: FeaturesSection, cache: Cache) -> str:
-    code = _code("encoder", "requests", "store", "../pictures")
+    code = _code("encoder", "requests", "store", "../pictures", "../expressions")
     return digest(model.backbone.fingerprint(cache), settings.precision, code)
 
 

@@ -1,6 +1,7 @@
 """What a run writes under `--out`: models, predictions and `results.json`."""
 
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,8 @@ class Result:
     scores: list[Scores]
     model: Path
     predictions: Path
+    notes: Counter[str]
+    """How many predictions have each note, such as that a cue was unusable."""
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -72,4 +75,5 @@ def _write_cell(job: Job, out: Path) -> Result:
         submission = dataset.submission(test, [answer["choice"] for answer in answers])
         if submission is not None:
             write_json(predictions.with_suffix(".submission.json"), submission)
-    return Result(job, [answer["scores"] for answer in answers], model, predictions)
+    notes = Counter(note for answer in answers for note in answer.get("notes", ()))
+    return Result(job, [answer["scores"] for answer in answers], model, predictions, notes)

@@ -9,6 +9,7 @@ from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
 from deixis.errors import InputError, suggest
 from deixis.plugins.registry import Plugin
+from deixis.progress import warn
 from deixis.report.files import write_report
 from deixis.report.summary import Summary, summarise
 from deixis.runner.data import Data, load_data
@@ -81,6 +82,8 @@ def run(
     if not any(job.options.is_follower() for job in jobs):
         done.results = write_results(jobs, done.out)
         done.summaries = summarise(done.results)
+        for note in (note for summary in done.summaries for note in summary.notes):
+            warn(note)
         write_report(spec.name, done.summaries, done.out)
     return done
 

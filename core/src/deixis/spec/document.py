@@ -82,12 +82,15 @@ class _Walk:
             for index, item in enumerate(node.value):
                 self.document.lines[*location, index] = item.start_mark.line + 1
             return [self.value(item, (*location, index)) for index, item in enumerate(node.value)]
+        where = f"{self.document.name}:{node.start_mark.line + 1}"
         if tag in ("null", "bool", "int", "float"):
-            return self.yaml.constructor.construct_object(node)
+            try:
+                return self.yaml.constructor.construct_object(node)
+            except (ValueError, KeyError):
+                raise InputError(f"{where}: {node.value!r} is not a valid {tag}.") from None
         if tag in ("str", "timestamp", "value"):
             return self.text(node.value)
-        line = node.start_mark.line + 1
-        raise InputError(f"{self.document.name}:{line}: a spec holds plain data, not {tag}.")
+        raise InputError(f"{where}: a spec holds plain data, not {tag}.")
 
     def mapping(self, node: MappingNode, location: Location) -> dict[str, Any]:
         own: dict[str, Any] = {}

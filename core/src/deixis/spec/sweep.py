@@ -32,6 +32,9 @@ def combinations(document: Document, fixed: Collection[str]) -> list[list[Settin
     if not isinstance(sweep, dict):
         return [[]]
     axes = [_axis(document, keys, rows) for keys, rows in sweep.items() if keys != "exclude"]
+    keys = [setting.key for axis in axes for setting in axis[0]]
+    if twice := [key for key in keys if keys.count(key) > 1]:
+        raise InputError(f"{document.where(('sweep',))}: {twice[0]} is swept twice.")
     if prod(map(len, axes)) > MAX_CELLS:
         raise InputError(f"{document.where(('sweep',))}: a sweep may have {MAX_CELLS:,} cells.")
 

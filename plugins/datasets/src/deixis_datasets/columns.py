@@ -86,8 +86,6 @@ class Columns:
         """`x_px` and `y_px` are the pixels in one of the table's units."""
         rays: tuple[Ray, ...] = ()
         if ray := self._numbers(row, RAY):
-            if ray[:2] == ray[2:]:
-                raise ValueError("the ray's two points are the same, so it has no direction")
             source = self.choice(row, "ray_source", RAY_SOURCES) or "finger"
             rays = (Ray(ray[0] * x_px, ray[1] * y_px, ray[2] * x_px, ray[3] * y_px, source),)
         gaze = self._numbers(row, GAZE)

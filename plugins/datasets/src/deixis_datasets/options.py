@@ -18,7 +18,7 @@ Names = Annotated[
 """One name, several, or null for none."""
 
 Role = Literal[
-    "id", "image", "text", "split", "group", "perspective",
+    "id", "image", "text", "split", "group", "participant", "perspective",
     "box", "x1", "y1", "x2", "y2", "x", "y", "w", "h",
     "ray_x0", "ray_y0", "ray_x1", "ray_y1", "ray_source", "gaze_x", "gaze_y", "facing_camera",
 ]  # fmt: skip

@@ -72,6 +72,7 @@ class TableDataset(Dataset):
             id=columns.text(row, "id"),
             image=None,
             text="",
+            participant=columns.text(row, "participant") or None,
             tags={name: row.text(name) for name in self.options.tags if row.text(name)},
         )
         image = columns.text(row, "image").replace("\\", "/")

@@ -5,7 +5,6 @@ next-sentence prediction. The pooled vector is the class token, or else the mean
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 from PIL.Image import Image
@@ -13,7 +12,7 @@ from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 from deixis import InputError
 from deixis.learn import Features, SeparableBackbone
-from deixis.learn.pretrained import load_model, load_preprocessor
+from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
 from deixis_dual_encoder import DualEncoderOptions
 
 UNUSED = ("pooler.", "embeddings.mask_token")
@@ -37,7 +36,6 @@ class DualEncoder(SeparableBackbone):
         self.processor = load_preprocessor(AutoImageProcessor, options.vision)
         self.tokenizer = load_preprocessor(AutoTokenizer, options.text, padding_side="right")
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
-        self.size = _square_size(self.processor)
         positions = getattr(self.text.config, "max_position_embeddings", 512)
         self.max_text_tokens = min(self.tokenizer.model_max_length, positions)
 
@@ -45,12 +43,8 @@ class DualEncoder(SeparableBackbone):
         return len(self.tokenizer(text, verbose=False)["input_ids"])
 
     def encode_images(self, images: Sequence[Image]) -> Features:
-        # Stretched to the encoder's size: its own centre crop could cut the target away.
-        stretched = [image.resize(self.size, int(self.processor.resample)) for image in images]
-        pixels = self.processor(
-            stretched, do_resize=False, do_center_crop=False, return_tensors="pt"
-        )
-        tokens = self.vision(pixel_values=pixels["pixel_values"].to(self.device)).last_hidden_state
+        pixels = whole_images(self.processor, images).to(self.device)
+        tokens = self.vision(pixel_values=pixels).last_hidden_state
         if tokens.ndim == 4:  # a convolutional network's (R, D, H, W) grid
             tokens = tokens.flatten(2).transpose(1, 2)
         has_class_token = hasattr(getattr(self.vision, "embeddings", None), "cls_token")
@@ -63,10 +57,3 @@ class DualEncoder(SeparableBackbone):
         tokens = self.text(input_ids=inputs["input_ids"], attention_mask=mask).last_hidden_state
         mean = (tokens * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1)
         return Features(tokens, mask.bool(), tokens[:, 0] if self.tokenizer.cls_token else mean)
-
-
-def _square_size(processor: Any) -> tuple[int, int]:
-    """The width and height that the processor would hand to the encoder."""
-    size = processor.crop_size if getattr(processor, "do_center_crop", False) else processor.size
-    edge = size.get("shortest_edge")
-    return size.get("width") or edge, size.get("height") or edge
