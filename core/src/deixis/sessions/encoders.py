@@ -100,6 +100,17 @@ class _Audio(Encoder):
         )
 
 
+class _Muxed(list[bytes]):
+    """What FFmpeg has put out. We write it ourselves, so that a full disk is a plain `OSError`."""
+
+    write = list.append
+
+    def take(self) -> bytes:
+        taken = b"".join(self)
+        self.clear()
+        return taken
+
+
 class _Frames(Encoder):
     """NUT needs no footer. A change of codec or of a 16-bit image's size begins a new part."""
 
@@ -126,12 +137,13 @@ class _Frames(Encoder):
             self.key_pts = self.pts
         size = packet.size
         self.container.mux_one(packet)
+        self.file.write(self.muxed.take())
         return self.file.size - size, size, self.part, self.pts, self.key_pts
 
     def close(self) -> None:
         container, self.container = self.container, None
         if container:
-            container.close()
+            container.close()  # with no index, NUT has nothing left to write
 
     def _next_pts(self, time_ns: int) -> int:
         """Follows the device's clock, but only ever rises."""
@@ -181,8 +193,9 @@ class _Frames(Encoder):
         self.form, self.part, self.pts, self.origin_ns = form, self.part + 1, -1, None
         self.file = self.new_file(f"part-{self.part:03}.nut")
         options = {"flush_packets": "1", "write_index": "0"}
+        self.muxed = _Muxed()
         self.container = av.open(
-            self.file, "w", "nut", container_options=options, buffer_size=1 << 20
+            self.muxed, "w", "nut", container_options=options, buffer_size=1 << 20
         )
         return self.container
 

@@ -1,0 +1,64 @@
+"""Pictures that show their number, and media files made of them."""
+
+import io
+from fractions import Fraction
+
+import av
+import numpy as np
+from PIL import Image
+
+from deixis.sessions.items import Packet
+
+BITS = 8
+
+
+def numbered(number):
+    bits = [255 * (number >> bit & 1) for bit in range(BITS)]
+    return np.tile(np.repeat(np.array(bits, np.uint8), 8)[:, None], (48, 1, 3))
+
+
+def number_of(image):
+    return sum(int(image[24, 8 * bit + 4, 0] > 127) << bit for bit in range(BITS))
+
+
+def jpeg(image):
+    Image.fromarray(image).save(file := io.BytesIO(), "JPEG", quality=85)
+    return file.getvalue()
+
+
+def h264_packets(count, keyframe_every):
+    """As a live camera sends them."""
+    codec = av.CodecContext.create("libx264", "w")
+    codec.width, codec.height, codec.pix_fmt, codec.time_base = 64, 48, "yuv420p", Fraction(1, 30)
+    codec.options = {"tune": "zerolatency", "x264-params": f"keyint={keyframe_every}:scenecut=0"}
+    frames = [av.VideoFrame.from_ndarray(numbered(n), "rgb24") for n in range(count)]
+    packets = [packet for frame in frames for packet in codec.encode(frame)]
+    return [Packet("h264", bytes(packet), packet.is_keyframe) for packet in packets]
+
+
+def write_media(path, frames=(), sound=None, video="libx264", audio="aac", rate_hz=16_000):
+    """Frame `n` shows `n`, at `n / 25` s. `sound` is (frames, channels) int16."""
+    with av.open(path.resolve(), "w") as file:
+        if frames:
+            pictures = file.add_stream(video, 25, {"g": "12"}, width=64, height=48)
+            pictures.pix_fmt = "yuvj420p" if video == "mjpeg" else "yuv420p"
+        if sound is not None:
+            layout = ("mono", "stereo")[sound.shape[1] - 1]
+            track = file.add_stream(audio, rate_hz, layout=layout)
+            block = av.AudioFrame.from_ndarray(sound.reshape(1, -1), "s16", layout)
+            block.rate, block.pts, block.time_base = rate_hz, 0, Fraction(1, rate_hz)
+            file.mux(track.encode(block) + track.encode(None))
+        for number in frames:
+            frame = av.VideoFrame.from_ndarray(numbered(number), "rgb24")
+            frame.pts, frame.time_base = number, Fraction(1, 25)
+            file.mux(pictures.encode(frame))
+        if frames:
+            file.mux(pictures.encode(None))
+    return path
+
+
+def beep(at_s, length_s=3, rate_hz=16_000):
+    """Silence, but for a tenth of a second."""
+    times_s = np.arange(round(length_s * rate_hz)) / rate_hz
+    tone = 12_000 * np.sin(2 * np.pi * 880 * times_s) * (np.abs(times_s - at_s - 0.05) < 0.05)
+    return tone.astype(np.int16)[:, None]
