@@ -73,6 +73,10 @@ class Windows:
     def _is_step(self, before: Run, after: Run, noise_ns: float) -> bool:
         level = np.min if self.one_sided else np.median
         forward_ns = level(self.levels_ns[before[-RECENT:]]) - level(self.levels_ns[after[:RECENT]])
+        # A leap may cut off a round trip or two, which are no surer than they were quick.
+        for run in (before, after):
+            if len(run) < LASTING and not self.one_sided:
+                noise_ns += np.min(self.upper[1, run] - self.lower[1, run]) / 2
         if abs(forward_ns) <= noise_ns:
             return False
         if not self.one_sided or (forward_ns < 0 and self.evidence.counts_samples):
