@@ -3,12 +3,15 @@
 Nothing here is in session time, which moves when a session is synchronised again.
 """
 
+import json
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Final, Generic, Literal, Self, TypeVar
+from typing import Annotated, Final, Generic, Literal, Self, TypeVar
 
 from filelock import FileLock
-from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic_core import ErrorDetails
 
 from deixis.digests import digest_file
 from deixis.errors import InputError
@@ -30,7 +33,7 @@ class Moment:
     """A raw time of one stream."""
 
     stream: str
-    time_ns: int
+    time_ns: Annotated[int, Field(gt=-(2**63), lt=2**63)]
     lap: int = 0
     """How often the stream's time had gone backward, after which the same times come again."""
 
@@ -113,7 +116,7 @@ class LabelFile:
         if not self.path.exists():
             return {}
         try:
-            written = read_json(self.path)
+            written = json.loads(self.path.read_bytes(), object_pairs_hook=self._each_once)
         except (ValueError, RecursionError) as error:
             raise InputError(f"{self.path}: not JSON ({error}).") from None
         version = written.get("version") if isinstance(written, dict) else None
@@ -141,16 +144,28 @@ class LabelFile:
             write_json(self.path, written)
         return saved
 
+    def _each_once(self, pairs: list[tuple[str, object]]) -> dict[str, object]:
+        """After two people's files are merged, JSON would silently keep the last of two labels."""
+        if len(found := dict(pairs)) < len(pairs):
+            [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+            raise InputError(f'{self.path}: "{key}" is given twice. Keep one.')
+        return found
+
     def _checked(self, written: object) -> _File:
         try:
             return _FILE.validate_python(written)
         except ValidationError as error:
             raise InputError(
                 *(
-                    f"{self.path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}."
+                    f"{self.path}: {'.'.join(map(str, problem['loc']))}: {_worded(problem)}."
                     for problem in error.errors()
                 )
             ) from None
+
+
+def _worded(problem: ErrorDetails) -> str:
+    plainly = {"unexpected_keyword_argument": "no such key", "dataclass_type": "expected {...}"}
+    return plainly.get(problem["type"], problem["msg"])
 
 
 def label_files(folder: Path, participant: str) -> list[Path]:

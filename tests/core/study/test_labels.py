@@ -1,0 +1,73 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from deixis import InputError
+from deixis.study.labels import Edit, Label, LabelFile, label_files
+from tests.fakes.clocks import host_ns
+
+VERSION_1 = Path(__file__).with_name("labels-v1.json").read_text(encoding="utf-8")
+
+
+def test_labels_stored_in_version_1_still_apply(site):
+    site.record()
+    (site.folder / "labels").mkdir()
+    (site.folder / "labels/A.json").write_text(VERSION_1, encoding="utf-8")
+    first, second = site.prepare().interactions
+    assert [first.start_ns, *first.canonical_ns, first.end_ns] == host_ns([1.4, 2, 4.6])
+    assert (first.transcript, first.perspective) == ("die grüne Tasse", "speaker")
+    assert (first.status, second.status, first.flags) == ("accepted", "withheld", ())
+    [box] = first.boxes
+    assert (box.index, box.box_px, box.by) == (10, (1.5, 2, 9, 12), "model")
+
+
+def test_saving_writes_version_1_and_leaves_other_labels_as_they_are(tmp_path):
+    file = LabelFile(tmp_path / "A.json", "PA")
+    file.path.write_text(VERSION_1, encoding="utf-8-sig", newline="\r\n")  # as Notepad saves it
+    file.save("A-001007000", Label())
+    written, stored = json.loads(file.path.read_bytes()), json.loads(VERSION_1)
+    for each in (written, stored):
+        del each["interactions"]["A-001007000"]
+    assert written == stored
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"version": 1', '"version": 2', "newer Deixis"),
+        ('"PA"', '"PB"', 'are of "PB"'),
+        ('"withheld"}}', '"withheld"}},', "not JSON .* line"),
+        ('"withheld"', '"withhold"', r"A-001007000\.status\.value: .*'withheld'"),
+        ('{"status"', '{"staus"', r"A-001007000\.staus"),
+        ('"by": "model"', '"bye": "model"', r"boxes\.0\.bye"),
+        ('"A-001001000"', '"A-001007000"', '"A-001007000" is given twice'),
+        ("9.0, 12.0", "1.0, 12.0", "is empty"),
+        ("9.0, 12.0", "Infinity, 12.0", "finite"),
+        ("51400000000", "5" * 30, "time_ns"),
+        ('"die grüne Tasse"', "[" * 100_000, "not JSON"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_file_edited_into_nonsense_is_refused_and_not_overwritten(tmp_path, old, new, message):
+    file, text = LabelFile(tmp_path / "A.json", "PA"), VERSION_1.replace(old, new)
+    file.path.write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        file.save("other", Label())
+    assert file.path.read_text(encoding="utf-8") == text
+
+
+def test_saves_at_the_same_time_lose_nothing(tmp_path):
+    def save(name):
+        LabelFile(tmp_path / "A.json", "PA").save(name, Label(transcript=Edit(name)))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(save, "abcdefgh"))
+    assert list(LabelFile(tmp_path / "A.json", "PA").read()) == list("abcdefgh")
+
+
+def test_a_participants_files_are_found_without_their_sessions(tmp_path):
+    for session, participant in (("A", "P1"), ("B", "P10"), ("C", "P1")):
+        LabelFile(tmp_path / f"{session}.json", participant).save("x", Label())
+    assert [file.stem for file in label_files(tmp_path, "P1")] == ["A", "C"]

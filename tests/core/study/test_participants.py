@@ -1,0 +1,86 @@
+import pytest
+
+from deixis import InputError
+from deixis.spec.loader import load_spec
+from deixis.study.participants import Participants, record_withdrawal
+
+
+@pytest.fixture
+def section(tmp_path):
+    (tmp_path / "spec.yaml").write_text("study: {}")
+    return load_spec(tmp_path / "spec.yaml").sections.study
+
+
+@pytest.fixture
+def read(section):
+    def of(text):
+        section.participants.write_bytes(text.encode())
+        return Participants.of(section)
+
+    return of
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,release_consent,age\n007,yes,31\n008,no,\n",
+        "\ufeffID;Release Consent;Age\r\n007;Yes;31\r\n008;No;\r\n;;\r\n",
+        'sep=;\n"id";"release-consent";"age"\n"007";"TRUE";"31"\n"008";"FALSE";""\n',
+        "Pointing study,,\n,,\nage,Participant ID,release_consent\n31, 007 ,y \n\n,008,N\n",
+        "id\trelease_consent\tage\t\n007\t1\t31\t\n008\t0\n",
+    ],
+)
+def test_reads_the_file_as_spreadsheets_save_it(read, text):
+    participants = read(text)
+    assert list(participants.listed) == ["007", "008"]
+    assert participants.listed["007"].answers == {"age": "31"}
+    assert participants.may_release("007")
+    assert participants.why_withheld("008") == "did not consent to release"
+
+
+@pytest.mark.parametrize("value", ["", "yes?", "maybe", "yes (no video)", "x", "2", "n/a", "-"])
+def test_an_unclear_consent_means_no(read, value):
+    assert not read(f"id,release_consent\nP01,{value}\n").may_release("P01")
+
+
+def test_consent_to_something_else_is_not_consent_to_release(read):
+    assert read("id,consent\nP01,yes\n").why_withheld("P01") == "no release_consent is recorded"
+
+
+def test_an_id_without_its_zeros_is_not_taken_for_the_same(read):
+    participants = read("id,release_consent\nP07,yes\nP17,yes\n")
+    participants.check("P07")
+    with pytest.raises(InputError, match='Did you mean "P07"'):
+        participants.check("P7")
+    assert 'Did you mean "P07"' in participants.why_withheld("P7")
+
+
+def test_without_a_file_anyone_is_recorded_and_nobody_released(section):
+    Participants.of(section).check("P01")
+    assert not Participants.of(section).may_release("P01")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,release_consent\nP01,yes\nP01,no\n", r'csv:3: "P01" is also at .*csv:2'),
+        ("id,release_consent\n,yes\n", "csv:2: this row has no id"),
+        ("name,release_consent\nP01,yes\n", "no column named id"),
+        ("id,release_consent\nP01,yes, but not the video\n", "csv:2: more cells"),
+    ],
+)
+def test_an_ambiguous_file_is_refused(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_a_withdrawal_outweighs_consent_and_is_never_forgotten(read, section):
+    record_withdrawal(section, "P01")
+    record_withdrawal(section, "P02")
+    participants = read("id,release_consent\nP01,yes\n")
+    assert participants.why_withheld("P01") == "withdrew"
+    with pytest.raises(InputError, match="has withdrawn"):
+        participants.check("P01")
+    section.withdrawals.write_text("{")
+    with pytest.raises(InputError, match="Restore it"):
+        Participants.of(section)
