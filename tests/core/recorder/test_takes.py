@@ -8,6 +8,7 @@ import pytest
 from deixis import Session
 from deixis.digests import digest_path
 from deixis.recorder.rehearsal import record_simulated
+from deixis.recorder.rig import Rig
 from deixis.sessions.writer import SessionWriter
 from deixis.spec.loader import load_spec
 from tests.fakes.operator import is_gone
@@ -81,8 +82,6 @@ def test_a_sensor_that_cannot_open_stops_the_start(lab, cli):
 
 
 def test_a_sensor_that_connects_and_sends_nothing_stops_the_start(lab, cli, monkeypatch):
-    from deixis.recorder.rig import Rig
-
     def start_then_hurry(rig, *subscribers, start=Rig.start):
         start(rig, *subscribers)
         rig.section = rig.section.model_copy(update={"start_timeout_s": 0.3})

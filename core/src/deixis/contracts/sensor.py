@@ -14,6 +14,7 @@ class Take:
 
     session: str
     participant: str
+    """Empty for `deixis live`, which keeps nothing: a device must then store nothing either."""
     sensor: str
     """This sensor's name in the spec."""
     realtime: bool = True

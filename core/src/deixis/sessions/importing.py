@@ -94,7 +94,7 @@ def _import_source(
 def _import_device(
     imported: Imported, part: Part, before: Session, entry: ImportEntry
 ) -> str | None:
-    """The device's name in the session; None if it had no items."""
+    """The device's name in the session; None if it had nothing."""
     manifest, name, number = before.manifest, as_name(imported.name), 1
     while not imported.joins and name.lower() in map(str.lower, manifest.devices):
         number += 1
@@ -119,7 +119,8 @@ def _import_device(
             shutil.rmtree(stream.folder)
         elif lack := supersede(before, stream.entry):
             entry.lacks.append(lack)
-    if any(stream.count for stream in device.all_streams):
+    only_details = not imported.device.streams and imported.device.details  # such as a calibration
+    if only_details or any(stream.count for stream in device.all_streams):
         return name
     if is_new:
         del manifest.devices[name]

@@ -16,6 +16,7 @@ from deixis_keystroke_sync import MarksOptions
 
 NAMES = ("start", "end", "canonical", "discard")
 TIME_COLUMNS = ("time", "time_s", "time (s)", "seconds")
+NAME_COLUMNS = ("name", "event", "mark", "label")
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 MAX_S = 7 * 24 * 3600
 _CLOCK_FACE = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
@@ -79,16 +80,21 @@ class Marks(Importer):
 
 
 def _read_marks(path: Path) -> list[tuple[float, str, Row]]:
-    table = read_table(path, [TIME_COLUMNS, "name"])
-    column = next(name for name in map(column_key, TIME_COLUMNS) if name in table.columns)
+    try:
+        table = read_table(path, [TIME_COLUMNS, NAME_COLUMNS])
+    except InputError as error:
+        raise InputError(*error.problems, "Marks are a CSV under the header `time,name`.") from None
+    time_column, name_column = (
+        next(name for name in map(column_key, names) if name in table.columns)
+        for names in (TIME_COLUMNS, NAME_COLUMNS)
+    )
     marks, problems = [], []
     for row in table.rows:
         try:
-            if not (name := row.text("name")):
+            if not (name := row.text(name_column)):
                 raise ValueError("this mark has no name")
-            marks.append(
-                (_seconds(row, column), name.lower() if name.lower() in NAMES else name, row)
-            )
+            name = name.lower() if name.lower() in NAMES else name
+            marks.append((_seconds(row, time_column), name, row))
         except ValueError as error:
             problems.append(f"{row.where}: {error}.")
     if problems or not marks:

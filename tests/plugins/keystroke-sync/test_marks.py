@@ -1,0 +1,102 @@
+import json
+
+import pytest
+
+from deixis import InputError, Session
+from deixis.sessions.importing import import_paths
+from tests.fakes.media import write_media
+
+CLEAN = "time,name\n0.5,start\n1.25,canonical\n2,end\n"
+EXPECTED = [(0.5, "start"), (1.25, "canonical"), (2, "end")]
+
+
+@pytest.fixture(scope="module")
+def films(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("films")
+    return [write_media(folder / f"{name}.mp4", range(n)) for name, n in (("a", 75), ("b", 76))]
+
+
+@pytest.fixture
+def add(tmp_path):
+    def add(text, *media, **options):
+        (tmp_path / "marks.csv").write_bytes(text.encode())
+        paths = [tmp_path / "marks.csv", *media]
+        return import_paths(paths, tmp_path / "sessions" / "s", "P01", options={"marks": options})
+
+    return add
+
+
+def marks(report, device="a"):
+    stream = Session(report.session).streams[f"{device}.marks"]
+    assert stream.clock == f"{device}.file"
+    return [(item.time_ns / 1e9, item.data) for item in stream]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeffTime;Name\r\n0,5;Start\r\n1,25;CANONICAL\r\n;\r\n2;End \r\n",
+        "Kitchen, take 2\n\nname\ttime (s)\tnote\nend\t2\t\nstart\t.5\tlate\ncanonical\t1.25\n",
+        "time,event\n0:00.5,start\n00:00:01.250,canonical\n0:02,end\n",
+    ],
+)
+def test_marks_as_people_save_them(add, films, text):
+    report = add(text, films[0])
+    assert (marks(report), report.lacks) == (EXPECTED, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("time,name\n1,start\nsoon,end\n", 'marks.csv:3: time "soon" is not a number'),
+        ("time,name\n-1,start\n", "not a time in seconds"),
+        ("time,name\n1,\n", "has no name"),
+        ("time,name\n,start\n", "has no time"),
+        ("time;name\n1,250;start\n", "could mean 1250 or 1.250"),
+        ("time,name\n500,start\n2000,end\n", "Give times in seconds"),
+        ("time,name\n", "no marks"),
+        ("0.5,start\n2,end\n", "under the header `time,name`"),
+        ("when,what\n1,start\n", "no column named time, name"),
+    ],
+)
+def test_a_table_that_is_unclear_is_refused(add, films, text, message):
+    with pytest.raises(InputError, match=message):
+        add(text, films[0])
+
+
+def test_a_misspelt_or_late_mark_is_kept_and_reported(add, films):
+    report = add("time,name\n0,start\n1,cannonical\n9,end\n", films[0])
+    assert len(marks(report)) == 3
+    assert "marks.csv:4 on, marks come after the end" in report.lacks[0]
+    assert 'Did you mean "canonical"?' in report.lacks[1]
+
+
+def test_marks_need_one_recording_to_count_from(add, films):
+    with pytest.raises(InputError, match="Import it with them"):
+        add(CLEAN)
+    with pytest.raises(InputError, match=r"start of a or b\? .* marks\.of=a"):
+        add(CLEAN, *films)
+    assert marks(add(CLEAN, *films, of="b"), "b") == EXPECTED
+    assert marks(add(CLEAN, of="a"), "a") == EXPECTED
+
+
+def test_marks_belong_to_the_media_imported_with_them(add, films):
+    add(CLEAN, films[0])
+    assert marks(add(CLEAN, films[1]), "b") == EXPECTED
+
+
+def test_a_corrected_table_takes_the_place_of_the_last(add, films):
+    add(CLEAN, films[0])
+    assert len(add(CLEAN, films[0]).skipped) == 2
+    assert marks(add(CLEAN.replace("0.5", "0.75"), films[0]))[0] == (0.75, "start")
+    assert marks(add(CLEAN)) == EXPECTED
+
+
+def test_imported_marks_become_an_interaction(add, films, cli, tmp_path):
+    add(CLEAN, films[0])
+    (tmp_path / "study.yaml").write_text("prepare: {segmenter: keystroke}\n")
+    assert cli("run", tmp_path / "study.yaml", "--until", "segment", "--out", tmp_path).code == 0
+    found = json.loads((tmp_path / "interactions.jsonl").read_text())
+    assert found["end_ns"] - found["start_ns"] == 1_500_000_000
+    assert found["canonical_ns"] == [found["start_ns"] + 750_000_000]
