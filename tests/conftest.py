@@ -55,3 +55,11 @@ def cli(capsys):
 @pytest.fixture(autouse=True)
 def _own_cache(monkeypatch):
     monkeypatch.delenv("DEIXIS_CACHE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """The `model.backbone` of a spec, with tiny random ViT and BERT checkpoints."""
+    from tests.fakes.tiny_checkpoints import tiny_dual_encoder
+
+    return tiny_dual_encoder(tmp_path_factory.mktemp("checkpoints"))

@@ -1,0 +1,28 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deixis.samples import Sample
+from deixis.splits import with_splits
+
+
+def splits(groups, split=None):
+    samples = (Sample(id=name, image=None, text="", group=name, split=split) for name in groups)
+    return {sample.group: sample.split for sample in with_splits(samples)}
+
+
+@given(st.sets(st.text(min_size=1), min_size=1), st.sets(st.text(min_size=1)))
+def test_adding_groups_moves_no_other(groups, more):
+    assert splits(groups).items() <= splits(groups | more).items()
+
+
+def test_the_shares_are_about_70_15_15():
+    shares = Counter(splits(map(str, range(4000))).values())
+    assert shares == pytest.approx({"train": 2800, "val": 600, "test": 600}, rel=0.1)
+
+
+def test_train_lends_a_fifth_to_a_missing_val():
+    shares = Counter(splits(map(str, range(4000)), "train").values())
+    assert shares == pytest.approx({"train": 3200, "val": 800}, rel=0.1)
