@@ -1,0 +1,67 @@
+"""`deixis review`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
+from deixis.errors import InputError
+from deixis.plugins.installing import how_to_install
+
+
+def review(
+    spec: SpecFile,
+    model: Annotated[
+        Path | None,
+        typer.Option("--model", metavar="MODEL", help="Propose boxes with this trained model."),
+    ] = None,
+    zero_shot: Annotated[
+        bool, typer.Option("--zero-shot", help="Propose boxes with an untrained detector.")
+    ] = False,
+    propose_all: Annotated[
+        bool,
+        typer.Option(
+            "--propose-all", help="Store a proposal for every frame without a box, then exit."
+        ),
+    ] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="By default 8360, or else any free one."),
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Check and label a study's interactions in a local web page."""
+    if model and zero_shot:
+        raise InputError("Give either --model or --zero-shot, not both.")
+    if propose_all and not (model or zero_shot):
+        raise InputError("--propose-all needs a --model, or --zero-shot.")
+    if model and not find_spec("torch"):
+        raise InputError(f"--model needs torch: {how_to_install('core', 'learn')}.")
+    # Training's sections are left unchecked, so that a laptop without torch can review.
+    loaded = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
+
+    from deixis.study.prepare import prepare
+    from deixis_review.proposals import Proposer, store_proposals
+
+    with loaded.sections.executor.build() as executor:
+        study = prepare(loaded, executor)
+    if not study.interactions:
+        raise InputError(f"{spec}: its sessions hold no interaction. Check prepare.segmenter.")
+    proposer = None
+    if model:
+        proposer = Proposer.trained(model, plugins or ())
+    elif zero_shot:
+        proposer = Proposer.zero_shot(open_spec(spec, settings, plugins))
+    if proposer and propose_all:
+        print(f"Stored {store_proposals(study, proposer)} proposals.")
+        return
+
+    from deixis_review.routes import create_app
+    from deixis_review.serving import serve
+
+    audio = loaded.sections.prepare.audio if loaded.sections.prepare else None
+    serve(create_app(study, loaded.folder.name, audio, proposer), port, browser)

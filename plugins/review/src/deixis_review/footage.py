@@ -1,0 +1,84 @@
+"""A session's frames, cues and sound, in forms that a browser shows and plays."""
+
+import wave
+from collections.abc import Iterator
+from functools import cached_property
+from io import BytesIO
+from itertools import islice
+from threading import Lock
+
+import numpy as np
+from PIL import Image
+
+from deixis.cues.recorded import SessionCues
+from deixis.errors import InputError
+from deixis.sessions.audio import AudioStream
+from deixis.sessions.frames import FrameStream
+from deixis.sessions.items import Item
+from deixis.study.hearing import NoAudio, audio_track
+from deixis.study.timeline import Timeline, Track
+
+LONGEST_SOUND_S = 600
+READ_AHEAD = 300
+LONGEST_SKIP = 8
+
+
+def video_track(timeline: Timeline, view: str) -> Track[FrameStream]:
+    if timeline[view].stream.kind != "video":
+        raise InputError(f"{view} is not a video.")
+    return timeline[view]
+
+
+class Footage:
+    def __init__(self, timeline: Timeline, audio: str | None) -> None:
+        self._timeline, self._audio = timeline, audio
+        self._reels = {stream.name: _Reel(stream) for stream in timeline.session.of_kind("video")}
+        self.cues = SessionCues(timeline)
+
+    def jpeg(self, view: str, index: int) -> bytes:
+        if not 0 <= index < len(video_track(self._timeline, view).stream):
+            raise InputError(f"{view} has no frame {index}.")
+        return self._reels[view].jpeg(index)
+
+    def wav(self, start_ns: int, end_ns: int) -> bytes | None:
+        """What the transcriber listens to, in mono; None if the session has no sound."""
+        if (track := self._microphone) is None:
+            return None
+        samples = track.samples(start_ns, min(end_ns, start_ns + LONGEST_SOUND_S * 10**9))
+        written = BytesIO()
+        with wave.open(written, "wb") as file:
+            file.setnchannels(1)
+            file.setsampwidth(2)
+            file.setframerate(track.stream.rate_hz)
+            file.writeframes(samples.mean(1, dtype=np.float32).astype(np.int16).tobytes())
+        return written.getvalue()
+
+    @cached_property
+    def _microphone(self) -> Track[AudioStream] | None:
+        try:
+            return audio_track(self._timeline, self._audio)
+        except NoAudio:
+            return None
+
+
+class _Reel:
+    """Keeps its place, so that playing H.264 doesn't go back to the keyframe for each frame."""
+
+    def __init__(self, stream: FrameStream) -> None:
+        self._stream, self._lock = stream, Lock()
+        self._items: Iterator[Item] = iter(())
+        self._ahead = range(0)
+
+    def jpeg(self, index: int) -> bytes:
+        if recorded := self._stream.jpeg(index):
+            return recorded
+        with self._lock:
+            ahead, self._ahead = self._ahead, range(0)  # a damaged frame loses the place
+            if index not in ahead[:LONGEST_SKIP]:
+                ahead = range(len(self._stream))[index : index + READ_AHEAD]
+                self._items = self._stream.items(ahead)
+            item = next(islice(self._items, index - ahead.start, None))
+            self._ahead = range(index + 1, ahead.stop)
+        written = BytesIO()
+        Image.fromarray(item.data).save(written, "JPEG", quality=90)
+        return written.getvalue()

@@ -1,0 +1,98 @@
+// The list of interactions. Only the rows in sight are fetched and drawn, however long it is.
+
+import { askJson, Recent } from "./api.js";
+import { $, count, html } from "./dom.js";
+import { flagTitle, STATUSES } from "./wording.js";
+import { open, relist } from "./navigation.js";
+import { state, watch } from "./state.js";
+
+const ROW_PX = 48;
+const SPARE_ROWS = 10;
+const TYPING_PAUSE_MS = 150;
+
+const list = $("#list");
+const rows = new Recent(2000);
+let fetching = false;
+
+function inSight(spare) {
+  const first = Math.max(0, Math.floor(list.scrollTop / ROW_PX) - spare);
+  const end = Math.ceil((list.scrollTop + list.clientHeight) / ROW_PX) + spare;
+  return state.ids.slice(first, end).map((id, at) => ({ id, at: first + at }));
+}
+
+function rowElement({ id, at }) {
+  const { status, flags = [], transcript, boxed = true } = rows.get(id) ?? {};
+  const flagged = !status && flags.length > 0;
+  const remarks = [...flags.map(flagTitle), ...(status === "accepted" && !boxed ? ["No box"] : [])];
+  const { icon, title } = STATUSES[status ?? (flagged ? "flagged" : "open")];
+  const element = html(
+    "div",
+    {
+      id: `row-${at}`,
+      class: `row ${status ?? (flagged ? "flagged" : "")}`,
+      role: "option",
+      "data-id": id,
+      "aria-selected": id === state.wanted,
+      "aria-posinset": at + 1,
+      "aria-setsize": state.ids.length,
+    },
+    html("i", { role: "img", "aria-label": title }, icon),
+    html("span", { dir: "auto" }, transcript || (rows.has(id) ? "(no words)" : "…")),
+    html("small", {}, remarks.length ? remarks.join(", ") : id),
+  );
+  element.style.top = `${at * ROW_PX}px`;
+  return element;
+}
+
+async function draw() {
+  $("#rows").replaceChildren(...inSight(1).map(rowElement));
+  list.setAttribute("aria-activedescendant", $("[aria-selected=true]", list)?.id ?? "");
+  const lacking = (spare) => inSight(spare).filter(({ id }) => !rows.has(id));
+  if (fetching || !lacking(1).length) return;
+  fetching = true;
+  const query = lacking(SPARE_ROWS).map(({ id }) => ["id", id]);
+  const fetched = await askJson(["rows"], { query }).catch(() => []);
+  fetching = false;
+  for (const row of fetched) if (!rows.has(row.id)) rows.set(row.id, row);
+  if (fetched.length) draw();
+}
+
+watch(["ids"], ({ ids }) => {
+  rows.clear();
+  $("#rows").style.height = `${ids.length * ROW_PX}px`;
+});
+
+watch(["ids", "wanted"], ({ ids, wanted }) => {
+  const at = ids.indexOf(wanted);
+  $("#position").textContent = `${at < 0 ? "" : `${count(at + 1)} of `}${count(ids.length)}`;
+  const least = (at + 3) * ROW_PX - list.clientHeight; // two of what comes next stay in sight
+  list.scrollTop = Math.min(Math.max(list.scrollTop, least), (at - 1) * ROW_PX);
+  draw();
+});
+
+watch(["saved", "sheet"], ({ saved, sheet }) => {
+  for (const each of [saved, sheet]) if (each) rows.set(each.id, each);
+  draw();
+});
+
+list.addEventListener("scroll", draw);
+new ResizeObserver(draw).observe(list);
+list.addEventListener("mousedown", ({ target }) => {
+  const row = target.closest(".row");
+  if (row) open(row.dataset.id);
+});
+
+let timer;
+$("#search").addEventListener("input", () => {
+  clearTimeout(timer);
+  timer = setTimeout(relist, TYPING_PAUSE_MS);
+});
+
+// Chosen with the mouse, the filter gives the keys back; with the arrows, it needs them.
+let byMouse = false;
+$("#show").addEventListener("pointerdown", () => (byMouse = true));
+$("#show").addEventListener("blur", () => (byMouse = false));
+$("#show").addEventListener("change", ({ target }) => {
+  if (byMouse) target.blur();
+  relist();
+});

@@ -1,0 +1,42 @@
+// The shapes that lie over a picture: rays, the gaze, and a box.
+
+import { svg } from "./dom.js";
+
+const HANDLE_PX = 5;
+
+/** From the ray's origin to the edge of the picture. */
+function rayShape([x0, y0, x1, y1, source], lens) {
+  const reach = (from, through, size) =>
+    through === from ? Infinity : ((through > from ? size : 0) - from) / (through - from);
+  const length = Math.max(
+    1,
+    Math.min(reach(x0, x1, lens.size_px[0]), reach(y0, y1, lens.size_px[1])),
+  );
+  const ends = lens.toStage([x0, y0, x0 + length * (x1 - x0), y0 + length * (y1 - y0)]);
+  return svg("polyline", { class: source, points: ends.join(" ") });
+}
+
+export function cueShapes({ rays, gaze_px }, lens) {
+  const shapes = rays.map((ray) => rayShape(ray, lens));
+  if (!gaze_px) return shapes;
+  const [cx, cy] = lens.toStage(gaze_px);
+  return [...shapes, ...[11, 1].map((r) => svg("circle", { class: "gaze", cx, cy, r }))];
+}
+
+/** `kind` is "box", "offer", or "ghost" for the box of another frame. */
+export function boxShapes(box_px, kind, lens) {
+  const [x1, y1, x2, y2] = lens.toStage(box_px);
+  const outline = svg("rect", { class: kind, x: x1, y: y1, width: x2 - x1, height: y2 - y1 });
+  const corners =
+    kind === "box"
+      ? [
+          [x1, y1],
+          [x2, y1],
+          [x1, y2],
+          [x2, y2],
+        ]
+      : [];
+  const square = { class: "handle", width: HANDLE_PX, height: HANDLE_PX };
+  const handle = ([x, y]) => svg("rect", { ...square, x: x - HANDLE_PX / 2, y: y - HANDLE_PX / 2 });
+  return [outline, ...corners.map(handle)];
+}

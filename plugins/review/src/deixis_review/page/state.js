@@ -1,0 +1,40 @@
+// What the page shows. Modules `update` it, and draw the parts that they `watch`.
+
+export const state = {
+  study: null,
+  progress: {},
+  ids: [], // The list, as it was when the filter was chosen: reviewed ones stay in it.
+  wanted: null, // The id to show, whose sheet may still be on its way.
+  sheet: null,
+  problem: null, // Why there is no sheet, if it failed to load.
+  saved: null, // The sheet that changed last, which need not be the open one.
+  time_ms: 0,
+  view: null, // The name of the view that keys act on.
+  solo: false,
+  overlays: true,
+  draft: null, // `{view, box_px}` of a box that is being moved, and isn't saved yet.
+  nudging: false,
+  offers: 0, // Rises when proposals arrive, or another is chosen.
+  sound: null,
+  playing: null, // "video", "sound" or null.
+  heard_ms: 0,
+  typing: false,
+  saving: 0,
+  failed: false,
+  undoable: false,
+};
+
+const watchers = [];
+
+export function watch(keys, draw) {
+  watchers.push({ keys, draw });
+}
+
+export function update(changes) {
+  const changed = Object.keys(changes).filter((key) => state[key] !== changes[key]);
+  Object.assign(state, changes);
+  for (const { keys, draw } of watchers) if (keys.some((key) => changed.includes(key))) draw(state);
+}
+
+/** Whether the interaction on the screen is the one that was asked for. */
+export const settled = () => state.sheet !== null && state.sheet.id === state.wanted;

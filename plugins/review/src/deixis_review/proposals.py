@@ -1,0 +1,111 @@
+"""Boxes that a model proposes. Only a person makes one a confirmed label."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+import deixis
+from deixis.cues.recorded import SessionCues
+from deixis.errors import InputError
+from deixis.progress import counter, say, warn
+from deixis.spec.loader import Spec
+from deixis.spec.model import ModelSection
+from deixis.study.labels import BoxLabel
+from deixis.study.study import Study
+from deixis_review.changes import clipped
+from deixis_review.desk import Desk
+from deixis_review.subject import Subject
+
+if TYPE_CHECKING:
+    from deixis.learn.predictor import Predictor
+
+ZERO_SHOT = {"backbone": "owlvit", "head": "select"}
+
+
+@dataclass
+class Proposer:
+    predictor: "Predictor"
+    name: str
+    """What labels record as their `source`."""
+    _busy: Lock = field(default_factory=Lock)
+
+    @classmethod
+    def trained(cls, folder: Path, plugins: Iterable[Path]) -> Self:
+        return cls(deixis.load(folder, plugins=plugins), folder.resolve().name)._warmed()
+
+    @classmethod
+    def zero_shot(cls, spec: Spec) -> Self:
+        """The spec's own `select` model if it has one, else OWL-ViT's, without training."""
+        context = {"folder": spec.folder, "registry": spec.registry}
+        models = (cell.sections.model for cell in spec.cells)
+        section = next((each for each in models if each and each.head.name == "select"), None)
+        if section is None:
+            spec.registry.find("backbone", ZERO_SHOT["backbone"])  # or it says what to install
+            spec.registry.find("head", ZERO_SHOT["head"])
+            section = ModelSection.model_validate(ZERO_SHOT, context=context)
+
+        from deixis.learn.predictor import Predictor
+
+        say(f"Loading {section.backbone.name} ...")
+        predictor = Predictor.untrained(section, spec.sections.features)
+        return cls(predictor, f"zero-shot {section.backbone.name}")._warmed()
+
+    def propose(
+        self, subject: Subject, cues: SessionCues, view: str, index: int
+    ) -> list[dict[str, Any]]:
+        """The likeliest boxes in a canonical frame, best first."""
+        if index not in subject.canonical_frames(view):
+            raise InputError("Boxes are proposed only on canonical frames.")
+        image = subject.timeline[view].stream[index].data
+        with self._busy:
+            best = self.predictor.predict(
+                image,
+                subject.interaction.transcript,
+                cues=cues.at(view, index).cues,
+                perspective=subject.interaction.perspective,
+            )
+        return [
+            {"box_px": box_px, "by": "model", "source": self.name, "score": each.score}
+            for each in (best, *best.alternatives)
+            if each.box and (box_px := clipped(each.box, (image.shape[1], image.shape[0])))
+        ]
+
+    def _warmed(self) -> Self:
+        """A model that finds no boxes is refused now, and not at each frame."""
+        self.predictor.predict(np.zeros((64, 64, 3), np.uint8), "a cup")
+        return self
+
+
+def store_proposals(study: Study, proposer: Proposer) -> int:
+    """Gives each canonical frame without a box the model's best one, and counts them."""
+    desk, stored = Desk(study), 0
+    wanted = [each for each in study.interactions if each.status != "rejected"]
+    with counter("Proposing boxes", len(wanted)) as advance:
+        for session, interactions in groupby(wanted, lambda each: each.session):
+            cues = SessionCues(desk.timeline(session))
+            for interaction in interactions:
+                try:
+                    stored += _store(study, proposer, desk.read(interaction.id), cues)
+                except InputError as error:
+                    warn(f"{interaction.id} gets no proposal: {error}")
+                advance(1)
+    return stored
+
+
+def _store(study: Study, proposer: Proposer, subject: Subject, cues: SessionCues) -> int:
+    label, count = subject.label, 0
+    boxed = {(box.view, box.index) for box in subject.interaction.boxes}
+    for track in subject.timeline.of_kind("video"):
+        for index in dict.fromkeys(subject.canonical_frames(track.name)):
+            if index is not None and (track.name, index) not in boxed:
+                for best in proposer.propose(subject, cues, track.name, index)[:1]:
+                    box = BoxLabel(track.moment(index), best["box_px"], "model", proposer.name)
+                    label, count = label.with_box(box), count + 1
+    if count:
+        study.save(subject.interaction.id, label)
+    return count

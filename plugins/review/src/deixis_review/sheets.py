@@ -1,0 +1,74 @@
+"""What the page is told about an interaction. Times are session times in ms."""
+
+from typing import Any
+
+from deixis.errors import InputError
+from deixis.study.interactions import Interaction
+from deixis.study.study import Study
+from deixis_review.desk import snapshot, version_of
+from deixis_review.subject import Subject
+from deixis_review.worklist import has_box
+
+MARGIN_NS = 1_500_000_000
+"""How much is shown before the start and after the end, so that a bound can be moved outward."""
+
+
+def row(interaction: Interaction) -> dict[str, Any]:
+    """Its line in the list."""
+    names = ("id", "participant", "transcript", "status", "flags")
+    return {name: getattr(interaction, name) for name in names} | {"boxed": has_box(interaction)}
+
+
+def sheet(subject: Subject, study: Study) -> dict[str, Any]:
+    interaction = subject.interaction
+    session = study.sessions[interaction.session]
+    span_ns = interaction.start_ns - MARGIN_NS, interaction.end_ns + MARGIN_NS
+    views = [stream.name for stream in subject.timeline.session.of_kind("video")]
+    return row(interaction) | {
+        "version": version_of(subject),
+        "snapshot": snapshot(subject.label),
+        "session": session.id,
+        "condition": session.condition,
+        "environment": session.environment,
+        "unreleased": study.participants.why_withheld(interaction.participant),
+        "perspective": interaction.perspective,
+        "edited_by": dict(interaction.edited_by),
+        "span_ms": [ns / 1e6 for ns in span_ns],
+        "start_ms": interaction.start_ns / 1e6,
+        "end_ms": interaction.end_ns / 1e6,
+        "moments_ms": [ns / 1e6 for ns in interaction.canonical_ns],
+        "words": [
+            {"text": word.text, "start_ms": word.start_ns / 1e6, "end_ms": word.end_ns / 1e6}
+            for word in study.words(interaction.id)
+        ],
+        "views": [_view(subject, view, span_ns) for view in views],
+    }
+
+
+def _view(subject: Subject, view: str, span_ns: tuple[int, int]) -> dict[str, Any]:
+    track = subject.timeline[view]
+    try:
+        indices = track.between(*span_ns)
+        frames = {"indices": indices.tolist(), "times_ms": (track.times_ns[indices] / 1e6).tolist()}
+        canonical = subject.canonical_frames(view)
+    except InputError as damage:  # the other views can still be reviewed
+        frames = {"indices": [], "times_ms": [], "problem": str(damage)}
+        canonical = [None] * len(subject.interaction.canonical_ns)
+    stills = [None if index is None else _still(subject, view, index) for index in canonical]
+    return {"name": view, **frames, "stills": stills}
+
+
+def _still(subject: Subject, view: str, index: int) -> dict[str, Any]:
+    """A canonical frame: its box, or else the stored ones that a person might confirm."""
+    frame = subject.timeline[view].moment(index)
+    source = next((box.source for box in subject.label.boxes if box.frame == frame), "")
+    still: dict[str, Any] = {"index": index, "box": None, "offers": []}
+    for box in subject.interaction.boxes:
+        if (box.view, box.index) == (view, index):
+            found = {"box_px": box.box_px, "by": box.by, "source": source}
+            still |= {"box": found} if box.confirmed else {"offers": [found]}
+    drawn = still["box"] and still["box"]["by"] == "person"
+    if not drawn and (earlier := subject.left_behind(view, index)):
+        offer = {"box_px": earlier.box_px, "by": earlier.by, "source": earlier.source}
+        still |= {"box": None, "offers": [offer, *still["offers"]]}
+    return still
