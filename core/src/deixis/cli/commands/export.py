@@ -1,0 +1,63 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import ValidationError
+
+from deixis.cli.arguments import PluginFiles, SpecFile
+from deixis.errors import InputError
+from deixis.progress import warn
+from deixis.spec.document import dotted
+from deixis.spec.loader import load_spec
+from deixis.spec.overrides import parse_settings
+
+
+def export(
+    spec: SpecFile,
+    format_name: Annotated[
+        str,
+        typer.Argument(metavar="FORMAT", help="refer360, huggingface, coco, elan, rerun, ..."),
+    ],
+    to: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    accepted: Annotated[
+        bool, typer.Option("--accepted", help="Only interactions that a reviewer accepted.")
+    ] = False,
+    stream_texts: Annotated[
+        bool,
+        typer.Option(
+            "--stream-texts", help="Also the free text in streams, which no reviewer has seen."
+        ),
+    ] = False,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="Change a key of the spec, or the option FORMAT.KEY; repeatable.",
+        ),
+    ] = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Write the interactions of those who consented in another tool's format."""
+    given, prefix = parse_settings(settings or ()), f"{format_name}."
+    options = {key[len(prefix) :]: given.pop(key) for key in list(given) if key.startswith(prefix)}
+    checked = load_spec(spec, given, plugins or (), ("study", "prepare", "data", "executor"))
+    try:
+        part = checked.registry.part("exporter", format_name, options)
+    except ValidationError as error:
+        problems = (f"--set {prefix}{dotted(p['loc'])}: {p['msg']}" for p in error.errors())
+        raise InputError(*problems) from None
+
+    from deixis.release import exporting
+    from deixis.release.selection import counted
+
+    done = exporting.export(checked, part, to, accepted_only=accepted, stream_texts=stream_texts)
+    people = counted(len({each.participant for each in done.release.sessions}), "participant")
+    print(f"Exported {counted(done.release.count, 'interaction')} of {people} to {to}")
+    if done.omissions:
+        print("Left out:", *done.omissions, sep="\n  ")
+    if done.unreviewed:
+        warn(
+            f"Nobody has checked {done.unreviewed:,} of them for bystanders or mistakes. "
+            "`deixis review` does that, and `--accepted` leaves the unchecked out."
+        )

@@ -1,0 +1,41 @@
+import json
+from typing import Annotated
+
+import typer
+
+from deixis.cli.arguments import AsJson, PluginFiles, Settings, SpecFile, open_spec
+from deixis.progress import stdout
+
+
+def stats(
+    spec: SpecFile,
+    released: Annotated[
+        bool, typer.Option("--released", help="Count only what an export would hold.")
+    ] = False,
+    as_json: AsJson = False,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Count a study's sessions, interactions and frames, and tally its surveys."""
+    checked = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
+
+    from deixis.release import sheets, statistics, surveys
+    from deixis.release.selection import select
+    from deixis.study.prepare import prepare
+
+    with checked.sections.executor.build() as executor:
+        study = prepare(checked, executor)
+    interactions = select(study).released if released else statistics.not_rejected(study)
+    rows = statistics.breakdown(study, interactions)
+    listed = study.participants.listed or {}
+    counted = {study.sessions[each].participant for each in interactions} if released else listed
+    people = [listed[each] for each in listed if each in counted]
+    tallies = surveys.tallies([p for p in people if p.id not in study.participants.withdrawn])
+    if as_json:
+        print(json.dumps({"simulated": study.simulated, **rows, "surveys": tallies}, indent=2))
+        return
+    if study.simulated:
+        print("These sessions are simulated.")
+    stdout.print(sheets.breakdown_table(rows))
+    if tallies:
+        stdout.print("", sheets.survey_table(tallies))

@@ -1,0 +1,72 @@
+"""The exporter contract.
+
+Consent is settled before an exporter is called. A `Release` holds only what may leave the study:
+no one without consent, no rejected or withheld interaction, no time between interactions, no
+column of the participants file, no detail of a device but its calibration, and no path.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from deixis.contracts.executor import Executor
+from deixis.progress import counter
+from deixis.release.cuts import Cut, FrameCut, Sound
+from deixis.release.excerpts import Excerpt, ReleasedSession
+from deixis.release.stills import Still
+
+__all__ = [
+    "Cut",
+    "Excerpt",
+    "Exporter",
+    "FrameCut",
+    "Release",
+    "ReleasedSession",
+    "Sound",
+    "Still",
+]
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Release:
+    name: str
+    """The spec's."""
+    simulated: bool
+    sessions: Sequence[ReleasedSession]
+    """At least one."""
+    _executor: Executor = field(repr=False)
+
+    @property
+    def count(self) -> int:
+        """Of interactions."""
+        return sum(map(len, self.sessions))
+
+    def map(self, work: Callable[[ReleasedSession], T]) -> list[T]:
+        """`work(session)` for each session, on the spec's executor and with progress shown.
+
+        `work` must be fit to pickle and safe to run twice.
+        """
+        results = {}
+        with counter("Exporting interactions", self.count) as advance:
+            for outcome in self._executor.run([partial(work, each) for each in self.sessions]):
+                results[outcome.index] = outcome.result()
+                advance(len(self.sessions[outcome.index]))
+        return [results[index] for index in sorted(results)]
+
+
+class Exporter(ABC):
+    """Built from its options before the study is prepared, which is the time to raise
+    `InputError` for a program that it needs and can't find."""
+
+    @abstractmethod
+    def export(self, release: Release, folder: Path) -> None:
+        """Fills the empty `folder`, and writes nowhere else.
+
+        The folder is renamed when it is complete, so paths within it must be relative. An
+        interaction may lack anything: a transcript, a canonical moment, a box, any stream.
+        """

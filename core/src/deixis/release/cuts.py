@@ -1,0 +1,120 @@
+"""A stream's items within one interaction. Nothing outside it can be read through a cut."""
+
+import io
+import wave
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from deixis.cues.recorded import SessionCues
+from deixis.geometry import Camera
+from deixis.samples import Cues
+from deixis.sessions.audio import AudioStream
+from deixis.sessions.frames import FrameStream
+from deixis.study.timeline import Indices, Track
+
+
+class Cut:
+    """Iterates over `(session time, data)`, with data as `deixis.sessions.items` describes it."""
+
+    def __init__(self, track: Track[Any], indices: Indices, view: str) -> None:
+        self.name: str = track.name
+        self.kind: str = track.stream.kind
+        self.device: str = track.stream.device
+        self.view = view
+        """The device's name, or the stream's if the device has several of this kind."""
+        self.rate_hz: float | None = track.stream.rate_hz
+        self.times_ns: list[int] = track.times_ns[indices].tolist()
+        self._stream, self._indices = track.stream, indices
+
+    def __len__(self) -> int:
+        return len(self.times_ns)
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        data = (item.data for item in self._stream.items(self._indices))
+        return zip(self.times_ns, data, strict=True)
+
+
+class NumbersCut(Cut):
+    """Of a plugin's own kind of stream, less its texts."""
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        for time_ns, data in super().__iter__():
+            fields = data.items() if isinstance(data, dict) else ()
+            yield time_ns, {name: value for name, value in fields if is_numeric(value)}
+
+
+class FrameCut(Cut):
+    """Video, depth or infrared."""
+
+    _stream: FrameStream
+
+    def __init__(
+        self, track: Track[FrameStream], indices: Indices, view: str, cues: SessionCues
+    ) -> None:
+        super().__init__(track, indices, view)
+        self.suffix = ".jpg" if self.kind == "video" else ".png"
+        self._cues = cues
+
+    @property
+    def size_px(self) -> tuple[int, int]:
+        return self._stream.size_px
+
+    @property
+    def camera(self) -> Camera | None:
+        stored = self._stream.details.get("camera")
+        return Camera.from_json(stored).resized(*self.size_px) if stored else None
+
+    def files(self) -> Iterator[bytes]:
+        """Each frame as an image file: a JPEG, the camera's own if it made one, or a 16-bit PNG."""
+        stream, indices = self._stream, self._indices.tolist()
+        decoded = stream.items([index for index in indices if not stream.jpeg(index)])
+        for index in indices:
+            yield stream.jpeg(index) or _image_file(next(decoded).data)
+
+    def cues(self) -> Iterator[Cues]:
+        """The rays and the gaze in each frame. Depth and infrared have none."""
+        for index in self._indices.tolist():
+            yield self._cues.at(self.name, index).cues if self.kind == "video" else Cues()
+
+
+class Sound:
+    """An audio stream from the interaction's start to its end, silent where it has gaps."""
+
+    def __init__(self, track: Track[AudioStream], start_ns: int, end_ns: int) -> None:
+        self.name, self.rate_hz = track.name, round(track.stream.rate_hz)
+        self._track, self._span_ns = track, (start_ns, end_ns)
+
+    def samples(self) -> NDArray[np.int16]:
+        """(frames, channels)"""
+        return self._track.samples(*self._span_ns)
+
+    def mono(self) -> NDArray[np.int16]:
+        return np.asarray(self.samples().mean(1).round(), np.int16)
+
+    def wav(self) -> bytes:
+        """`mono` as a file."""
+        file = io.BytesIO()
+        with wave.open(file, "wb") as writer:
+            writer.setparams((1, 2, self.rate_hz, 0, "NONE", ""))
+            writer.writeframes(self.mono().tobytes())
+        return file.getvalue()
+
+
+def is_numeric(value: object) -> bool:
+    """Whether a JSON value is a number or lists of numbers."""
+    if isinstance(value, list):
+        return all(map(is_numeric, value))
+    return isinstance(value, int | float)
+
+
+def _image_file(pixels: NDArray[Any]) -> bytes:
+    file = io.BytesIO()
+    if pixels.ndim == 2:
+        Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    else:
+        Image.fromarray(pixels).save(file, "JPEG", quality=95, subsampling=0)
+    return file.getvalue()

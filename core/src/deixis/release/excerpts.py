@@ -1,0 +1,143 @@
+"""A session as exporters see it: the released interactions, and no time between them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from deixis.contracts.synchronizer import ClockFit
+from deixis.contracts.transcriber import Word
+from deixis.cues.recorded import SessionCues
+from deixis.release.cuts import Cut, FrameCut, NumbersCut, Sound
+from deixis.release.stills import Still, canonical_frames
+from deixis.samples import Perspective, Split
+from deixis.sessions.reader import Session
+from deixis.sessions.storage import FRAME_KINDS
+from deixis.study.hearing import NoAudio, audio_track
+from deixis.study.interactions import Interaction
+from deixis.study.labels import Author
+from deixis.study.timeline import Timeline, Track
+
+MARKS = ("start", "canonical", "end", "discard")
+MEASURED_KINDS = ("imu", "gaze", "skeleton")
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One interaction, with the part of each stream that lies in it. Times are session times."""
+
+    id: str
+    start_ns: int
+    end_ns: int
+    canonical_ns: tuple[int, ...]
+    transcript: str
+    words: Sequence[Word]
+    """Empty once a person has changed the transcript."""
+    perspective: Perspective | None
+    accepted: bool
+    """False if nobody has reviewed it."""
+    edited_by: Mapping[str, Author]
+    stills: Sequence[Still]
+    frames: Sequence[FrameCut]
+    """Video, depth and infrared with `start_ns <= time < end_ns`. No cut is empty."""
+    sounds: Sequence[Sound]
+    """The one that is transcribed comes first."""
+    readings: Sequence[Cut]
+    """Skeleton, gaze, IMU, events, and plugins' own kinds."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a session's excerpts are cut from. It is not for exporters."""
+
+    path: Path
+    clocks: Mapping[str, ClockFit]
+    interactions: Sequence[Interaction]
+    words: Mapping[str, Sequence[Word]] = field(default_factory=dict)
+    withheld_ns: Sequence[tuple[int, int]] = ()
+    audio: str | None = None
+    stream_texts: bool = False
+
+
+@dataclass(frozen=True)
+class ReleasedSession:
+    """It can be pickled, and opens its files only in `excerpts`."""
+
+    id: str
+    participant: str
+    split: Split
+    condition: str | None
+    environment: str | None
+    _source: Source = field(repr=False)
+
+    def __len__(self) -> int:
+        return len(self._source.interactions)
+
+    def excerpts(self) -> Iterator[Excerpt]:
+        """In order of their start. There is at least one, and two may overlap."""
+        cutter = _Cutter(self._source, self.split)
+        return map(cutter.excerpt, sorted(self._source.interactions, key=lambda i: i.start_ns))
+
+
+class _Cutter:
+    def __init__(self, source: Source, split: Split) -> None:
+        self.source, self.split = source, split
+        self.timeline = Timeline(Session(source.path), source.clocks)
+        self.cues = SessionCues(self.timeline)
+        try:
+            spoken = audio_track(self.timeline, source.audio)
+        except NoAudio:
+            self.audio = []
+        else:
+            self.audio = sorted(self.timeline.of_kind("audio"), key=lambda t: t is not spoken)
+
+    def excerpt(self, interaction: Interaction) -> Excerpt:
+        span_ns = interaction.start_ns, interaction.end_ns
+        # A simulator's `labels` are its true boxes, which leave with the stills.
+        tracks = (t for t in self.timeline.tracks.values() if t and t.stream.kind != "labels")
+        cuts = [self._cut(track, *span_ns) for track in tracks if track.stream.kind != "audio"]
+        return Excerpt(
+            interaction.id,
+            *span_ns,
+            interaction.canonical_ns,
+            interaction.transcript,
+            self.source.words.get(interaction.id, ()),
+            interaction.perspective,
+            interaction.status == "accepted",
+            interaction.edited_by,
+            stills=list(self._stills(interaction)),
+            frames=[cut for cut in cuts if cut and isinstance(cut, FrameCut)],
+            sounds=[Sound(track, *span_ns) for track in self.audio if span_ns[0] < span_ns[1]],
+            readings=[cut for cut in cuts if cut and not isinstance(cut, FrameCut)],
+        )
+
+    def _cut(self, track: Track[Any], start_ns: int, end_ns: int) -> Cut:
+        indices, kind, view = track.between(start_ns, end_ns), track.stream.kind, self._view(track)
+        if kind in FRAME_KINDS:
+            return FrameCut(track, indices, view, self.cues)
+        if kind in MEASURED_KINDS or self.source.stream_texts:
+            return Cut(track, indices, view)
+        if kind == "events":
+            is_mark = [item.data in MARKS for item in track.stream.items(indices)]
+            return Cut(track, indices[np.array(is_mark, bool)], view)
+        return NumbersCut(track, indices, view)
+
+    def _stills(self, interaction: Interaction) -> Iterator[Still]:
+        for kind in ("video", "depth", "infrared"):
+            for name, moment_ns, track, index in canonical_frames(interaction, self.timeline, kind):
+                cut = FrameCut(track, np.array([index]), self._view(track), self.cues)
+                # The frame nearest to a moment may lie just outside its interaction.
+                if any(low <= cut.times_ns[0] < high for low, high in self.source.withheld_ns):
+                    continue
+                box = interaction.box(track.name, moment_ns)
+                if box and (box.confirmed or self.split == "train"):
+                    yield Still(name, moment_ns, box.box_px, box.by, cut)
+                else:
+                    yield Still(name, moment_ns, None, None, cut)
+
+    def _view(self, track: Track[Any]) -> str:
+        device: str = track.stream.device
+        alike = self.timeline.session.of_kind(track.stream.kind, device)
+        return device if len(alike) == 1 else track.name

@@ -1,0 +1,61 @@
+"""Canonical frames, and the ids under which they leave and come back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from deixis.release.cuts import FrameCut
+from deixis.samples import Box, Cues
+from deixis.sessions.frames import FrameStream
+from deixis.study.interactions import Interaction
+from deixis.study.labels import Author
+from deixis.study.timeline import Timeline, Track
+
+
+class CanonicalFrame(NamedTuple):
+    id: str
+    """Made of raw times, so synchronising again doesn't change it."""
+    canonical_ns: int
+    track: Track[FrameStream]
+    position: int
+    """The frame's index in its stream."""
+
+
+def canonical_frames(
+    interaction: Interaction,
+    timeline: Timeline,
+    kind: Literal["video", "depth", "infrared"] = "video",
+) -> Iterator[CanonicalFrame]:
+    """Each stream's frame at each canonical moment; once, if two moments share it."""
+    for track in timeline.of_kind(kind):
+        moments = {track.nearest(moment_ns): moment_ns for moment_ns in interaction.canonical_ns}
+        for index, moment_ns in moments.items():
+            if index is not None:
+                raw_ms = int(track.stream.times_ns[index]) // 1_000_000
+                name = f"{interaction.id}-{track.name}-{raw_ms}"
+                yield CanonicalFrame(name, moment_ns, track, index)
+
+
+@dataclass(frozen=True)
+class Still:
+    """A canonical frame of video, depth or infrared."""
+
+    id: str
+    """That of its sample in the `sessions` dataset."""
+    canonical_ns: int
+    """The stills of one moment share it."""
+    box_px: Box | None
+    box_by: Author | None
+    """`model` only in the train split: in val and test, a still has no unconfirmed box."""
+    cut: FrameCut = field(repr=False)
+    """This one frame, with its stream's `name`, `view`, `kind`, `size_px` and `suffix`."""
+
+    @property
+    def time_ns(self) -> int:
+        return self.cut.times_ns[0]
+
+    def file(self) -> bytes:
+        return next(self.cut.files())
+
+    def cues(self) -> Cues:
+        return next(self.cut.cues())
