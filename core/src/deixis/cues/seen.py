@@ -1,6 +1,7 @@
 """Puts a body and a gaze into one image, as cues. A cue that can't be had is left out and named."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from deixis.geometry import Camera, Joint
 from deixis.samples import Cues, Ray
 from deixis.sessions.items import Body, Gaze
 
+CUES = ("pointing", "head", "gaze")
 EYES, EARS = (Joint.EYE_LEFT, Joint.EYE_RIGHT), (Joint.EAR_LEFT, Joint.EAR_RIGHT)
 HEAD_RAY_MM = 300
 SHORTEST_RAY = 0.005
@@ -63,6 +65,12 @@ def from_gaze(gazes: Sequence[tuple[int, Gaze]], time_ns: int, size_px: tuple[in
         inside = 0 <= x_px < size_px[0] and 0 <= y_px < size_px[1]
         lack = (Lack.NO_FIXATION if inside else Lack.GAZE_OUTSIDE) if worn else Lack.NOT_WORN
     return Seen(Cues(facing_camera=None if lack is Lack.NOT_WORN else False), (lack,))
+
+
+def only(wanted: Collection[str], cues: Cues) -> Cues:
+    """Keeps those of `CUES` that are wanted, and which way the speaker faces."""
+    rays = (r for r in cues.rays if ("head" if r.source == "head" else "pointing") in wanted)
+    return replace(cues, rays=tuple(rays), gaze_px=cues.gaze_px if "gaze" in wanted else None)
 
 
 def _pointing_ray(body: Body, camera: Camera) -> Ray | Lack:

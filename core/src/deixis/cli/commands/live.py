@@ -1,0 +1,71 @@
+import json
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
+from deixis.errors import InputError
+from deixis.spec.prepare import PrepareSection
+
+if TYPE_CHECKING:
+    from deixis.live.feed import Feed
+
+
+def live(
+    spec: SpecFile,
+    model: Annotated[Path, typer.Option(metavar="MODEL", help="A trained model's folder.")],
+    session: Annotated[
+        Path | None,
+        typer.Option("--replay", metavar="SESSION", help="Play a session in place of the sensors."),
+    ] = None,
+    fast: Annotated[
+        bool, typer.Option("--fast", help="Replay as fast as answers come, and skip none.")
+    ] = False,
+    pause_s: Annotated[
+        float, typer.Option(min=0.05, max=10, help="The silence that ends an utterance.")
+    ] = 0.4,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Answer as a person speaks: one JSON line an utterance, with the object's box and place."""
+    loaded = open_spec(spec, settings, plugins)
+    record, data = loaded.sections.record, loaded.sections.data
+    context = {"folder": loaded.folder, "registry": loaded.registry}
+    prepare = loaded.sections.prepare or PrepareSection.model_validate({}, context=context)
+    if prepare.transcriber is None:
+        raise InputError(f"{spec}: prepare.transcriber is null, and a live answer needs one.")
+    if fast and session is None:
+        raise InputError("--fast needs a session to --replay.")
+    options = data.as_written() if data else {}
+    views = [options["view"], *options.get("context", ())] if "view" in options else []
+
+    source: AbstractContextManager[Feed]
+    if session is not None:
+        from deixis.live.replay import replay
+
+        source = nullcontext(replay(session, prepare.synchronizer.build(), realtime=not fast))
+    elif record is not None:
+        from deixis.live.sensors import from_sensors
+
+        source = from_sensors(record)
+    else:
+        raise InputError(f"{spec} has no record.sensors. Add them, or --replay a session.")
+
+    from deixis.cues.seen import CUES
+    from deixis.learn.predictor import load
+    from deixis.live.loop import answer_live
+
+    predictor = load(model, plugins=plugins or ())
+    with suppress(KeyboardInterrupt), source as feed:
+        answer_live(
+            feed,
+            predictor,
+            prepare.transcriber.build(),
+            lambda answer: print(json.dumps(answer), flush=True),
+            views=views,
+            audio=prepare.audio,
+            cues=options.get("cues", CUES),
+            pause_s=pause_s,
+        )

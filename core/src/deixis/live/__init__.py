@@ -1,0 +1,1 @@
+"""Answers while a person speaks: feed -> listener -> answerer. See docs/live.md."""

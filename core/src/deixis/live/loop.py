@@ -1,0 +1,69 @@
+"""Keeps listening while an answer is worked out, and never lets work pile up."""
+
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from deixis.contracts.transcriber import Transcriber
+from deixis.cues.seen import CUES
+from deixis.live.answerer import Answer, Answerer
+from deixis.live.feed import Feed
+from deixis.live.listener import Listener, Look, Question
+from deixis.progress import say, warn
+from deixis.sessions.items import host_ns
+
+if TYPE_CHECKING:
+    from deixis.learn.predictor import Predictor
+
+
+def answer_live(
+    feed: Feed,
+    predictor: "Predictor",
+    transcriber: Transcriber,
+    tell: Callable[[Answer], object],
+    *,
+    views: Sequence[str] = (),
+    audio: str | None = None,
+    cues: Collection[str] = CUES,
+    pause_s: float = 0.4,
+) -> None:
+    """Calls `tell`, from another thread, with the answer to each utterance until the feed ends.
+
+    `views` are the view and its context views, and `audio` a stream; by default, the first ones.
+    Besides the job under way, only the newest look and the newest question wait.
+    """
+    listener = Listener(feed, views, audio, pause_s)
+    answerer = Answerer(predictor, transcriber, cues, listener.camera, listener.depth_camera)
+
+    def respond(question: Question) -> None:
+        answer = answerer.answer(question)
+        delay_ms = round((host_ns() - question.end_ns) / 1e6) if feed.realtime else None
+        start_s, end_s = (round(time_ns / 1e9, 2) for time_ns in question.span)
+        tell(answer | {"start_s": start_s, "end_s": end_s, "delay_ms": delay_ms})
+
+    answerer.warm_up()
+    say("Listening. Ctrl+C stops.")
+    jobs: dict[Future[None], Look | Question] = {}
+    worker = ThreadPoolExecutor(1)
+    try:
+        for event in listener:
+            for job, earlier in list(jobs.items()):
+                overtaken = isinstance(earlier, Look) or isinstance(event, Question)
+                if job.done():
+                    del jobs[job]
+                    job.result()
+                elif overtaken and job.cancel():
+                    del jobs[job]
+                    if isinstance(earlier, Question):
+                        warn("answers are falling behind, so an older utterance was dropped.")
+            if isinstance(event, Look):
+                job = worker.submit(answerer.see, event)
+            else:
+                job = worker.submit(respond, event)
+            jobs[job] = event
+            if not feed.realtime:
+                job.result()
+        for job in jobs:
+            job.result()
+    finally:
+        worker.shutdown(cancel_futures=True)

@@ -1,0 +1,53 @@
+"""Plays a recorded session as if its sensors were delivering now."""
+
+import heapq
+import time
+from collections.abc import Iterator
+from functools import partial
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from deixis.contracts.synchronizer import Synchronizer
+from deixis.live.feed import Feed, Heard
+from deixis.sessions.frames import FrameStream
+from deixis.sessions.items import StreamInfo, host_ns
+from deixis.sessions.reader import Session
+from deixis.study.timeline import Timeline, Track
+
+KINDS = ("video", "depth", "audio", "skeleton", "gaze")
+
+
+def replay(path: Path, synchronizer: Synchronizer, realtime: bool = True) -> Feed:
+    session = Session(path)
+    timeline = Timeline(session, synchronizer.synchronize(session))
+    tracks = [track for kind in KINDS for track in timeline.of_kind(kind)]
+    streams = {
+        s.name: StreamInfo(s.name, s.kind, rate_hz=s.rate_hz, details=s.details)
+        for s in (track.stream for track in tracks)
+    }
+
+    def items() -> Iterator[Heard]:
+        shift_ns = host_ns() - timeline.bounds_ns[0]
+        for due_ns, heard in heapq.merge(*map(_deliveries, tracks), key=itemgetter(0)):
+            if realtime:
+                time.sleep(max(due_ns + shift_ns - host_ns(), 0) / 1e9)
+            yield heard._replace(time_ns=heard.time_ns + shift_ns)
+
+    return Feed(streams, items(), realtime)
+
+
+def _deliveries(track: Track[Any]) -> Iterator[tuple[int, Heard]]:
+    """Each item with the time at which it was whole. No frame is decoded here."""
+    stream = track.stream
+    if isinstance(stream, FrameStream):
+        data: Iterator[Any] = (partial(_frame, stream, int(index)) for index in track.order)
+    else:
+        data = (item.data for item in stream.items(track.order))
+    for time_ns, datum in zip(map(int, track.times_ns[track.order]), data, strict=True):
+        length_ns = round(len(datum) * 1e9 / stream.rate_hz) if stream.kind == "audio" else 0
+        yield time_ns + length_ns, Heard(track.name, time_ns, datum)
+
+
+def _frame(stream: FrameStream, index: int) -> Any:
+    return stream[index].data

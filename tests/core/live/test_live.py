@@ -1,0 +1,208 @@
+"""Real voice detection and cues on simulated sessions, with a stand-in model and transcriber."""
+
+import json
+from dataclasses import replace
+from threading import Event
+from types import SimpleNamespace
+
+import av
+import numpy as np
+import pytest
+
+from deixis import InputError
+from deixis.contracts.transcriber import Transcriber, Transcript
+from deixis.cues.seen import Lack
+from deixis.live.frames import NewestFrame
+from deixis.live.loop import answer_live
+from deixis.live.replay import replay
+from deixis.live.sensors import RunningOffset, from_sensors
+from deixis.predictions import Prediction
+from deixis.samples import Box
+from deixis.sessions.items import Packet, host_ns
+from deixis.spec.loader import load_spec
+from deixis_simulator.acts import PERIOD_S, SPEECH_S
+from deixis_simulator.devices import frame_number
+from deixis_simulator.voice import spoken
+from tests.fakes.simulated import record_session, synchronizer
+
+
+class Model:
+    """Notes what it was given."""
+
+    def __init__(self):
+        self.seen, self.asked = [], []
+
+    def see(self, image):
+        self.seen.append(frame_number(image))
+        return SimpleNamespace(number=self.seen[-1], picture=SimpleNamespace(width=64, height=48))
+
+    def predict(self, sight, text, **given):
+        if given:
+            self.asked.append(SimpleNamespace(frame=sight.number, **given))
+        return Prediction(box=Box(1, 2, 3, 4), score=0.9)
+
+
+class Ears(Transcriber):
+    def __init__(self, text="the cup"):
+        self.text, self.clips = text, []
+
+    def transcribe(self, clips):
+        self.clips += clips
+        return [Transcript(self.text)]
+
+
+@pytest.fixture(scope="module")
+def session(tmp_path_factory):
+    return record_session(tmp_path_factory.mktemp("live"), light=True, interactions=3, pointing=1)
+
+
+@pytest.fixture
+def feed(session):
+    return replay(session[0], synchronizer(), realtime=False)
+
+
+def answers(feed, model=None, ears=None, **options):
+    told = []
+    answer_live(feed, model or Model(), ears or Ears(), told.append, **options)
+    return json.loads(json.dumps(told, allow_nan=False))
+
+
+def without(feed, stream):
+    return replace(feed, items=(heard for heard in feed.items if heard.stream != stream))
+
+
+def test_each_utterance_is_answered_from_a_frame_taken_while_it_was_spoken(session, feed):
+    script, model, ears = session[1], Model(), Ears()
+    told = answers(feed, model, ears)
+    assert [(each["text"], each["box"]) for each in told] == [("the cup", [1, 2, 3, 4])] * 3
+    assert model.seen == [asked.frame for asked in model.asked], "one image an utterance"
+    for number, (asked, clip) in enumerate(zip(model.asked, ears.clips, strict=True)):
+        sentence = spoken(script.act(number).phrases) / 32768
+        frame_s = script.samples_ns("exo.color")[asked.frame] / 1e9 - number * PERIOD_S - SPEECH_S
+        assert 0 < frame_s < len(sentence) / 16_000
+        assert np.sum(clip**2) == pytest.approx(np.sum(sentence**2), rel=0.02)
+        assert asked.cues.rays[0].source in ("finger", "forearm")
+        assert asked.depth.shape == (48, 64)
+        start_s = number * PERIOD_S + SPEECH_S
+        span_s = told[number]["start_s"], told[number]["end_s"]
+        assert span_s == pytest.approx((start_s, start_s + len(sentence) / 16_000), abs=0.3)
+
+
+def test_the_image_is_encoded_before_the_sentence_ends(feed):
+    model, loud_blocks_since = Model(), []
+
+    def items():
+        for heard in feed.items:
+            if heard.stream == "mic.audio" and model.seen and not model.asked:
+                loud_blocks_since.append(np.abs(heard.data).max() > 1000)
+            yield heard
+
+    answers(replace(feed, items=items()), model)
+    assert sum(loud_blocks_since) >= 5
+
+
+def test_the_glasses_view_has_gaze_and_may_have_the_other_as_context(feed):
+    model = Model()
+    assert [each["cues"] for each in answers(feed, model, views=["ego", "exo"])] == [["gaze"]] * 3
+    assert [(len(asked.context), asked.depth) for asked in model.asked] == [(1, None)] * 3
+
+
+def test_only_the_wanted_cues_are_used(feed):
+    model = Model()
+    assert [each["cues"] for each in answers(feed, model, cues=["head"])] == [["head"]] * 3
+    assert {ray.source for asked in model.asked for ray in asked.cues.rays} == {"head"}
+
+
+def test_a_slow_model_skips_to_the_newest_utterance(session, feed, capsys):
+    started, fed = Event(), Event()
+
+    class Stuck(Model):
+        def see(self, image):
+            started.set()
+            assert fed.wait(120)
+            return super().see(image)
+
+    def items():
+        for heard in feed.items:
+            yield heard
+            if heard.time_ns - began_ns > 3e9:
+                assert started.wait(120)
+        fed.set()
+
+    model, began_ns = Stuck(), host_ns() + 10**9
+    [answer] = answers(replace(feed, items=items(), realtime=True), model)
+    assert len(model.seen) == 2
+    assert session[1].samples_ns("exo.color")[model.asked[0].frame] / 1e9 > 2 * PERIOD_S
+    assert isinstance(answer["delay_ms"], int)
+    assert capsys.readouterr().err.count("falling behind") == 2
+
+
+@pytest.mark.parametrize(
+    ("silent", "note", "box"),
+    [
+        ("exo.skeleton", Lack.NOBODY, [1, 2, 3, 4]),
+        ("exo.depth", "no depth was delivered", [1, 2, 3, 4]),
+        ("exo.color", "a camera delivered no usable frame", None),
+    ],
+)
+def test_it_goes_on_without_a_silent_stream_and_says_so(feed, silent, note, box):
+    told = answers(without(feed, silent))
+    assert [(each["notes"], each["box"]) for each in told] == [([note], box)] * 3
+
+
+def test_without_words_it_answers_from_the_cues(feed):
+    first, *_ = answers(feed, ears=Ears(""))
+    assert (first["box"], first["notes"]) == ([1, 2, 3, 4], [Lack.NO_WORDS])
+
+
+def test_a_rig_without_a_microphone_or_that_view_is_refused(feed):
+    with pytest.raises(InputError, match='Did you mean "ego"'):
+        answers(feed, views=["eggo"])
+    deaf = {name: info for name, info in feed.streams.items() if info.kind != "audio"}
+    with pytest.raises(InputError, match="`microphone`"):
+        answers(replace(feed, streams=deaf))
+
+
+def test_it_answers_from_running_sensors_and_stores_nothing(tmp_path):
+    spec = tmp_path / "spec.yaml"
+    spec.write_text("record: {sensors: {rig: {use: simulated, light: true, interactions: 1}}}")
+    with from_sensors(load_spec(spec).sections.record) as feed:
+        [answer] = answers(feed)
+    assert "head" in answer["cues"]
+    assert answer["delay_ms"] >= 400, "the pause that ends an utterance counts"
+    assert list(tmp_path.iterdir()) == [spec]
+
+
+def test_a_devices_time_follows_its_quickest_arrival_and_gets_over_a_step():
+    offset, second = RunningOffset(), 10**9
+    assert [offset.after(0, delay_ns) for delay_ns in (30, 5, 20)] == [30, 5, 5]
+    assert offset.after(4 * second, 5 * second + 5) == second + 5
+
+
+def test_h264_is_decoded_from_its_last_keyframe_only_when_asked_and_goes_stale():
+    encoder = av.CodecContext.create("libx264", "w")
+    encoder.width, encoder.height, encoder.pix_fmt, encoder.gop_size = 32, 32, "yuv420p", 4
+    encoder.options = {"tune": "zerolatency", "sc_threshold": "0"}
+    newest = NewestFrame()
+    for number in range(1, 8):
+        frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), 30 * number, np.uint8))
+        [packet] = encoder.encode(frame.reformat(format="yuv420p"))
+        newest.put(number, Packet("h264", bytes(packet), packet.is_keyframe))
+    assert newest.take(7)().mean() == pytest.approx(210, abs=5)
+    assert newest.take(2 * 10**9) is None
+
+
+@pytest.mark.parametrize(
+    ("spec", "options", "message"),
+    [
+        ("prepare: {}", [], "has no record.sensors"),
+        ("prepare: {transcriber: null}", [], "needs one"),
+        ("record: {sensors: {rig: simulated}}", ["--fast"], "--fast needs"),
+        ("prepare: {}", ["--replay", "nowhere"], "nowhere"),
+    ],
+)
+def test_the_command_says_what_is_missing(cli, tmp_path, spec, options, message):
+    (tmp_path / "spec.yaml").write_text(spec)
+    finished = cli("live", tmp_path / "spec.yaml", "--model", tmp_path, *options)
+    assert finished.code == 2
+    assert message in finished.err
