@@ -2,15 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from deixis.contracts.dataset import Dataset, Sources
-from deixis.cues.seen import Lack
+from deixis.cues.seen import Lack, only
 from deixis.cues.views import video_of
 from deixis.errors import InputError, suggest
 from deixis.plugins.code import module_digest
 from deixis.progress import say, track, warn
-from deixis.samples import Cues, Sample, Split
+from deixis.samples import Sample, Split
 from deixis.splits import split_of
 from deixis.study.interactions import FrameBox, Interaction
 from deixis.study.study import Study
@@ -91,17 +90,13 @@ class SessionsDataset(Dataset):
             split=self.split_of(interaction.participant),
             group=interaction.participant,
             context=tuple(picture for picture in still.context if picture),
-            cues=self._chosen(still.cues),
+            cues=only(self._options.cues, still.cues),
             perspective=interaction.perspective,
             participant=interaction.participant,
+            locate=still.depth.point_mm if still.depth else None,
             may_show=study.why_withheld(interaction) is None,
             tags={name: value for name, value in tags.items() if value},
         )
-
-    def _chosen(self, cues: Cues) -> Cues:
-        wanted = self._options.cues
-        rays = (r for r in cues.rays if ("head" if r.source == "head" else "pointing") in wanted)
-        return replace(cues, rays=tuple(rays), gaze_px=cues.gaze_px if "gaze" in wanted else None)
 
     def split_of(self, participant: str) -> Split:
         val, test = self._options.val, self._options.test
