@@ -41,11 +41,11 @@ class DepthFrame:
         assert isinstance(video, FrameStream)
         assert isinstance(depth, FrameStream)
         try:
-            camera = _camera(video)
-            return camera and point_in_box(box_px, depth[self.index].data, camera, _camera(depth))
+            camera, depth_camera, depth_mm = _camera(video), _camera(depth), depth[self.index].data
         except InputError as damage:
             warn(str(damage))
             return None
+        return point_in_box(box_px, depth_mm, camera, depth_camera) if camera else None
 
 
 class SessionCues:

@@ -60,7 +60,7 @@ def invent(options: SimulatedOptions, person: Person, rng: np.random.Generator) 
     alike = rng.random() < options.look_alikes
     sided = alike and rng.random() < options.sides
     if sided:  # one on each half of the table
-        slots = [rng.integers(0, 2), rng.integers(4, 6)]
+        slots = [int(rng.integers(0, 2)), int(rng.integers(4, 6))]
     else:
         slots = rng.choice(len(PLACES_MM), 3 if alike else 1, replace=False).tolist()
     things = _lay_table(slots, rng)
@@ -118,7 +118,8 @@ def _apex(person: Person, target: Thing, points: bool, rng: np.random.Generator)
 def _turned(vector: Array, axis: Array, degrees: float) -> Array:
     along, angle = axis * (axis @ vector), np.radians(degrees)
     turned: Array = along + (vector - along) * np.cos(angle)
-    return turned + np.cross(axis, vector) * float(np.sin(angle))
+    turned += np.cross(axis, vector) * np.sin(angle)
+    return turned
 
 
 def _ramp(time_s: float, knots_s: tuple[float, ...]) -> float:
