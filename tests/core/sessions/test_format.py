@@ -110,6 +110,11 @@ def test_gaps_and_lookups_go_by_time(tmp_path):
     assert [item.time_ns // MS for item in stream.between(40 * MS, 80 * MS)] == [40, 50, 70]
 
 
+def test_uneven_steps_at_the_nominal_rate_are_no_gaps(tmp_path):
+    gaze = [Item("b", ms * MS, Gaze(0, 0)) for ms in np.cumsum([4, 4, 4, 8] * 5)]
+    assert written(tmp_path, "gaze", gaze, rate_hz=200).gaps == 0
+
+
 def test_probes_belong_to_their_clock(tmp_path):
     written(tmp_path, "imu", [Probe("device", 5, 1, 9)])
     (probe,) = Session(tmp_path / "s").probes("a.device")

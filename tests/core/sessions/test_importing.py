@@ -100,6 +100,11 @@ def test_what_nobody_recognises_is_described(add, tmp_path):
     assert "absent.mp4: no such file" in done.err
 
 
+def test_a_folder_with_a_recording_in_it_points_to_that(add, film, tmp_path):
+    (tmp_path / "takes").mkdir()
+    assert f"such as {film.rename(tmp_path / 'takes' / 'a.mp4')}" in add(tmp_path / "takes").err
+
+
 @pytest.mark.parametrize(
     ("setting", "message"),
     [("name=exo", "name the importer"), ("media.nmae=a", "media.nmae"), ("meda.name=a", "media")],

@@ -45,7 +45,8 @@ class Supervisor(Thread):
         self._deliver, self._end, self._spares = deliver, end, spares
         self._details: dict[str, Any] = {}
         self._retry_s, self._last_failure = RETRY_S, ""
-        self._process = (spares or {}).pop(self.name, None) or SensorProcess()
+        spare = spares.pop(self.name, None) if spares else None
+        self._process = spare or SensorProcess()
         self._process.log = self.log
 
     def tell(self, *command: Any) -> None:

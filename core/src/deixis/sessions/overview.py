@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 from rich.table import Table
 
+from deixis.progress import stdout
 from deixis.sessions.audio import AudioStream
 from deixis.sessions.reader import Session
 from deixis.sessions.streams import Stream
+
+WIDE_COLUMNS = 70
 
 
 def describe(stream: Stream) -> dict[str, Any]:
@@ -26,14 +29,14 @@ def describe(stream: Stream) -> dict[str, Any]:
 
 
 def stream_table(session: Session) -> Table:
-    table = Table(box=None, pad_edge=False)
-    for heading in ("Stream", "Kind", "Clock"):
+    table, texts = Table(box=None, pad_edge=False), 3 if stdout.width >= WIDE_COLUMNS else 1
+    for heading in ("Stream", "Kind", "Clock")[:texts]:
         table.add_column(heading, overflow="fold")
-    for heading in ("Items", "Seconds", "Gaps", "Dropped"):
-        table.add_column(heading, justify="right")
+    for heading in ("Items", "Seconds", "Gaps", "Drops"):
+        table.add_column(heading, justify="right", no_wrap=True)
     for stream in session.streams.values():
         counts = (len(stream), f"{_seconds(stream):.1f}", stream.gaps, stream.dropped)
-        table.add_row(stream.name, stream.kind, stream.clock, *map(str, counts))
+        table.add_row(*(stream.name, stream.kind, stream.clock)[:texts], *map(str, counts))
     return table
 
 

@@ -37,14 +37,17 @@ def recognise(
         if not path.exists():
             problems.append(f"{path}: no such file or folder.")
             continue
-        willing = _recognising(path, importers, generic=False) or _recognising(
-            path, importers, generic=True
-        )
+        willing = _recognising(path, importers)
         if len(willing) == 1 or (use and importers):
             sources.append((path, *(willing or importers)[0]))
         elif willing:
             names = " and ".join(part.name for part, _ in willing)
             problems.append(f"{path}: {names} each recognise it. Choose one with --use.")
+        elif inside := [each.name for each in _listed(path) if _recognising(each, importers)]:
+            problems.append(
+                f"{path}: no importer recognises this {_described(path)}. Name what to import "
+                f"from it, such as {path / inside[0]}."
+            )
         else:
             lines = [f"{part.name} reads {each.accepts}" for part, each in importers] + broken
             accepted = "".join(f"\n  {line.rstrip('.')}." for line in lines)
@@ -54,14 +57,19 @@ def recognise(
     return sources
 
 
-def _recognising(
-    path: Path, importers: list[tuple[Part, Importer]], generic: bool
-) -> list[tuple[Part, Importer]]:
-    return [
-        (part, each)
-        for part, each in importers
-        if each.generic == generic and each.recognises(path)
-    ]
+def _recognising(path: Path, importers: list[tuple[Part, Importer]]) -> list[tuple[Part, Importer]]:
+    """The importers of particular formats; failing those, the generic ones."""
+    for generic in (False, True):
+        asked = [(part, each) for part, each in importers if each.generic == generic]
+        if willing := [(part, each) for part, each in asked if each.recognises(path)]:
+            return willing
+    return []
+
+
+def _listed(path: Path) -> list[Path]:
+    """The first few entries of a folder, less those that say nothing of it, such as its notes."""
+    entries = sorted(islice(path.iterdir(), 1000)) if path.is_dir() else []
+    return [each for each in entries if each.suffix.lower() not in (".csv", ".txt")][:LISTED]
 
 
 def _part(registry: Registry, name: str, options: Mapping[str, Any]) -> Part:

@@ -75,7 +75,7 @@ class Stream:
         pauses_ns = np.diff(self.times_ns)
         if self.kind not in storage.FRAME_KINDS and not self.rate_hz:
             return 0
-        usual_ns = np.median(pauses_ns)
+        usual_ns = max(float(np.median(pauses_ns)), 1e9 / self.rate_hz if self.rate_hz else 0)
         return int(np.sum((pauses_ns > GAP_PERIODS * usual_ns) | (pauses_ns < 0)))
 
     def __len__(self) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from deixis import InputError, Session
 from deixis.contracts.importer import Content, Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.errors import suggest
+from deixis.errors import SHOWN_PROBLEMS, suggest
 from deixis.sessions.audio import AudioStream
 from deixis.sessions.items import Item, StreamInfo
 from deixis.sessions.streams import Stream
@@ -55,9 +55,9 @@ class Marks(Importer):
             contents.append(
                 Lack(f"from {late[0]} on, marks come after the end ({length_s:.1f} s).")
             )
-        if others := sorted({name for _, name, _ in marks} - set(NAMES)):
-            hint = suggest(others[0], NAMES)
-            contents.append(Lack(f'"{others[0]}" marks nothing unless the spec names it. {hint}'))
+        for other in sorted({name for _, name, _ in marks} - set(NAMES))[:SHOWN_PROBLEMS]:
+            hint = suggest(other, NAMES)
+            contents.append(Lack(f"{other!r} marks nothing unless the spec names it. {hint}"))
         stream = StreamInfo("marks", "events", media[0].clock)
         return [Imported(media[0].device, Device([stream]), contents, joins=True)]
 
