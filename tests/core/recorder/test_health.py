@@ -33,6 +33,12 @@ def test_items_that_waited_for_the_disk_are_no_silence():
     assert health.problems(20, 19) == []
 
 
+def test_a_sensor_that_falls_ever_further_behind_is_an_alarm_and_a_problem():
+    health = watched("depth", [(s, 2 * s, DEPTH) for s in tenths(1, 11)])
+    assert "a.b is behind" in health.alarm(22)
+    assert health.problems(22, 21) == ["a.b was silent for 11 s."]
+
+
 def test_frames_that_the_device_skipped_are_counted_from_their_times():
     health = watched("depth", [(s, s, DEPTH) for s in tenths(1, 11)[::2]])
     assert health.problems(11, 10) == ["a.b lacks 49 of 99 frames."]

@@ -91,6 +91,8 @@ class StreamHealth:
     def alarm(self, now_s: float) -> str | None:
         if self.info.regular and now_s - self.heard_s > self.patience_s:
             return f"{self.info.name} is silent."
+        if self.info.regular and self.count and self.heard_s - self._came_s > self.patience_s:
+            return f"{self.info.name} is behind (is the disk or the computer too slow?)."
         if self.useless_since_s is not None and now_s - self.useless_since_s >= USELESS_S:
             return f"{self.info.name} {USELESS[self.info.kind][1]}."
         return None
@@ -106,7 +108,7 @@ class StreamHealth:
         name, found = self.info.name, []
         if not self.count:
             return [f"{name} is empty."] if self.info.regular else []
-        tail_s = ended_s - self.heard_s
+        tail_s = ended_s - self._came_s
         silent_s = self.silent_s + (tail_s if tail_s > self.patience_s else 0)
         if silent_s and self.info.regular:
             found.append(f"{name} was silent for {silent_s:.0f} s.")
