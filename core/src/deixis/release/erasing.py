@@ -67,10 +67,13 @@ def in_participants_file(file: Path, participant: str) -> Erasure | None:
         table, lines = read_table(file, [ID_COLUMNS]), content.splitlines(keepends=True)
         column = next(each for each in ID_COLUMNS if each in table.columns)
         starts = [int(row.where.rpartition(":")[2]) - 1 for row in table.rows]
-        # A quoted answer may run over several lines, so a row ends where the next begins.
         spans = zip(table.rows, starts, [*starts[1:], len(lines)], strict=False)
-        for row, start, end in reversed(list(spans)):
+        for row, start, following in reversed(list(spans)):
             if row.text(column) == participant:
+                # A quoted answer may run over several lines.
+                ends = range(start + 1, following)
+                closed = (end for end in ends if b"".join(lines[start:end]).count(b'"') % 2 == 0)
+                end = next(closed, following)
                 del lines[start:end]
         return b"".join(lines)
 

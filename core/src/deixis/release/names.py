@@ -5,7 +5,7 @@ import re
 from deixis.study.participants import Participants
 
 NAME_COLUMN = re.compile(
-    r"((participant|your|full|first|given|middle|last|family|sur|fore)_?)*name"
+    r"((participant|your|full|first|given|middle|last|family|sur|fore)_?)*name(_?\(.*\))?"
 )
 SHORTEST_PART = 3
 _WORD = re.compile(r"[^\W\d_]+")

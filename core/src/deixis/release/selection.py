@@ -54,8 +54,10 @@ def select(study: Study, accepted_only: bool = False) -> Selection:
             for start_ns, end_ns in selection.withheld_ns[interaction.session]
         ):
             return "overlapping a withheld one"
-        if names.in_id(interaction.session, interaction.participant):
-            return "of a session whose id gives away the participant's name"
+        session = study.sessions[interaction.session]
+        described = " ".join(filter(None, (session.id, session.condition, session.environment)))
+        if names.in_id(described, session.participant):
+            return "whose session has the participant's name in its id, condition or environment"
         if names.in_speech(interaction.transcript):
             return "in which a participant's name is said"
         return None
