@@ -25,8 +25,7 @@ def baselines(train: Sequence[Sample], test: Sequence[Sample]) -> dict[str, list
     if (box := mean_box(train)) is None:
         return {}
     guesses = [
-        Prediction(box=sample.image and box.scaled(sample.image.width, sample.image.height))
-        for sample in test
+        Prediction(box=box.scaled(s.image.width, s.image.height) if s.image else None) for s in test
     ]
     return {"mean box": list(map(standard_scores, guesses, test))}
 

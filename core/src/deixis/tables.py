@@ -17,7 +17,7 @@ MAX_TITLE_ROWS = 20
 MAX_BYTES = 1 << 31
 PARQUET_BATCH_ROWS = 64
 
-_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def column_key(header: str) -> str:
@@ -43,10 +43,11 @@ class Row:
         """None for an empty cell. Raises `ValueError` for one that isn't clearly a number."""
         if not (text := self.text(column)):
             return None
-        if _THOUSANDS_OR_DECIMALS.fullmatch(text) and not self.decimal_comma:
+        grouping, decimal = ".," if self.decimal_comma else ",."
+        if grouping in text and _THOUSANDS_OR_DECIMALS.fullmatch(text):
             raise ValueError(
-                f'{column} "{text}" could mean {text.replace(",", "")} or '
-                f"{text.replace(',', '.')}; write one of those"
+                f'{column} "{text}" could mean {text.replace(grouping, "")} or '
+                f"{text.replace(grouping, decimal)}; write one of those"
             )
         digits = re.sub(r"[\s']", "", text).replace("−", "-")
         if "," in digits and "." in digits:

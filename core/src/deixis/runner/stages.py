@@ -66,10 +66,11 @@ def run(
     with executor:
         executor.check(spec.parts, _shared_paths(spec, done.out))
         if sections.prepare:
-            from deixis.study.prepare import prepare, write_outputs
+            from deixis.study import prepare as preparing
 
-            done.study = prepare(spec, executor, None if "transcribe" in stages else until)
-            write_outputs(done.study, done.out)
+            last = [stage for stage in preparing.STAGES if stage in stages][-1]
+            done.study = preparing.prepare(spec, executor, last)
+            preparing.write_outputs(done.study, done.out)
         if sections.data is None or "features" not in stages:
             return done
         jobs = _jobs(spec, Sources(spec.cache, done.study))

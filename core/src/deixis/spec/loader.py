@@ -134,7 +134,7 @@ class _Checker:
         if has_study or (dataset and "sessions" in dataset.needs):
             implied.append("prepare")
         written = {key: value for key, value in data.items() if value is not None}
-        complete = {section: {} for section in implied} | written
+        complete: dict[str, Any] = {section: {} for section in implied} | written
         return {key: value for key, value in complete.items() if key not in self.unused}
 
     def _report(self, location: Location, message: str, settings: list[Setting]) -> None:

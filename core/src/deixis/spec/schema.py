@@ -9,8 +9,9 @@ from deixis.spec.sections import Sections
 
 
 def json_schema(registry: Registry) -> dict[str, Any]:
-    models = dict.fromkeys([Sections, *(provided.component.options for provided in registry)])
-    references, top = models_json_schema([(model, "validation") for model in models])
+    models: set[type[Any]] = {Sections, *(provided.component.options for provided in registry)}
+    ordered = sorted(models, key=lambda model: (model.__module__, model.__name__))
+    references, top = models_json_schema([(model, "validation") for model in ordered])
     definitions = top["$defs"]
 
     def definition(model: type[Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 CORNERS = ("x1", "y1", "x2", "y2")
 SIZED = ("x", "y", "w", "h")
+FORMATS: dict[tuple[str, ...], str] = {CORNERS: "xyxy", SIZED: "xywh"}
 RAY = ("ray_x0", "ray_y0", "ray_x1", "ray_y1")
 GAZE = ("gaze_x", "gaze_y")
 
@@ -50,7 +51,7 @@ class Columns:
                 f"{', '.join(present)}. Name yours in `columns`, such as `columns: {{box: bbox}}`."
             )
         self.box_roles = whole[0]
-        self.box_format = options.box_format or {CORNERS: "xyxy", SIZED: "xywh"}.get(whole[0], "")
+        self.box_format = options.box_format or FORMATS.get(whole[0], "")
         if not self.box_format:
             raise InputError(
                 f'{where}: say how to read the column "{self.names["box"]}": '

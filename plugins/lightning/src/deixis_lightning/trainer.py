@@ -9,10 +9,10 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from lightning_fabric.plugins.environments import LightningEnvironment
+from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.loggers import CSVLogger, Logger, TensorBoardLogger
-from pytorch_lightning.plugins.environments import LightningEnvironment
 from pytorch_lightning.plugins.io import TorchCheckpointIO
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from deixis import InputError
 from deixis.files import whole
@@ -82,7 +82,7 @@ class Lightning(Trainer):
     def _logger(self, folder: Path) -> Logger | bool:
         if self.options.logger is None:
             return False
-        logger = {"tensorboard": TensorBoardLogger, "csv": CSVLogger}[self.options.logger]
+        logger = TensorBoardLogger if self.options.logger == "tensorboard" else CSVLogger
         return logger(folder.parent, name=folder.name)
 
 
