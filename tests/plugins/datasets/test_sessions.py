@@ -77,8 +77,7 @@ def test_samples_are_the_canonical_frames_split_by_participant(folder, recorded)
     for number, sample in enumerate(samples):
         script = recorded[1][sample.participant]
         assert shown(sample.image) == script.canonical_frame("exo.color", number % 2)
-        true_ns = script.samples_ns("exo.color")[shown(sample.image)]
-        assert shown(sample.context[0]) == np.abs(script.samples_ns("ego.scene") - true_ns).argmin()
+        assert shown(sample.context[0]) == script.canonical_frame("ego.scene", number % 2)
         assert sample.perspective == script.act(number % 2).perspective
         assert sample.cues.rays[0].source in ("finger", "forearm")
 

@@ -43,7 +43,7 @@ class Stills:
 
     def of(self, session: PreparedSession, boxes: Sequence[FrameBox]) -> list[Still]:
         """One for each box. The session isn't opened if they are in the cache."""
-        frames = [(box.view, box.index) for box in boxes]
+        frames = [(box.view, box.index, box.canonical_ns) for box in boxes]
 
         def make(folder: Path) -> None:
             write_json(
@@ -55,14 +55,14 @@ class Stills:
         return [_still(facts, folder, session.path) for facts in read_json(folder / FACTS)]
 
     def _extract(
-        self, timeline: Timeline, frames: Sequence[tuple[str, int]], folder: Path
+        self, timeline: Timeline, frames: Sequence[tuple[str, int, int]], folder: Path
     ) -> list[dict[str, Any]]:
         videos = [stream.name for stream in timeline.session.of_kind("video")]
         others = [timeline[video_of(view, videos)] for view in self.context]
         cues, found = SessionCues(timeline), []
-        for view, index in frames:
+        for view, index, moment_ns in frames:
             video, seen = timeline[view], cues.at(view, index)
-            nearest = [(other, other.nearest(int(video.times_ns[index]))) for other in others]
+            nearest = [(other, other.nearest(moment_ns)) for other in others]
             depth = cues.depth_at(view, index)
             found.append(
                 {

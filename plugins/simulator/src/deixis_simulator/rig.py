@@ -48,6 +48,11 @@ class SimulatedRig(Sensor):
         streams = [self._info(name) for name in KINDS if name in self._options.streams]
         if self._options.labels:
             streams.append(StreamInfo("labels", "labels", required=False))
+        if take.realtime:  # the first of each takes long to make, and would start the take late
+            for view in ("exo.color", "ego.scene"):
+                self._devices.video(view, 0)
+            self._devices.depth(0)
+            self._devices.sound(0, BLOCK_FRAMES)
         return Device(streams, {"model": "simulated rig"})
 
     def start(self) -> None:

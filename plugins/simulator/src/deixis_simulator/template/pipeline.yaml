@@ -21,5 +21,5 @@ train: {epochs: 10, batch_size: 16}
 
 sweep:
   model.backbone, model.head:
-    - [{use: owlvit, size_px: 480}, select]   # chooses among a detector's boxes, helped by pointing
+    - [{use: owlvit, size_px: 576}, select]   # chooses among a detector's boxes, helped by pointing
     - [dual-encoder, box]                     # the paper's model
