@@ -3,7 +3,7 @@
 Settings travel in the environment, so they reach a recorder's sensor processes too:
 
     drift_ppm, first_us       the device's clock: its error, and its first frame's time
-    speed                     the host clock runs this many times faster than real time
+    skipped                   a file with the int64 nanoseconds that the host clock has skipped
     sawtooth_ns               how much later some colour frames arrive
     system_epoch_ns           added to arrival stamps, as if they came from another clock
     frames, unplug_at         the frame at which the device falls silent, or fails

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -83,9 +84,12 @@ bool release(int *references, const char *what) {
 }
 
 static int64_t now_ns(void) {
+    static volatile int64_t *skipped_ns;
+    if (!skipped_ns && *text_setting("SKIPPED"))
+        skipped_ns = mmap(NULL, 8, PROT_READ, MAP_SHARED, open(text_setting("SKIPPED"), O_RDONLY), 0);
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (now.tv_sec * 1000000000LL + now.tv_nsec) * setting("SPEED", 1);
+    return now.tv_sec * 1000000000LL + now.tv_nsec + (skipped_ns ? *skipped_ns : 0);
 }
 
 /* Host time at which the device's own clock has run for this long. */
@@ -221,7 +225,7 @@ static Image *make_image(Device *device, int kind) {
 }
 
 int k4a_device_get_capture(Device *device, Capture **handle, int32_t timeout_ms) {
-    int64_t speed = setting("SPEED", 1), deadline_ns = now_ns() + timeout_ms * speed * 1000000;
+    int64_t deadline_ns = now_ns() + timeout_ms * 1000000LL;
     if (timeout_ms < 0) note("fault waits for ever\n");
     if (!alive(device->references, "device") || !device->cameras) return FAILED;
     if (device->frame >= setting("UNPLUG_AT", INT64_MAX)) return FAILED;
