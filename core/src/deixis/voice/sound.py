@@ -19,7 +19,7 @@ class Converter:
 
     def convert(self, block: NDArray[np.int16]) -> Sound:
         """`block` is (frames, channels). Its last millisecond or so comes with the next one."""
-        mono = block.mean(axis=1, dtype=np.float32) / np.float32(32768)
+        mono: Sound = block.mean(axis=1, dtype=np.float32) / np.float32(32768)
         if self._rate_hz == RATE_HZ or not len(mono):
             return mono
         frame = av.AudioFrame.from_ndarray(mono[None], format="flt", layout="mono")
