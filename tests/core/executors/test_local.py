@@ -1,3 +1,4 @@
+import multiprocessing.util
 import os
 import subprocess
 import sys
@@ -97,6 +98,15 @@ def test_no_worker_outlives_a_killed_parent():
         while any(map(is_alive, family)) and time.monotonic() < deadline_s:
             time.sleep(0.1)
         assert not any(map(is_alive, family))
+
+
+def test_idle_workers_tidy_up_and_busy_ones_are_not_waited_for(tmp_path):
+    def tidy_on_exit():
+        multiprocessing.util.Finalize(None, (tmp_path / "tidied").touch, exitpriority=0)
+
+    with local(workers=2) as executor:
+        assert next(executor.run([tidy_on_exit, partial(time.sleep, 3600)])).error is None
+    assert (tmp_path / "tidied").exists()
 
 
 class TestAuto:

@@ -26,6 +26,7 @@ class Processes:
     def __init__(self, count: int) -> None:
         self.count = count
         self._pools: dict[int, ProcessPoolExecutor] = {}
+        self._busy: set[int] = set()
 
     def run(self, backlog: Backlog[T]) -> Iterator[Outcome[T]]:
         running: dict[Future[bytes], tuple[int, int]] = {}
@@ -35,6 +36,7 @@ class Processes:
                 running[self._submit(worker, parcel)] = worker, index
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, index = running.pop(future)
+                self._busy.discard(worker)
                 try:
                     backlog.finished(index, future.result())
                 except (BrokenExecutor, SystemExit):
@@ -56,10 +58,13 @@ class Processes:
         except BrokenExecutor:  # it died while idle
             self._stop(worker)
             return self._submit(worker, parcel)
+        self._busy.add(worker)
         return future
 
     def _stop(self, worker: int) -> None:
-        self._pools.pop(worker).shutdown(kill_workers=True)
+        # An idle worker ends by itself, and so frees the semaphores that its libraries made.
+        self._pools.pop(worker).shutdown(kill_workers=worker in self._busy)
+        self._busy.discard(worker)
 
     def _environment(self) -> dict[str, str]:
         share = str(max(1, cpu_count() // self.count))
