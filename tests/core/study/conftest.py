@@ -49,7 +49,7 @@ class Site:
 
     def prepare(self, until=None, **stages):
         overrides = {f"prepare.{stage}": part for stage, part in stages.items()}
-        spec = load_spec(self.spec, overrides, [length_plugin])
+        spec = load_spec(self.spec, overrides, [length_plugin.__file__])
         with spec.sections.executor.build() as executor:
             return prepare(spec, executor, until)
 

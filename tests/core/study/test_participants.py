@@ -24,6 +24,7 @@ def read(section):
     "text",
     [
         "id,release_consent,age\n007,yes,31\n008,no,\n",
+        "id,release_consent,age\n007,yes,31\n008,no,24\nTotal,1,55\n",
         "\ufeffID;Release Consent;Age\r\n007;Yes;31\r\n008;No;\r\n;;\r\n",
         'sep=;\n"id";"release-consent";"age"\n"007";"TRUE";"31"\n"008";"FALSE";""\n',
         "Pointing study,,\n,,\nage,Participant ID,release_consent\n31, 007 ,y \n\n,008,N\n",

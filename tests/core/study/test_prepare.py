@@ -164,7 +164,7 @@ def spoil_labels(session):
 
 
 def withdraw(session):
-    spec = load_spec(session.parents[1] / "pipeline.yaml", plugins=[length_plugin])
+    spec = load_spec(session.parents[1] / "pipeline.yaml", plugins=[length_plugin.__file__])
     record_withdrawal(spec.sections.study, "PB")
 
 

@@ -51,7 +51,7 @@ def test_a_raw_time_that_comes_twice_still_names_one_item(tmp_path):
     session = write_session(tmp_path / "s", ego=samples(Clock(steps=((2, -2),)), np.arange(4)))
     track = Timeline(session, {})["ego.gaze"]
     assert len(set(track.stream.times_ns)) == 2
-    assert [track.index(track.moment(index)) for index in range(4)] == [0, 1, 2, 3]
+    assert len({track.moment(index) for index in range(4)}) == 4
 
 
 def test_sound_is_cut_by_time_and_is_silent_where_blocks_are_missing(tmp_path):

@@ -43,7 +43,8 @@ class Piece:
         # Only the small correction passes through floats, which can't hold an epoch's nanoseconds.
         elapsed_ns = raw_ns - self.raw_ns
         gained_ns = np.rint(elapsed_ns * (self.drift_ppm / (1e6 + self.drift_ppm)))
-        return self.start_ns + elapsed_ns - gained_ns.astype(np.int64)
+        session_ns: Times = self.start_ns + elapsed_ns - gained_ns.astype(np.int64)
+        return session_ns
 
     def to_raw(self, session_ns: int) -> int:
         elapsed_ns = session_ns - self.start_ns

@@ -62,7 +62,8 @@ class Interaction:
     def from_json(cls, written: dict[str, Any]) -> Self:
         boxes = (FrameBox(**box | {"box_px": Box(*box["box_px"])}) for box in written["boxes"])
         tuples = {name: tuple(written[name]) for name in ("canonical_ns", "flags")}
-        return cls(**written | tuples | {"boxes": tuple(boxes)})
+        fields: dict[str, Any] = {**written, **tuples, "boxes": tuple(boxes)}
+        return cls(**fields)
 
 
 def identified(spans: Iterable[Span], session: str, participant: str) -> list[Interaction]:

@@ -18,6 +18,8 @@ ID_COLUMNS = ("id", "participant", "participant_id")
 CONSENT_COLUMN = "release_consent"
 YES = frozenset({"yes", "y", "true", "1"})
 NO = frozenset({"no", "n", "false", "0"})
+FOOTERS = frozenset({"total", "sum", "mean", "average"})
+"""What a spreadsheet's last row may have in place of an id."""
 WITHDRAWALS_VERSION = 1
 
 
@@ -110,6 +112,8 @@ def _read(file: Path) -> dict[str, Participant]:
     rows: dict[str, Row] = {}
     problems = []
     for row in table.rows:
+        if row is table.rows[-1] and row.text(id_column).lower().rstrip(":") in FOOTERS:
+            continue
         if not (participant := row.text(id_column)):
             problems.append(f"{row.where}: this row has no {id_column}.")
         elif (first := rows.setdefault(participant, row)) is not row:

@@ -1,8 +1,8 @@
 """Prepares every session of a study, one executor task for each that isn't in the cache."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
@@ -21,7 +21,7 @@ from deixis.spec.prepare import PrepareSection
 from deixis.study.labels import LabelFile
 from deixis.study.participants import Participants
 from deixis.study.stages import INTERACTIONS, PREPARED, SUMMARY, Stages
-from deixis.study.study import PreparedSession, Study
+from deixis.study.study import FoundSession, PreparedSession, Study
 
 Stage = Literal["sync", "segment", "transcribe"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
@@ -32,20 +32,6 @@ CORE_CODE = {
     "transcribe": ("deixis.study.hearing", "deixis.study.timeline", "deixis.voice"),
 }
 """What each stage's result depends on, besides its plugin."""
-
-
-@dataclass
-class _Found:
-    """All that is kept of a session's manifest, so that memory hardly grows with a study."""
-
-    id: str
-    path: Path
-    participant: str
-    condition: str | None
-    environment: str | None
-    simulated: bool
-    labels: LabelFile
-    entry: Path
 
 
 def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study:
@@ -63,10 +49,10 @@ def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study
         )
     stages = _stages(spec, until)
     errors: dict[Path, Exception] = {}
-    found = list(_survey(folders, section.labels, stages, participants, errors))
-    _refuse_mixture(found)
+    found = {e.path: e for e in _survey(folders, section.labels, stages, participants, errors)}
+    _refuse_mixture(found.values())
 
-    if missing := [each for each in found if not each.entry.exists()]:
+    if missing := [each for each in found.values() if not each.entry.exists()]:
         stages.cache.root.mkdir(parents=True, exist_ok=True)
         label_files = [each.labels.path for each in missing if each.labels.path.exists()]
         paths = [section.sessions, stages.cache.root, *label_files[:1]]
@@ -75,12 +61,14 @@ def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study
         for outcome in track(executor.run(tasks), "Preparing sessions", len(tasks)):
             each = missing[outcome.index]
             if outcome.error is None:
-                each.entry = each.entry.with_name(outcome.result())
+                found[each.path] = replace(each, entry=each.entry.with_name(outcome.result()))
             else:
                 errors[each.path] = outcome.error
 
     warnings: list[str] = []
-    sessions = [_prepared(each, spec.cache, warnings) for each in found if each.path not in errors]
+    sessions = [
+        _prepared(each, spec.cache, warnings) for path, each in found.items() if path not in errors
+    ]
     failures = {path: _explained(path, error) for path, error in sorted(errors.items())}
     if not sessions:
         if faults := [error for error in errors.values() if not isinstance(error, InputError)]:
@@ -127,7 +115,7 @@ def _survey(
     stages: Stages,
     participants: Participants,
     errors: dict[Path, Exception],
-) -> Iterator[_Found]:
+) -> Iterator[FoundSession]:
     """The sessions that may be used. Those that may not go into `errors`."""
     paths: dict[str, Path] = {}
     for path in folders:
@@ -150,10 +138,10 @@ def _survey(
             continue
         paths[name] = path
         facts = (participant, session.condition, session.environment, session.simulated)
-        yield _Found(name, path, *facts, label_file, entry)
+        yield FoundSession(name, path, *facts, label_file, entry)
 
 
-def _refuse_mixture(found: list[_Found]) -> None:
+def _refuse_mixture(found: Iterable[FoundSession]) -> None:
     examples = {each.simulated: each.path for each in found}
     if len(examples) > 1:
         raise InputError(
@@ -162,7 +150,7 @@ def _refuse_mixture(found: list[_Found]) -> None:
         )
 
 
-def _prepared(found: _Found, cache: Cache, warnings: list[str]) -> PreparedSession:
+def _prepared(found: FoundSession, cache: Cache, warnings: list[str]) -> PreparedSession:
     summary = read_json(found.entry / SUMMARY)
     # Pruning must spare the transcripts too, or the next label would have them made again.
     for entry in (found.entry, *(cache.root / source for source in summary["sources"])):

@@ -23,22 +23,28 @@ OPEN_SESSIONS = 4
 
 
 @dataclass(frozen=True)
-class PreparedSession:
+class FoundSession:
+    """All that is kept of a session's manifest, so that memory hardly grows with a study."""
+
     id: str
     path: Path
     participant: str
     condition: str | None
     environment: str | None
     simulated: bool
+    labels: LabelFile
+    entry: Path
+    """Its folder in the cache. The name changes with the data, the stages and the labels."""
+
+
+@dataclass(frozen=True)
+class PreparedSession(FoundSession):
     clocks: Mapping[str, Any]
     """As sync.json describes them."""
     count: int
     """Of its interactions."""
     orphans: tuple[str, ...]
     """The ids of labels whose interaction is gone."""
-    labels: LabelFile
-    entry: Path
-    """Its folder in the cache. The name changes with the data, the stages and the labels."""
 
 
 class Study:

@@ -70,13 +70,6 @@ class Track(Generic[S_co]):
         """The raw time of an item, as a label stores it."""
         return Moment(self.name, int(self.stream.times_ns[index]), int(self._laps[index]))
 
-    def index(self, moment: Moment) -> int | None:
-        """The item at exactly this raw time, if the stream still has it."""
-        found = np.flatnonzero(
-            (self.stream.times_ns == moment.time_ns) & (self._laps == moment.lap)
-        )
-        return int(found[0]) if len(found) else None
-
     def to_raw(self, time_ns: int) -> Moment:
         """Any session time as a raw time of this stream."""
         if (index := self.nearest(time_ns, None)) is None:

@@ -65,7 +65,7 @@ class KeystrokeSegmenter(Segmenter):
             if event.name == self.options.discard
             and (before := bisect_right(starts_ns, event.time_ns))
         }
-        spans = []
+        spans: list[Span] = []
         for index, gap in enumerate(gaps):
             if not inside[index]:
                 spans += _strays(gap, *_edges_ns(gap, timeline))
