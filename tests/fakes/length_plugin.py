@@ -1,19 +1,20 @@
-"""A one-file plugin: a transcriber with no weights, which notes each call and can die on cue."""
+"""A one-file plugin: transcribers that need no download. One can die on cue."""
 
 import os
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from deixis import Component, Options, hookimpl
 from deixis.contracts.transcriber import Transcriber, Transcript, Word
+from deixis.voice.windows import passages
 
 
 class LengthOptions(Options):
     prefix: str = "sound"
-    notes: str | None = None
-    """A folder. Each clip adds a line to its `clips`, and whoever takes its `poison` is killed."""
+    poison: str | None = None
 
 
 class Length(Transcriber):
@@ -24,21 +25,28 @@ class Length(Transcriber):
 
     def transcribe(self, clips):
         for clip in clips:
-            if self.options.notes:
-                self._note(Path(self.options.notes))
+            take(self.options.poison)
             text = f"{self.options.prefix} {len(clip) / 16_000:.0f}"
             yield Transcript(text, (Word(text, 0, 10**8),)) if np.any(clip) else Transcript()
 
-    def _note(self, folder):
-        with (folder / "clips").open("a") as file:
-            file.write(f"{os.getpid()}\n")
-        try:
-            (folder / "poison").unlink()
-        except FileNotFoundError:
-            return
+
+class Voiced(Transcriber):
+    """The voice detection that both Whisper transcribers begin with, and none of their decoding."""
+
+    def __init__(self, options):
+        pass
+
+    def transcribe(self, clips):
+        return [Transcript(" ".join("speech" for _ in passages(0, clip))) for clip in clips]
+
+
+def take(poison):
+    """Kills the first process to come here while that file exists."""
+    with suppress(FileNotFoundError, TypeError):
+        Path(poison).unlink()
         os.kill(os.getpid(), signal.SIGKILL)
 
 
 @hookimpl
 def deixis_transcribers():
-    return [Component("length", Length, LengthOptions)]
+    return [Component("length", Length, LengthOptions), Component("voiced", Voiced)]
