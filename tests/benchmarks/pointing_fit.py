@@ -1,4 +1,4 @@
-"""Fits the `select` head's model of pointing errors to YouRefIt, and prints it beside the head's.
+"""Fits the `select` head's model of pointing errors to YouRefIt, and prints it for `cues.AIMS`.
 
     python -m tests.benchmarks.pointing_fit LABELS.jsonl
 
@@ -31,7 +31,7 @@ def fit(miss_rad, radius_rad):
 
     def loss():
         optimizer.zero_grad()
-        value = -log_odds(miss_rad, radius_rad, logs.exp(), strays=0).mean()
+        value = -log_odds(miss_rad, radius_rad, logs.exp()).mean()
         value.backward()
         return value
 
@@ -42,7 +42,7 @@ def fit(miss_rad, radius_rad):
 def main(labels):
     for source in JOINTS:
         aim, held_out = fit(*errors(labels, source, "train")), errors(labels, source, "test")
-        gain = log_odds(*held_out, torch.tensor(aim), strays=0).mean()
+        gain = log_odds(*held_out, torch.tensor(aim)).mean()
         print(f"{source}: fitted {Aim(*(round(value, 3) for value in aim))}")
         print(f"  {gain:.2f} nats better than chance on {len(held_out[0])} test rays")
 

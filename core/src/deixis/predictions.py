@@ -25,6 +25,8 @@ class Prediction:
     """The probability that this answer is right; None from a head that can't tell."""
     alternatives: tuple[Alternative, ...] = ()
     """The next likeliest answers."""
+    presence: float | None = None
+    """The probability that the image holds what the words name; the scores share it."""
     point_mm: tuple[float, float, float] | None = None
     """Where the object is in the camera's frame, if there was depth."""
     notes: tuple[str, ...] = ()
@@ -51,6 +53,7 @@ class Prediction:
                 Alternative(each["score"], box(each), each.get("choice"))
                 for each in fields["alternatives"]
             ),
+            presence=fields.get("presence"),
             point_mm=tuple(fields["point_mm"]) if "point_mm" in fields else None,
             notes=tuple(fields.get("notes", ())),
         )

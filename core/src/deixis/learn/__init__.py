@@ -1,6 +1,12 @@
 """The tensor contracts and the assembled model: the only part of the core that imports torch."""
 
-from deixis.learn.backbone import Backbone, JointBackbone, ProposingBackbone, SeparableBackbone
+from deixis.learn.backbone import (
+    MATCHES,
+    Backbone,
+    JointBackbone,
+    ProposingBackbone,
+    SeparableBackbone,
+)
 from deixis.learn.head import Head
 from deixis.learn.model import Model
 from deixis.learn.residual import Residual
@@ -8,6 +14,7 @@ from deixis.learn.tensors import MODALITIES, Batch, Candidates, Features, Modali
 from deixis.learn.trainer import Course, Curve, Trainer
 
 __all__ = [
+    "MATCHES",
     "MODALITIES",
     "Backbone",
     "Batch",

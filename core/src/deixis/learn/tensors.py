@@ -43,7 +43,7 @@ class Candidates:
     boxes: Tensor
     """(R, K, 4): x1, y1, x2, y2 as fractions of the original image's width and height."""
     scores: Tensor
-    """(R, K): how well each matches the text, as logits."""
+    """(R, K, 5): how well each box fits each of `deixis.learn.MATCHES`, as logits."""
 
     def to(self, device: torch.device) -> "Candidates":
         return Candidates(self.features.to(device), self.boxes.to(device), self.scores.to(device))

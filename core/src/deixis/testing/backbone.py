@@ -7,6 +7,7 @@ import torch
 from PIL import Image, ImageOps
 
 from deixis.learn import (
+    MATCHES,
     MODALITIES,
     Backbone,
     Features,
@@ -47,12 +48,24 @@ def check_backbone(backbone: Backbone) -> None:
         "count_tokens must grow with the text"
     )
     if isinstance(backbone, ProposingBackbone):
-        found = backbone.propose(together[0][:1], images[0].size, together[1])
-        _check_shapes("candidate", found.features, len(TEXTS))
-        assert found.scores.shape == found.features.mask.shape, "scores must be (R, K)"
-        assert found.boxes.shape == (*found.scores.shape, 4), "boxes must be (R, K, 4)"
-        assert ((found.boxes >= 0) & (found.boxes <= 1)).all(), (
-            "boxes must be fractions of the image"
+        _check_candidates(backbone, images[0])
+
+
+def _check_candidates(backbone: ProposingBackbone, image: Image.Image) -> None:
+    seen = backbone.encode_images([image])
+    found = backbone.propose(seen, image.size, backbone.encode_texts(TEXTS))
+    _check_shapes("candidate", found.features, len(TEXTS))
+    mask = found.features.mask
+    assert found.scores.shape == (*mask.shape, len(MATCHES)), "scores must be (R, K, matches)"
+    assert found.scores[mask].isfinite().all(), "scores must be finite"
+    assert found.boxes.shape == (*mask.shape, 4), "boxes must be (R, K, 4)"
+    boxes = found.boxes[mask]
+    assert ((boxes >= 0) & (boxes <= 1)).all(), "boxes must be fractions of the image"
+    assert (boxes[:, :2] <= boxes[:, 2:]).all(), "a box must be x1, y1, x2, y2"
+    for row, text in enumerate(TEXTS):
+        alone = backbone.propose(seen, image.size, backbone.encode_texts([text]))
+        assert close(alone.scores[alone.features.mask], found.scores[row][mask[row]]), (
+            "a text's candidates depend on the other texts"
         )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from deixis.learn import Batch, Candidates, Head, Widths
+from deixis.learn import MATCHES, Batch, Candidates, Head, Widths
 from deixis.predictions import Prediction
 from deixis.samples import Box, Picture, Sample
 from deixis.testing.tensors import WIDTHS, close, random_features
@@ -51,6 +51,22 @@ def check_head(build: Callable[[Widths], Head], needs: Collection[str] = ("boxes
     first = slice(len(batch.samples[0].choices) or 1)
     [alone] = _predict(head, replace(batch, samples=batch.samples[:1]), first)
     assert close(_numbers(alone), _numbers(predictions[0])), "a prediction depends on its batch"
+    if found := batch.candidates:
+        head = build(WIDTHS)  # the trained one may have learnt to pass over this very padding
+        # The last row has the most padding. Alone, it has none.
+        real = (slice(-1, None), slice(int(found.features.mask[-1].sum())))
+        tokens = replace(
+            found.features[-1:], tokens=found.features.tokens[real], mask=found.features.mask[real]
+        )
+        bare = Batch(
+            batch.samples[-1:],
+            {modality: each[-1:] for modality, each in batch.features.items()},
+            Candidates(tokens, found.boxes[real], found.scores[real]),
+        )
+        unpadded, padded = (_predict(head, each, slice(None))[-1] for each in (bare, batch))
+        assert close(_numbers(unpadded), _numbers(padded)), (
+            "a prediction depends on the padding of its candidates"
+        )
 
 
 def _batch(needs: Collection[str]) -> Batch:
@@ -64,9 +80,8 @@ def _batch(needs: Collection[str]) -> Batch:
     mask = features["vision"].mask
     offered = [BOXES[k % len(BOXES)].scaled(1 / (640 + k), 1 / 480) for k in range(mask.shape[1])]
     boxes = torch.tensor(offered) * mask[..., None]
-    return Batch(
-        samples, features, Candidates(features["vision"], boxes, torch.randn(mask.shape) * mask)
-    )
+    scores = (torch.randn(*mask.shape, len(MATCHES)) - 3) * mask[..., None]
+    return Batch(samples, features, Candidates(features["vision"], boxes, scores))
 
 
 @torch.no_grad()

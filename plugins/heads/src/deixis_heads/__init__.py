@@ -15,7 +15,7 @@ class MlpOptions(Options):
 
 
 class SelectOptions(Options):
-    hidden: PositiveInt = 64
+    hidden: PositiveInt = 32
     """The width of the hidden layers."""
     dropout: float = Field(default=0.1, ge=0, lt=1)
     """The share of hidden units dropped in training."""

@@ -41,7 +41,7 @@ class BoxHead(Head):
 
     def predict(self, output: Tensor, batch: Batch) -> list[Prediction]:
         return [
-            Prediction(box=s.image and Box(*corners).scaled(s.image.width, s.image.height))
+            Prediction(box=Box(*corners).scaled(s.image.width, s.image.height) if s.image else None)
             for corners, s in zip(output.clamp(0, 1).tolist(), batch.samples, strict=True)
         ]
 

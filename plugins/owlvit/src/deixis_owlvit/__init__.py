@@ -15,7 +15,8 @@ class OwlVitOptions(Options):
     candidates: PositiveInt = 48
     """How many boxes are offered, and cached, for each text."""
     size_px: PositiveInt | None = None
-    """The side of the square that the detector sees; by default, the one it was trained on."""
+    """The side of the square that the detector sees; by default, the one it was trained on.
+    For OWL-ViT that is 768, and 512 is the fast setting."""
 
     def checkpoints(self) -> list[Path | str]:
         return [self.model]

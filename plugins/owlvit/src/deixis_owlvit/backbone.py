@@ -1,7 +1,6 @@
 """OWL-ViT predicts a box and an embedding from each patch, and matches texts to the embeddings.
 
-A text's tokens here are the embeddings of its phrases, in the order of `MATCHES`, and then those
-of its words.
+A text's tokens here are the embeddings of its four phrases, in the order of `MATCHES`.
 """
 
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from functools import cached_property
 
 import torch
 from PIL.Image import Image
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import normalize
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoImageProcessor, AutoTokenizer
@@ -27,6 +26,9 @@ DETECTORS = {"owlvit": OwlViT, "owlv2": Owlv2}
 PHRASES = 4
 PLACES_TAKEN = (1.0, 1.0, 1.0, 4.0, 1.0)
 """How fast each kind of match runs out of turns at offering a box. A landmark needs but few."""
+TRAINED_SIZE_SHARE = 0.35
+"""A box's size is predicted relative to a patch, which covers more of a smaller image. The detector
+allows for that only in part, so its boxes fit best between the present and the trained patch."""
 
 
 class OwlVit(ProposingBackbone):
@@ -46,7 +48,12 @@ class OwlVit(ProposingBackbone):
                 f"model.backbone.size_px: {self.size_px} is no multiple of {vision.patch_size}, "
                 f"the patch size of {options.model}."
             )
-        self.side = self.size_px // vision.patch_size
+        side = self.size_px // vision.patch_size
+        bias = self.detector.compute_box_bias(side, side).clone()
+        bias[:, 2:] = bias[:, 2:].lerp(self.detector.box_bias[0, 2:], TRAINED_SIZE_SHARE)
+        self.box_bias = nn.Buffer(bias)
+        # A centre is predicted from its patch's far corner, as if patches had their trained size.
+        self.overshoot = vision.patch_size * (1 / self.size_px - 1 / vision.image_size) / 2
         self.processor = load_preprocessor(AutoImageProcessor, options.model)
         self.tokenizer = load_preprocessor(AutoTokenizer, options.model)
 
@@ -70,6 +77,7 @@ class OwlVit(ProposingBackbone):
     def propose(self, image: Features, size_px: tuple[int, int], texts: Features) -> Candidates:
         boxes = self._boxes(image.tokens, size_px)
         inside = (boxes[:, 2:] > boxes[:, :2]).all(dim=-1)
+        inside |= ~inside.any()  # a sliver of an image still gets an answer
         boxes, tokens = boxes[inside], image.tokens[0, inside]
         queries = torch.cat([self._things, texts.tokens.flatten(0, 1)])
         with torch.autocast(self.device.type, enabled=False):
@@ -120,11 +128,10 @@ class OwlVit(ProposingBackbone):
 
     def _boxes(self, tokens: Tensor, size_px: tuple[int, int]) -> Tensor:
         """(N, 4) corners as fractions of the image. One in OWLv2's padding has no area."""
-        grid = tokens.unflatten(1, (self.side, self.side))
         with torch.autocast(self.device.type, enabled=False):
-            found = self.detector.box_predictor(tokens.float(), grid, interpolate_pos_encoding=True)
-        centre, size = found[0].chunk(2, dim=-1)
-        corners = torch.cat([centre - size / 2, centre + size / 2], dim=-1)
+            offsets = self.detector.box_head(tokens[0].float())
+        centre, size = (offsets + self.box_bias).sigmoid().chunk(2, dim=-1)
+        corners = torch.cat([centre - size / 2, centre + size / 2], dim=-1) - self.overshoot
         if self.kind == "owlv2":  # it pads the image to a square, where OWL-ViT stretches it
             corners *= max(size_px) / corners.new_tensor(size_px * 2)
         return corners.clamp(0, 1)

@@ -13,18 +13,18 @@ and these few weights must go much further in a few hundred steps, so they are s
 
 
 class Brisk(nn.Module):
-    """A linear layer that learns `PACE` times faster."""
+    """A linear layer that learns `pace` times faster."""
 
-    def __init__(self, inputs: int, outputs: int, *, zero: bool = False) -> None:
+    def __init__(self, inputs: int, outputs: int, pace: float = PACE, *, zero: bool) -> None:
         super().__init__()
-        self.linear = nn.Linear(inputs, outputs)
+        self.pace, self.linear = pace, nn.Linear(inputs, outputs)
         with torch.no_grad():
             for weights in self.linear.parameters():
-                weights *= 0 if zero else 1 / PACE
+                weights.mul_(0 if zero else 1 / pace)
 
     def forward(self, inputs: Tensor) -> Tensor:
         outputs: Tensor = self.linear(inputs)
-        return PACE * outputs
+        return self.pace * outputs
 
 
 class Corrected(nn.Module):
@@ -33,9 +33,9 @@ class Corrected(nn.Module):
     def __init__(self, rule: Sequence[float], features: int, options: SelectOptions) -> None:
         super().__init__()
         self.rule = nn.Buffer(torch.tensor(rule))
-        self.linear = Brisk(features, 1, zero=True)
+        self.linear = Brisk(features, 1, 3 * PACE, zero=True)
         self.network = nn.Sequential(
-            Brisk(features, options.hidden),
+            Brisk(features, options.hidden, zero=False),
             nn.GELU(),
             nn.Dropout(options.dropout),
             Brisk(options.hidden, 1, zero=True),
@@ -43,4 +43,7 @@ class Corrected(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         correction: Tensor = self.linear(features) + self.network(features)
-        return features[..., : len(self.rule)] @ self.rule + correction[..., 0]
+        return self.by_rule(features) + correction[..., 0]
+
+    def by_rule(self, features: Tensor) -> Tensor:
+        return features[..., : len(self.rule)] @ self.rule

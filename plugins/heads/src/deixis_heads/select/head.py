@@ -11,12 +11,12 @@ from deixis.learn import Batch, Head, Widths
 from deixis.predictions import Alternative, Prediction
 from deixis.samples import Box, Sample
 from deixis_heads import SelectOptions
+from deixis_heads.select import looks, places
+from deixis_heads.select.correction import Corrected
 from deixis_heads.select.cues import CuePriors, usable
 from deixis_heads.select.layout import Layout, iou_with
-from deixis_heads.select.looks import Looks
 from deixis_heads.select.mismatches import mismatches
 from deixis_heads.select.perspective import as_camera_sees
-from deixis_heads.select.places import Places
 from deixis_heads.select.presence import Presence
 
 SAME_OBJECT_IOU = 0.5
@@ -42,7 +42,10 @@ class SelectHead(Head):
     def __init__(self, options: SelectOptions, widths: Widths) -> None:
         super().__init__()
         self.alternatives = options.alternatives
-        self.looks, self.places = Looks(options, widths), Places(options)
+        self.looks, self.places = (
+            looks.Looks(options, widths),
+            Corrected(places.RULE, places.FEATURES, options),
+        )
         self.cues, self.presence = CuePriors(options.stray_cues), Presence(options)
         # The log of the words' sharpness and of the presence's, and a shift of the presence.
         self.calibration = nn.Buffer(torch.zeros(3))
@@ -63,8 +66,10 @@ class SelectHead(Head):
         # Half precision can't tell neighbouring boxes or angles apart.
         with torch.autocast(fused.device.type, enabled=False):
             layout = Layout.of(found.boxes, found.features.mask)
-            looks = self.looks(fused.float(), found, layout, said)
-            words = looks + self.places(looks, found.scores, layout, said)
+            seen = looks.evidence(found.scores, layout, said)
+            placed = places.evidence(self.looks.score.by_rule(seen), found.scores, layout, said)
+            words = self.looks(seen, found.features.tokens, layout.real, fused.float())
+            words = words + self.places(placed)
             return Odds(
                 words.masked_fill(~layout.real, PADDING),
                 self.cues(found.boxes, batch.samples, cues),
@@ -84,6 +89,7 @@ class SelectHead(Head):
     def predict(self, output: Odds, batch: Batch) -> list[Prediction]:
         logits, presence = _calibrated(output, self.calibration)
         chances, same = logits.softmax(dim=-1), output.layout.iou >= SAME_OBJECT_IOU
+        same |= torch.eye(same.shape[1], dtype=torch.bool, device=same.device)  # boxes of no area
         predictions = []
         for row, (sample, there) in enumerate(
             zip(batch.samples, presence.sigmoid().tolist(), strict=True)
@@ -91,8 +97,8 @@ class SelectHead(Head):
             assert sample.image is not None
             boxes, size_px = output.layout.boxes[row], (sample.image.width, sample.image.height)
             best, *others = (
-                Alternative(there * chance, Box(*boxes[index].tolist()).scaled(*size_px))
-                for index, chance in _objects(chances[row], same[row], 1 + self.alternatives)
+                Alternative(there * chance, box.scaled(*size_px))
+                for box, chance in _objects(boxes, chances[row], same[row], 1 + self.alternatives)
             )
             absent = ["nothing in the image seems to match the words"] if there < 0.5 else []
             predictions.append(
@@ -100,6 +106,7 @@ class SelectHead(Head):
                     box=best.box,
                     score=best.score,
                     alternatives=tuple(others),
+                    presence=there,
                     notes=(*output.notes[row], *absent),
                 )
             )
@@ -144,14 +151,15 @@ def _surprise(logits: Tensor, credit: Tensor) -> Tensor:
     return -earned * credit.any(dim=-1)
 
 
-def _objects(chances: Tensor, same: Tensor, most: int) -> list[tuple[int, float]]:
-    """The likeliest distinct objects: each one's best box, and the chance of all its boxes."""
-    objects: list[tuple[int, float]] = []
+def _objects(boxes: Tensor, chances: Tensor, same: Tensor, most: int) -> list[tuple[Box, float]]:
+    """The likeliest distinct objects: the mean of each one's boxes, and the chance of them all."""
+    objects: list[tuple[Box, float]] = []
     while len(objects) < most:
         pooled = (same * chances).sum(dim=-1)
-        index = int((pooled + chances / 2).masked_fill(chances == 0, -1).argmax())
+        index = int((pooled + chances / 2).argmax())
         if objects and pooled[index] < LEAST_ALTERNATIVE:
             break
-        objects.append((index, min(float(pooled[index]), 1.0)))
+        mean = ((chances * same[index] / pooled[index]) @ boxes).clamp(0, 1)
+        objects.append((Box(*mean.tolist()), min(float(pooled[index]), 1.0)))
         chances = chances * ~same[index]
     return sorted(objects, key=lambda each: -each[1])

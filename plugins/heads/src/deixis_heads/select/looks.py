@@ -4,48 +4,60 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm
+from torch.nn.functional import layer_norm, pad
 
 from deixis.expressions import Expression
-from deixis.learn import Candidates, Widths
+from deixis.learn import MODALITIES, Widths
 from deixis_heads import SelectOptions
 from deixis_heads.select.correction import Corrected
 from deixis_heads.select.layout import Layout
 
-RULE = (1.0, 1.0, 0.0, 0.0, 0.5, 0.5)
+RULE = (0.7, 2.0, 0.0, 0.0, 1.0, 0.8)
 """The untrained weights of the five matches, and of the box's size."""
 FEATURES = 46
-RANK = 16
+RANK = 8
+QUERY_SCALES = (0.03, 0.3)
+"""How much the residual's vision and language features count. Given more say, the first mostly
+learns to recognise the training photos."""
 
 
 class Looks(nn.Module):
+    """Scores the evidence, and how each box's token suits the residual's features."""
+
     def __init__(self, options: SelectOptions, widths: Widths) -> None:
         super().__init__()
-        self.token = nn.Sequential(nn.Dropout(0.3), nn.Linear(widths["vision"], RANK))
-        self.query = nn.Sequential(nn.Dropout(0.3), nn.Linear(sum(widths.values()), RANK))
-        self.score = Corrected(RULE, FEATURES + 2 * RANK, options)
+        self.widths = [widths[modality] for modality in MODALITIES]
+        self.score = Corrected(RULE, FEATURES, options)
+        self.token = nn.Linear(widths["vision"], 1 + RANK, bias=False)
+        nn.init.zeros_(self.token.weight)
+        self.query = nn.Sequential(nn.Dropout(0.3), nn.Linear(sum(self.widths), RANK, bias=False))
+        self.dropout = nn.Dropout(options.dropout)
 
-    def forward(
-        self, fused: Tensor, found: Candidates, layout: Layout, said: Sequence[Expression]
-    ) -> Tensor:
+    def forward(self, evidence: Tensor, tokens: Tensor, real: Tensor, fused: Tensor) -> Tensor:
         """(B, K) logits."""
-        token = self.token(found.features.tokens)
-        query = self.query(layer_norm(fused, fused.shape[-1:]))[:, None]
-        features = [*_evidence(found.scores, layout, said), token, token * query]
-        logits: Tensor = self.score(torch.cat(features, dim=-1))
+        token, real = self.token(tokens), real[..., None]
+        # One image's tokens are mostly alike, and dropout would turn what they share into noise.
+        token = token - (token * real).sum(dim=1, keepdim=True) / real.sum(dim=1, keepdim=True)
+        parts = zip(fused.split(self.widths, dim=-1), QUERY_SCALES, strict=True)
+        query = self.query(torch.cat([layer_norm(x, x.shape[-1:]) * by for x, by in parts], dim=-1))
+        suits = self.dropout(token) @ pad(query, (1, 0), value=1)[..., None]
+        logits: Tensor = self.score(evidence) + suits[..., 0]
         return logits
 
 
-def _evidence(matches: Tensor, layout: Layout, said: Sequence[Expression]) -> list[Tensor]:
+def evidence(matches: Tensor, layout: Layout, said: Sequence[Expression]) -> Tensor:
+    """(B, K, FEATURES)"""
     behind = layout.below_best(matches).clamp(min=-12)
     shares = (behind.exp() * layout.real[..., None]).clamp(min=1e-9)
     shares = shares / shares.sum(dim=1, keepdim=True)
     log_size = layout.size.log()
     parts = [[bool(e.subject), e.relation == "with", bool(e.landmark), bool(e.sides)] for e in said]
+    # Words that name nothing, as in "the one by the lamp", say nothing of its looks.
+    counts = [[bool(e.subject)] * 3 + [bool(e.landmark), True] for e in said]
     # "Blue shirt" means the person who holds the best shirt, and a part is seldom what is meant.
     neighbours = (layout.iou**2, layout.holds**2, layout.holds.mT**2)
-    return [
-        behind / 2,
+    features = [
+        behind / 2 * matches.new_tensor(counts)[:, None],
         log_size.mean(dim=-1, keepdim=True) + 1.5,
         (matches + 4).clamp(min=-8) / 3,
         (matches[..., :-1] - matches[..., -1:]).clamp(min=-10) / 3 + 1,
@@ -57,3 +69,4 @@ def _evidence(matches: Tensor, layout: Layout, said: Sequence[Expression]) -> li
         layout.size * 2,
         matches.new_tensor(parts)[:, None].expand(-1, matches.shape[1], -1),
     ]
+    return torch.cat(features, dim=-1)

@@ -22,6 +22,9 @@ def as_camera_sees(sample: Sample) -> tuple[Expression, list[str]]:
     """
     said, facing = parse(sample.text), sample.cues.facing_camera
     if (said.perspective or sample.perspective) != "speaker" or facing is False:
+        # Unless a speaker is seen, "closest to me" is said from behind the camera.
+        if facing and said.from_speaker and "nearness" in said.sides:
+            said = replace(said, sides={**said.sides, "nearness": -said.sides["nearness"]})
         return said, []
     sides = {axis: -sign if axis in TURNED_AXES else sign for axis, sign in said.sides.items()}
     turned = replace(said, sides=sides, relation=TURNED.get(said.relation, said.relation))

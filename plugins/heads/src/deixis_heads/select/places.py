@@ -8,20 +8,18 @@ from collections.abc import Sequence
 from typing import get_args
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from deixis.expressions import Axis, Expression, Relation
-from deixis.learn.backbone import MATCHES
-from deixis_heads import SelectOptions
-from deixis_heads.select.correction import Corrected
+from deixis.learn import MATCHES
 from deixis_heads.select.layout import Layout
 
 AXES: tuple[Axis, ...] = get_args(Axis)
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
 
-TOWARDS = (2.0, 1.5, 1.0, 0.5, 1.0)
-MISCOUNT = (-2.0, -1.0, -1.0, -0.5, -1.0)
-BY_LANDMARK = (1.0, 1.0, 0.7, 0.7, 0.3, 0.3, 0.3, 0.3)
+TOWARDS = (3.0, 3.0, 1.2, 0.7, 1.2)
+MISCOUNT = (-1.5, -1.0, -0.7, -0.4, -0.7)
+BY_LANDMARK = (1.8, 1.8, 1.0, 1.0, 1.0, 1.0, 0.7, 0.7, 0.5)
 RULE = (*TOWARDS, *MISCOUNT, *BY_LANDMARK)
 """The untrained weights, by axis and by relation."""
 FEATURES = len(RULE) + 2 * len(AXES) + len(RELATIONS) + 5
@@ -30,49 +28,40 @@ RIVAL_WITHIN = 2.0
 """A box whose looks are this many logits behind the best has even odds of counting as a rival."""
 
 
-class Places(nn.Module):
-    def __init__(self, options: SelectOptions) -> None:
-        super().__init__()
-        self.score = Corrected(RULE, FEATURES, options)
+def evidence(looks: Tensor, matches: Tensor, layout: Layout, said: Sequence[Expression]) -> Tensor:
+    """(B, K, FEATURES). The (B, K) logits `looks` tell which boxes are look-alikes."""
+    behind = layout.below_best(looks[..., None])
+    signs = looks.new_tensor([[e.sides.get(axis, 0) for axis in AXES] for e in said])[:, None]
+    ordinal = looks.new_tensor([e.ordinal for e in said])[:, None, None]
+    relation = looks.new_tensor([[e.relation == r for r in RELATIONS] for e in said])[:, None]
+    position, apart, shares = _positions(layout), layout.apart, layout.softmax(looks)
+    along = position * signs
 
-    def forward(
-        self, looks: Tensor, matches: Tensor, layout: Layout, said: Sequence[Expression]
-    ) -> Tensor:
-        """(B, K) logits, to add to `looks`."""
-        behind = layout.below_best(looks[..., None])
-        signs = looks.new_tensor([[e.sides.get(axis, 0) for axis in AXES] for e in said])[:, None]
-        ordinal = looks.new_tensor([e.ordinal for e in said])[:, None, None]
-        relation = looks.new_tensor([[e.relation == r for r in RELATIONS] for e in said])[:, None]
-        position, apart, shares = _positions(layout), layout.apart, layout.softmax(looks)
-        along = position * signs
+    # Several boxes of one object share its one vote.
+    rival = (2 * (behind + RIVAL_WITHIN)).sigmoid() * layout.real[..., None]
+    rival = rival / ((1 - apart) @ rival).clamp(min=1)
+    ahead = (10 * (along.mT[:, :, None] - along.mT[..., None])).sigmoid() * apart[:, None]
+    rivals_ahead = (ahead @ rival[:, None])[..., 0].mT
+    miscount = (rivals_ahead - (ordinal - 1)).abs()
+    # "The middle one" has as many rivals to its left as to its right.
+    sideways = (10 * (position[:, None, :, 0] - position[..., :1])).tanh() * apart
+    miscount = torch.cat([miscount[..., :-1], (sideways @ rival).abs()], dim=-1)
 
-        # Several boxes of one object share its one vote.
-        rival = (2 * (behind + RIVAL_WITHIN)).sigmoid() * layout.real[..., None]
-        rival = rival / ((1 - apart) @ rival).clamp(min=1)
-        ahead = (10 * (along.mT[:, :, None] - along.mT[..., None])).sigmoid() * apart[:, None]
-        rivals_ahead = (ahead @ rival[:, None])[..., 0].mT
-        miscount = (rivals_ahead - (ordinal - 1)).abs()
-        # "The middle one" has as many rivals to its left as to its right.
-        sideways = (10 * (position[:, None, :, 0] - position[..., :1])).tanh() * apart
-        miscount = torch.cat([miscount[..., :-1], (sideways @ rival).abs()], dim=-1)
-
-        landmark = layout.softmax(2 * matches[..., MATCHES.index("landmark")])
-        by_landmark = (_relations(layout, apart) @ landmark[:, None, :, None])[..., 0].mT
-        features = [
-            along * (ordinal == 1),
-            miscount.log1p() * signs.abs(),
-            ((by_landmark + 0.05).log() + 1.5) * relation,
-            along - shares[:, None] @ along,
-            signs.abs(),
-            relation,
-            (ordinal > 1).float(),
-            behind.clamp(min=-10) / 3,
-            (apart @ rival).log1p(),
-            position[..., 2:4],
-        ]
-        shape = (*looks.shape, -1)
-        logits: Tensor = self.score(torch.cat([each.expand(shape) for each in features], dim=-1))
-        return logits
+    landmark = layout.softmax(2 * matches[..., MATCHES.index("landmark")])
+    by_landmark = (_relations(layout, apart) @ landmark[:, None, :, None])[..., 0].mT
+    features = [
+        along * (ordinal == 1),
+        miscount.log1p() * signs.abs() * ordinal.clamp(max=2),
+        ((by_landmark + 0.05).log() + 1.5) * relation,
+        along - shares[:, None] @ along,
+        signs.abs(),
+        relation,
+        (ordinal > 1).float(),
+        behind.clamp(min=-10) / 3,
+        (apart @ rival).log1p(),
+        position[..., 2:4],
+    ]
+    return torch.cat([each.expand(*looks.shape, -1) for each in features], dim=-1)
 
 
 def _positions(layout: Layout) -> Tensor:
@@ -106,6 +95,7 @@ def _relations(layout: Layout, apart: Tensor) -> Tensor:
         "front": close * nearer,
         "behind": close * (1 - nearer),
         "near": close * apart,
+        "far": distance / (distance + 4),
         "with": torch.maximum(layout.holds, layout.holds.mT),
     }
     return torch.stack([fits[name] for name in RELATIONS], dim=1)

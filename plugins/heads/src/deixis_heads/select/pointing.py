@@ -1,7 +1,7 @@
 """How likely a ray is if it is meant for a given box.
 
 The angle by which a ray misses the box's centre follows Student's t, wider for a box that looks
-larger from the ray's origin. Some rays are strays that say nothing, so no ray can rule a box out.
+larger from the ray's origin.
 """
 
 import math
@@ -33,9 +33,10 @@ def misses(rays_px: Tensor, boxes_px: Tensor) -> tuple[Tensor, Tensor]:
     return (turn + math.pi) % math.tau - math.pi, radius_rad
 
 
-def log_odds(miss_rad: Tensor, radius_rad: Tensor, aim: Tensor, strays: float) -> Tensor:
+def log_odds(miss_rad: Tensor, radius_rad: Tensor, aim: Tensor) -> Tensor:
     """The log of how much likelier each miss is than by chance. `aim` is (..., 3), as in `Aim`."""
     scale_rad, share, freedom = aim.unbind(-1)
     spread = torch.hypot(scale_rad, share * radius_rad)
     density = torch.distributions.StudentT(freedom, 0, spread, validate_args=False)
-    return (strays + (1 - strays) * math.tau * density.log_prob(miss_rad).exp()).log()
+    odds: Tensor = density.log_prob(miss_rad) + math.log(math.tau)
+    return odds

@@ -10,7 +10,7 @@ from deixis_heads import SelectOptions
 from deixis_heads.select.correction import Corrected
 from deixis_heads.select.layout import Layout
 
-RULE = (2.0, 1.0, 1.0, 0.0, 0.0, 0.0)
+RULE = (4.8, 1.5, 1.3, 0.7, 0.3, -1.8)
 """The untrained log-odds: a constant, then a weight for the best of each of the five matches."""
 FEATURES = 14
 UNNAMED = 4.0
