@@ -42,7 +42,9 @@ def settle(page, interaction=None):
     page.locator("#saved[data-state=saved]").wait_for()
     if interaction:
         page.locator("#name").get_by_text(interaction, exact=True).wait_for()
-    page.locator("#sheet[aria-busy=false] .view:not([data-frame=''])[data-frame]").last.wait_for()
+    page.locator("#sheet[aria-busy=false] .view:not([data-frame=''])[data-frame]").last.wait_for(
+        state="attached"
+    )
 
 
 def drag_box(page, view, size_px, box_px):

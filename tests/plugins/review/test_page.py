@@ -12,6 +12,11 @@ from tests.fakes import counting_plugin
 from tests.fakes.browser import drag_box, reviewing, settle
 
 SIZE_PX = (64, 48)
+FRAMES_SHOWN = """view => {
+  const seen = [];
+  new MutationObserver(() => seen.push(+view.dataset.frame)).observe(view, { attributes: true });
+  return seen;
+}"""
 
 
 def press(page, *keys):
@@ -154,10 +159,11 @@ def test_the_mouse_moves_box_bounds_and_moment_and_finds_an_interaction(folder, 
     assert after.perspective == "speaker"
 
     canonical = shown(page)
+    played = page.locator("[data-view='exo.color']").evaluate_handle(FRAMES_SHOWN)
     page.keyboard.press("Space")
-    page.locator(f"[data-view='exo.color']:not([data-frame='{canonical}'])").wait_for()
     page.locator("[data-command=play][aria-pressed=false]").wait_for()
     page.locator(f"[data-view='exo.color'][data-frame='{canonical}']").wait_for()
+    assert min(played.json_value()) < canonical
 
 
 def test_markup_stays_text_and_no_edit_is_lost_unnoticed(folder, ids, visit):
@@ -171,7 +177,8 @@ def test_markup_stays_text_and_no_edit_is_lost_unnoticed(folder, ids, visit):
     retype(page, "that cup")
     assert markup in page.locator("#question[open] p").inner_text()
     assert page.inner_text("#saved") == "Not saved"
-    page.keyboard.press("Enter")  # meant for the page, so it answers nothing
+    for key in ("Enter", "Escape"):  # meant for the page, so they answer nothing
+        page.keyboard.press(key)
     page.get_by_role("button", name="Keep theirs").click()
     settle(page)
     assert page.input_value("#transcript") == folder.label(ids[1])["transcript"]["value"] == markup

@@ -12,6 +12,7 @@ import numpy as np
 import deixis
 from deixis.cues.recorded import SessionCues
 from deixis.errors import InputError
+from deixis.predictions import Alternative
 from deixis.progress import counter, say, warn
 from deixis.spec.loader import Spec
 from deixis.spec.model import ModelSection
@@ -71,7 +72,7 @@ class Proposer:
             )
         return [
             {"box_px": box_px, "by": "model", "source": self.name, "score": each.score}
-            for each in (best, *best.alternatives)
+            for each in (Alternative(best.score or 0, best.box), *best.alternatives)
             if each.box and (box_px := clipped(each.box, (image.shape[1], image.shape[0])))
         ]
 

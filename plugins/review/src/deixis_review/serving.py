@@ -7,9 +7,8 @@ import webbrowser
 from threading import Thread
 from urllib.parse import urlsplit
 
-import waitress
 from flask import Flask, Response, abort, request
-from waitress.server import BaseWSGIServer
+from waitress.server import BaseWSGIServer, create_server
 
 from deixis.errors import InputError
 from deixis.progress import say
@@ -49,7 +48,7 @@ def serve(app: Flask, port: int | None, browser: bool) -> None:
     """Prints the page's address, and returns on Ctrl-C."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # frames are asked for in bursts
     server = _listen(app, port)
-    address = f"http://{HOST}:{server.socket.getsockname()[1]}/"
+    address = f"http://{HOST}:{server.getsockname()[1]}/"
     print(address, flush=True)
     say("Review at that address. Every edit is saved at once; Ctrl-C stops the server.")
     # Without a screen, `webbrowser` would start a text browser in this terminal.
@@ -60,7 +59,7 @@ def serve(app: Flask, port: int | None, browser: bool) -> None:
 
 def _listen(app: Flask, port: int | None) -> BaseWSGIServer:
     try:
-        server = waitress.create_server(
+        server = create_server(
             app,
             host=HOST,
             port=USUAL_PORT if port is None else port,

@@ -20,7 +20,7 @@ function legend({ rays, gaze_px, lacks }) {
 function aboutBox({ by, source }) {
   const adjust = button("nudge", "Adjust", "B");
   if (by !== "person") return [says(`Box by the ${by}`, "accepted"), adjust];
-  const text = source ? `Box confirmed by a person, from ${source}` : "Box by a person";
+  const text = source ? `Confirmed, from ${source}` : "Box by a person";
   return [says(text, "accepted"), adjust, button("removeBox", "Remove", "Del")];
 }
 

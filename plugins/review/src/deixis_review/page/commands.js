@@ -36,9 +36,10 @@ const showing = (step) => async () => {
   if (id) jumpTo(id);
 };
 
+/** First widens a search to every interaction, and then drops it. */
 function showAll() {
+  if ($("#show").value === "all") $("#search").value = "";
   $("#show").value = "all";
-  $("#search").value = "";
   relist();
 }
 

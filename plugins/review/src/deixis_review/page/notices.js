@@ -20,6 +20,8 @@ export function question({ title, text, no, yes }) {
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
+    // Escape, pressed to leave a field, must not throw an edit away.
+    dialog.onclose = () =>
+      dialog.returnValue ? resolve(dialog.returnValue === "yes") : dialog.showModal();
   });
 }

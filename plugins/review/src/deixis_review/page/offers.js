@@ -10,13 +10,7 @@ const asked = new Recent(500); // Of a frame: `{proposals, chosen}`, and no prop
 let asking = false;
 
 function entry(sheet, view, still) {
-  const key = JSON.stringify([
-    sheet.id,
-    view.name,
-    still.index,
-    sheet.transcript,
-    sheet.perspective,
-  ]);
+  const key = JSON.stringify([sheet.id, view.name, still.index, sheet.transcript]);
   if (!asked.has(key)) asked.set(key, { proposals: state.study.proposes ? null : [], chosen: 0 });
   return asked.get(key);
 }

@@ -26,17 +26,10 @@ export function cueShapes({ rays, gaze_px }, lens) {
 /** `kind` is "box", "offer", or "ghost" for the box of another frame. */
 export function boxShapes(box_px, kind, lens) {
   const [x1, y1, x2, y2] = lens.toStage(box_px);
-  const outline = svg("rect", { class: kind, x: x1, y: y1, width: x2 - x1, height: y2 - y1 });
-  const corners =
-    kind === "box"
-      ? [
-          [x1, y1],
-          [x2, y1],
-          [x1, y2],
-          [x2, y2],
-        ]
-      : [];
+  const place = { x: x1, y: y1, width: x2 - x1, height: y2 - y1 };
+  const layers = kind === "ghost" ? [kind] : ["casing", kind]; // seen on any background
+  const corners = kind === "box" ? [x1, x2].flatMap((x) => [y1, y2].map((y) => [x, y])) : [];
   const square = { class: "handle", width: HANDLE_PX, height: HANDLE_PX };
   const handle = ([x, y]) => svg("rect", { ...square, x: x - HANDLE_PX / 2, y: y - HANDLE_PX / 2 });
-  return [outline, ...corners.map(handle)];
+  return [...layers.map((name) => svg("rect", { ...place, class: name })), ...corners.map(handle)];
 }

@@ -30,9 +30,14 @@ function drawMarks() {
   const title = "The canonical moment. Drag to move it.";
   const moment = (at_ms, number) => place(html("i", { "data-grip": number, title }), at_ms);
   $("#moments").replaceChildren(...sheet.moments_ms.map(moment));
-  const word = ({ text, start_ms }, at) =>
-    place(html("span", {}, text), start_ms, sheet.words[at + 1]?.start_ms ?? sheet.span_ms[1]);
-  $("#words").replaceChildren(...sheet.words.map(word));
+  // Each word's box reaches to the next word. One that needs more room pushes the rest along.
+  const starts = [0, ...sheet.words.map(({ start_ms }) => share(start_ms))];
+  const words = ["", ...sheet.words.map(({ text }) => text)].map((text, at) => {
+    const word = html("span", {}, text);
+    word.style.flexBasis = `${100 * ((starts[at + 1] ?? starts[at]) - starts[at])}%`;
+    return word;
+  });
+  $("#words").replaceChildren(...words);
 }
 
 function drawSound() {
