@@ -1,0 +1,48 @@
+"""An interaction's skeleton, inertial, gaze and other readings as JSON."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from deixis.contracts.exporter import Excerpt
+from deixis.sessions.manifest import as_name
+
+
+def readings(excerpt: Excerpt) -> dict[str, dict[str, list[dict[str, Any]]]]:
+    """By file name, then by view: rows with `time_ns` since the interaction's start."""
+    files: dict[str, dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
+    for cut in excerpt.readings:
+        for time_ns, data in cut:
+            for name, fields in _fields(cut.kind, data):
+                row = {"time_ns": time_ns - excerpt.start_ns} | _plain(fields)
+                files[f"{name}.json"][cut.view].append(row)
+    return files
+
+
+def _fields(kind: str, data: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    match kind:
+        case "imu":
+            yield "accelerometer", {"accel_m_s2": data.accel_m_s2}
+            yield "gyroscope", {"gyro_rad_s": data.gyro_rad_s}
+        case "skeleton":
+            yield kind, {"bodies": [body._asdict() for body in data]}
+        case "gaze":
+            yield kind, data._asdict()
+        case "events":
+            yield kind, {"name": data}
+        case _:
+            yield f"other-{as_name(kind)}", {"data": data}
+
+
+def _plain(value: Any) -> Any:
+    """JSON has neither arrays nor NaN."""
+    if isinstance(value, np.ndarray):
+        return _plain((value.astype(float).round(5) if value.dtype.kind == "f" else value).tolist())
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

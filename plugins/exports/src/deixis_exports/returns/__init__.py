@@ -1,0 +1,1 @@
+"""The way back for the boxes that annotators drew on a `coco` export."""

@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deixis import InputError
+from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
+
+
+def import_boxes(
+    spec: SpecFile,
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="COCO or Label Studio JSON, or a zip with it.")
+    ],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Also replace boxes that a person made before.")
+    ] = False,
+    skip_faulty: Annotated[
+        bool, typer.Option("--skip-faulty", help="Take the other boxes though some are faulty.")
+    ] = False,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Take back the boxes that annotators drew on a `coco` export."""
+    checked = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
+
+    from deixis.study.prepare import prepare
+    from deixis_exports.returns.documents import read_returned
+    from deixis_exports.returns.matching import match, save
+
+    returned = read_returned(file)
+    with checked.sections.executor.build() as executor:
+        study = prepare(checked, executor)
+    found = match(returned, study, replace)
+    faults = [f"{file}: {fault}" for fault in found.faults]
+    if faults and not skip_faulty:
+        advice = f"Nothing was taken. Mend these, or take the {len(found.new)} sound boxes"
+        raise InputError(f"{advice} with --skip-faulty.", *faults)
+    save(found, study, file.name)
+    print(
+        f"Boxes taken: {len(found.new)}. Unchanged: {found.unchanged}. "
+        f"Images with no box: {found.empty}."
+    )
+    if found.kept:
+        print("A person's earlier box was kept (--replace takes the new):", *found.kept, sep="\n  ")
+    if faults:
+        print("Skipped:", *faults, sep="\n  ")

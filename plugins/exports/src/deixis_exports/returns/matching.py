@@ -1,0 +1,122 @@
+"""Finds the frame of each returned box. What doesn't fit exactly is reported, never guessed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from deixis.progress import track
+from deixis.release.stills import canonical_frames
+from deixis.samples import Box
+from deixis.study.interactions import FrameBox
+from deixis.study.labels import BoxLabel, Moment
+from deixis.study.study import Study
+from deixis_exports.returns.documents import Drawn, Returned
+
+SAME_PX = 0.05
+"""Tools round coordinates, so a box that moved by less than this is untouched."""
+OVERHANG = 0.05
+"""The share of a side by which a box may overshoot the image, and is then trimmed."""
+_UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}(-|__)")
+"""Label Studio puts one before a file's name when it takes it in, and when it gives it out."""
+
+
+class _Frame(NamedTuple):
+    interaction: str
+    moment: Moment
+    size_px: tuple[int, int]
+    box: FrameBox | None
+
+
+@dataclass
+class Matches:
+    new: list[tuple[str, Moment, Box]] = field(default_factory=list)
+    """With the interaction's id, in the study's order."""
+    unchanged: int = 0
+    empty: int = 0
+    kept: list[str] = field(default_factory=list)
+    """The images on which a person had put another box."""
+    faults: list[str] = field(default_factory=list)
+
+
+def match(returned: Iterable[Returned], study: Study, replace: bool) -> Matches:
+    frames, found = _frames(study), Matches()
+    drawn: dict[str, list[Drawn]] = defaultdict(list)
+    for image in returned:
+        file_name = re.split(r"[/\\=]", unquote(image.name))[-1]
+        name = _safe(file_name.rpartition(".")[0])
+        while name not in frames and (prefix := _UPLOAD_PREFIX.match(name)):
+            name = name[prefix.end() :]
+        if name in frames:
+            drawn[name] += image.boxes
+        else:
+            found.faults.append(
+                f"{file_name}: no canonical frame has this id. The file was renamed, or its "
+                "interaction or canonical moment has changed or gone since the export."
+            )
+    for name, frame in ((name, frame) for name, frame in frames.items() if name in drawn):
+        if not drawn[name]:
+            found.empty += 1
+            continue
+        try:
+            box = _checked(drawn[name], frame.size_px)
+        except ValueError as fault:
+            found.faults.append(f"{name}: {fault}.")
+            continue
+        old = frame.box if frame.box and frame.box.confirmed else None
+        if old and _same(old.box_px, drawn[name][0].box_px):
+            found.unchanged += 1
+        elif old and old.by == "person" and not replace:
+            found.kept.append(name)
+        else:
+            found.new.append((frame.interaction, frame.moment, box))
+    return found
+
+
+def save(found: Matches, study: Study, source: str) -> None:
+    for interaction, moment, box in track(found.new, "Saving boxes"):
+        label = study.label(interaction).with_box(BoxLabel(moment, box, "person", source))
+        study.save(interaction, label)
+
+
+def _frames(study: Study) -> dict[str, _Frame]:
+    return {
+        _safe(name): _Frame(
+            each.id, view.moment(index), view.stream.size_px, each.box(view.name, moment_ns)
+        )
+        for each in track(study.interactions, "Finding frames")
+        for name, moment_ns, view, index in canonical_frames(each, study.timeline(each.session))
+    }
+
+
+def _safe(name: str) -> str:
+    """As Label Studio stores an upload."""
+    return re.sub(r"[^\w.-]", "", name.replace(" ", "_"))
+
+
+def _checked(drawn: Sequence[Drawn], size_px: tuple[int, int]) -> Box:
+    """Raises `ValueError` unless they are one upright box in an image of this size."""
+    (width, height), box = size_px, drawn[0].box_px
+    for each in drawn:
+        if None in each.size_px:
+            raise ValueError("the image's size isn't given, so it may have been resized")
+        if each.size_px != size_px:
+            seen = "x".join(f"{side:g}" for side in each.size_px)
+            raise ValueError(f"the image was resized from {width}x{height} to {seen}")
+        if each.turned:
+            raise ValueError("the box or the image is rotated")
+        if not _same(each.box_px, box):
+            raise ValueError(f"it has {len(drawn)} boxes, and one object was meant")
+    shares = box.scaled(1 / width, 1 / height)
+    if min(shares) < -OVERHANG or max(shares) > 1 + OVERHANG:
+        raise ValueError(f"the box lies outside the {width}x{height} image")
+    box = Box(max(box.x1, 0), max(box.y1, 0), min(box.x2, width), min(box.y2, height))
+    if min(box.x2 - box.x1, box.y2 - box.y1) < 1:
+        raise ValueError("the box is less than a pixel wide or high")
+    return Box(*(round(px, 2) for px in box))
+
+
+def _same(one: Box, other: Box) -> bool:
+    return all(abs(a - b) < SAME_PX for a, b in zip(one, other, strict=True))
