@@ -141,6 +141,7 @@ def test_an_excerpt_holds_only_its_own_time(spec):
     ("transcript", "leaves"),
     [
         ("Give that to Tamsin, please.", False),
+        ("It is Ibrahím's cup.", False),
         ("i am odile quennell", False),
         ("Green cup. Green one, the green one.", True),
     ],
@@ -221,6 +222,7 @@ def test_the_command_says_who_was_left_out(spec, cli, tmp_path):
     [
         (["cocoa"], 'Did you mean "coco"?'),
         (["coco", "--set", "coco.view=[exo]"], 'Did you mean "views"?'),
+        (["coco", "--set", "coco.font=none.ttf"], "as a font"),
         (["coco", "--set", "coco.views=[exe]"], 'Did you mean "exo"?'),
     ],
 )

@@ -16,7 +16,7 @@ ID;Release consent;Full name;E-mail;Age;Robots before;Strategy;Naturalness
 01;Yes;Ann Lee;ann@example.org;20;y;Both;4
 02;TRUE;Bo Ek;bo@example.org;30;Yes;both ;4,5
 03;no;Cy Oh;cy@example.org;prefer not to say;FALSE;[bold]Speech;
-04;maybe;Di Vu;di@example.org;40;;Both;4
+04;maybe;Di Vu;di@example.org;40;;\uff22oth.;4
 """
 
 
@@ -84,6 +84,9 @@ def test_it_can_count_only_what_would_be_released(spec, cli):
     stats = figures(cli, spec, "--released")
     assert list(stats["environment"]) == ["lab"]
     assert stats["surveys"]["age"]["mean"] == 25
+    study = prepared(spec)
+    edit(study, study.interactions[0], status="accepted")
+    assert figures(cli, spec, "--accepted")["total"]["interactions"] == 1
 
 
 def test_the_tables_show_answers_as_text_and_no_names(spec, cli):

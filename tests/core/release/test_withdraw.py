@@ -114,7 +114,7 @@ def test_only_their_row_leaves_the_participants_file(spec, cli):
     row, tail = 'S04;y;"two\r\nlines"\r\n', ";;\r\nS040;TRUE;é\r\nS05;no;"
     file = spec.with_name("participants.csv")
     file.write_bytes((head + row + tail).encode())
-    assert cli("withdraw", spec, "S04", "--yes").code == 0
+    assert "participants.csv: it mentions S04" in cli("withdraw", spec, "S04", "--yes").out
     assert file.read_bytes() == (head + tail).encode()
 
 

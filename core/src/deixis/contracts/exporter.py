@@ -2,7 +2,7 @@
 
 Consent is settled before an exporter is called. A `Release` holds only what may leave the study:
 no one without consent, no rejected or withheld interaction, no time between interactions, no
-column of the participants file, no detail of a device but its calibration, and no path.
+column of the participants file, and no detail of a device but its calibration.
 """
 
 from abc import ABC, abstractmethod

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import mean, stdev
 from typing import Any
+from unicodedata import normalize
 
 from deixis.release.names import NAME_COLUMN
 from deixis.study.participants import CONSENT_COLUMN, NO, YES, Participant
@@ -20,9 +21,11 @@ def tallies(people: Sequence[Participant]) -> dict[str, dict[str, Any]]:
     answers unless those are too many, and for numbers their `mean`, `sd`, `min` and `max`."""
     columns: dict[str, list[str]] = defaultdict(list)
     for person in people:
-        for column, answer in {CONSENT_COLUMN: person.consent, **person.answers}.items():
+        columns[CONSENT_COLUMN] += filter(None, [person.consent])  # as typed, as exports take it
+        for column, answer in person.answers.items():
             if not (NAME_COLUMN.fullmatch(column) or CONTACT_COLUMN.fullmatch(column)):
-                columns[column] += [" ".join(answer.split())] if answer else []
+                tidied = " ".join(normalize("NFKC", answer).split()).removesuffix(".")
+                columns[column] += [tidied] if tidied else []
     return {column: _tally(column, answers) for column, answers in columns.items()}
 
 

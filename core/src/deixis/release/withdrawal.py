@@ -71,11 +71,12 @@ def plan_withdrawal(spec: Spec, participant: str) -> Withdrawal:
     beyond += _trained(spec, outputs)
     beyond += _origins(sessions)
     beyond += (f"{path}: a damaged session, of whom is unknown" for path in unreadable)
-    handled = {study.withdrawals, study.participants, *(each.path for each in erasures)}
+    edits = {each.path: each.edit for each in erasures if each.edit}
     beyond += (
         f"{file}: it mentions {participant}"
         for file in _texts(spec, outputs)
-        if file not in handled and erasing.mentions(file.read_bytes(), participant)
+        if file != study.withdrawals
+        and erasing.mentions(edits.get(file, bytes)(file.read_bytes()), participant)
     )
     beyond += [
         "Recordings on a device, on the eye tracker's phone, or in Pupil Cloud",

@@ -12,6 +12,9 @@ def stats(
     released: Annotated[
         bool, typer.Option("--released", help="Count only what an export would hold.")
     ] = False,
+    accepted: Annotated[
+        bool, typer.Option("--accepted", help="Count only what an export with --accepted would.")
+    ] = False,
     as_json: AsJson = False,
     settings: Settings = None,
     plugins: PluginFiles = None,
@@ -25,7 +28,8 @@ def stats(
 
     with checked.sections.executor.build() as executor:
         study = prepare(checked, executor)
-    interactions = select(study).released if released else statistics.not_rejected(study)
+    released |= accepted
+    interactions = select(study, accepted).released if released else statistics.not_rejected(study)
     rows = statistics.breakdown(study, interactions)
     listed = study.participants.listed or {}
     counted = {study.sessions[each].participant for each in interactions} if released else listed
