@@ -96,7 +96,7 @@ def measure(codec, count, baseline=True):
         indices, ours_s = timed(with_deixis, folder, load_spec(folder / "spec.yaml"))
         moments_s = [time_s for time_s, name in marks if name == "canonical"]
         assert indices == [np.abs(times_s - time_s).argmin() for time_s in moments_s]
-        ffmpeg("-i", stream.files[0], "-c", "copy", video := folder / "indexed.mkv")
+        ffmpeg("-v", "fatal", "-i", stream.files[0], "-c", "copy", video := folder / "indexed.mkv")
         return ours_s, timed(with_ffmpeg, folder, video, marks if baseline else [])[1]
 
 
