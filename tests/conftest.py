@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,3 +65,18 @@ def tiny_backbone(tmp_path_factory):
     from tests.fakes.tiny_checkpoints import tiny_dual_encoder
 
     return tiny_dual_encoder(tmp_path_factory.mktemp("checkpoints"))
+
+
+@pytest.fixture(scope="session")
+def quickstart(tmp_path_factory):
+    """The folder of the whole quickstart, run once with real weights. Copy it to change it.
+
+    `QUICKSTART=DIR` starts from an earlier run of it.
+    """
+    demo = tmp_path_factory.mktemp("quickstart") / "demo"
+    if earlier := os.environ.get("QUICKSTART"):
+        shutil.copytree(earlier, demo)
+    variables = {name: value for name, value in os.environ.items() if name != "DEIXIS_CACHE"}
+    for arguments in (["init", demo], ["run", demo / "pipeline.yaml"]):
+        subprocess.run([sys.executable, "-m", "deixis", *arguments], env=variables, check=True)
+    return demo

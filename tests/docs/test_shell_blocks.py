@@ -1,6 +1,6 @@
 """Runs each page's `sh` blocks, in order, in a copy of a folder where the quickstart has run.
 
-The folder holds `demo/` and `examples/`. `QUICKSTART=DIR` starts from an earlier run of it.
+The folder holds `demo/` and `examples/`.
 """
 
 import os
@@ -36,15 +36,6 @@ def shell(script, folder):
 
 def script_of(page):
     return "".join(text for _, text in page.blocks("sh"))
-
-
-@pytest.fixture(scope="module")
-def quickstart(tmp_path_factory):
-    demo = tmp_path_factory.mktemp("quickstart") / "demo"
-    if earlier := os.environ.get("QUICKSTART"):
-        shutil.copytree(earlier, demo)
-    shell("unset DEIXIS_CACHE; deixis init demo; deixis run demo/pipeline.yaml", demo.parent)
-    return demo
 
 
 @each_page
