@@ -1,10 +1,11 @@
 """A model that answers one question at a time."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 from uuid import uuid4
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 
 from deixis.errors import InputError
 from deixis.geometry import Camera, point_in_box
+from deixis.geometry.depth import NEAREST_MM
 from deixis.learn.collate import Collator
 from deixis.learn.encoder import Encoder, Sight
 from deixis.learn.folder import open_model
@@ -56,7 +58,7 @@ class Predictor:
         cues: Cues | None = None,
         perspective: Perspective | None = None,
         context: Sequence[ImageLike | Sight] = (),
-        depth: NDArray[np.uint16] | None = None,
+        depth: NDArray[Any] | None = None,
         camera: Camera | None = None,
         depth_camera: Camera | None = None,
     ) -> Prediction:
@@ -67,9 +69,12 @@ class Predictor:
         `depth_camera` unless the depth is aligned with the image.
         """
         self._check(image is not None, choices)
-        if depth is not None and camera is None:
-            raise InputError("A 3D point needs the image's `camera` as well as `depth`.")
+        if perspective not in (None, *get_args(Perspective)):
+            raise InputError(f'The perspective is speaker, robot or neutral, not "{perspective}".')
         sights = [self.see(each) for each in (image, *context) if each is not None]
+        if depth is not None and image is not None:
+            camera = _camera_of(sights[0].picture, camera)
+            _check_depth(np.asarray(depth), depth_camera or camera)
         sample = Sample(
             id="",
             image=None if image is None else sights[0].picture,
@@ -118,6 +123,33 @@ def load(
     """Opens a model's folder. `overrides` change its spec by dotted key, like `--set`."""
     saved = open_model(Path(model), {"features.device": device, **(overrides or {})}, plugins)
     return Predictor(saved.section, Encoder(saved.section.backbone, saved.features), saved.model)
+
+
+def _camera_of(picture: Picture, camera: Camera | None) -> Camera:
+    """The camera at the picture's scale, which may be a smaller copy of what it took."""
+    if camera is None:
+        raise InputError("A 3D point needs the image's `camera` as well as `depth`.")
+    _check_shape("image", picture.width, picture.height, camera)
+    return camera.resized(picture.width, picture.height)
+
+
+def _check_depth(depth: NDArray[Any], camera: Camera) -> None:
+    if depth.ndim != 2 or not depth.size or depth.dtype.kind not in "uif" or depth.itemsize == 1:
+        raise InputError(
+            "Depth is (height, width) distances in mm, of 16 bits or more, "
+            f"not {depth.shape} {depth.dtype}."
+        )
+    _check_shape("depth image", depth.shape[1], depth.shape[0], camera)
+    if depth.dtype.kind == "f" and 0 < depth.max(where=np.isfinite(depth), initial=0) < NEAREST_MM:
+        raise InputError("This depth seems to be in metres. Multiply it by 1000 to give mm.")
+
+
+def _check_shape(name: str, width: int, height: int, camera: Camera) -> None:
+    if not math.isclose(width / height, camera.width / camera.height, rel_tol=0.02):
+        raise InputError(
+            f"The {name} is {width}×{height} and its camera {camera.width}×{camera.height}, which "
+            "is another shape. Align depth with the image, or give each its own camera."
+        )
 
 
 def _with(cues: Cues, ray: Sequence[float] | None, gaze: Sequence[float] | None) -> Cues:

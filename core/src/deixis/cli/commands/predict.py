@@ -1,12 +1,14 @@
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings
 from deixis.errors import InputError
+from deixis.predictions import Alternative, Prediction
 from deixis.progress import warn
+from deixis.samples import Perspective
 from deixis.spec.overrides import parse_settings
 
 
@@ -21,6 +23,16 @@ def predict(
         str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Pointing: its origin, then a point.")
     ] = None,
     gaze: Annotated[str | None, typer.Option(metavar="X,Y", help="The point looked at.")] = None,
+    perspective: Annotated[
+        Perspective | None, typer.Option(help="Whose left and right, unless the text says.")
+    ] = None,
+    depth: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Depth in mm, aligned with the image: a 16-bit PNG."),
+    ] = None,
+    intrinsics: Annotated[
+        str | None, typer.Option(metavar="FX,FY,CX,CY", help="The image's camera, for --depth.")
+    ] = None,
     context: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Another view; repeatable.")
     ] = None,
@@ -30,36 +42,64 @@ def predict(
 ) -> None:
     """Ask a trained model which object, or which option, is meant."""
     ray_px, gaze_px = _numbers("--ray", ray, 4), _numbers("--gaze", gaze, 2)
+    lens = _numbers("--intrinsics", intrinsics, 4)
+    if (depth is None) != (lens is None):
+        raise InputError("A 3D point needs both --depth and --intrinsics.")
 
+    from deixis.geometry import Camera
     from deixis.pictures import open_image
 
     pixels = None if image is None else open_image(image)
+    camera = Camera(*pixels.size, lens[0], lens[1], lens[2], lens[3]) if pixels and lens else None
+    depth_mm = None if depth is None else _read_depth(depth)
 
     from deixis.learn.predictor import load
 
     predictor = load(model, overrides=parse_settings(settings or ()), plugins=plugins or ())
     prediction = predictor.predict(
-        pixels, text, choices=choices or (), ray=ray_px, gaze=gaze_px, context=context or ()
+        pixels,
+        text,
+        choices=choices or (),
+        ray=ray_px,
+        gaze=gaze_px,
+        perspective=perspective,
+        context=context or (),
+        depth=depth_mm,
+        camera=camera,
     )
     for note in prediction.notes:
         warn(note)
     if as_json:
         print(json.dumps(prediction.to_json()))
         return
-    for answer in (prediction, *prediction.alternatives):
+    answers: list[Prediction | Alternative] = [prediction, *prediction.alternatives]
+    for answer in answers:
         if choices and answer.choice is not None:
             shown = choices[answer.choice]
         else:
             shown = "box " + ", ".join(f"{edge:.0f}" for edge in answer.box or ())
         score = "" if answer.score is None else f" (score {answer.score:.2f})"
         print(f"{'' if answer is prediction else 'or '}{shown}{score}")
+        if answer is prediction and prediction.point_mm:
+            print("at " + ", ".join(f"{mm:.0f}" for mm in prediction.point_mm) + " mm")
+
+
+def _read_depth(path: Path) -> Any:
+    import numpy as np
+    from PIL import Image
+
+    try:
+        with Image.open(path) as opened:
+            return np.asarray(opened)
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(f"--depth: can't read {path} as a PNG or TIFF ({error})") from None
 
 
 def _numbers(option: str, text: str | None, count: int) -> list[float] | None:
     if text is None:
         return None
     try:
-        numbers = [float(number) for number in text.split(",")]
+        numbers = [float(number) for number in text.strip("()[] ").split(",")]
     except ValueError:
         numbers = []
     if len(numbers) != count:
