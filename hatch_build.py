@@ -11,6 +11,7 @@ import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import quote
 from zipfile import ZipFile
 
 from hatchling.build import build_editable, build_sdist, build_wheel
@@ -78,5 +79,6 @@ def cloned_commit() -> str | None:
         subprocess.check_output(["git", *question], cwd=ROOT, text=True).strip()
         for question in (("config", "remote.origin.url"), ("rev-parse", "HEAD"))
     )
+    url = url.replace("file:///", "file://localhost/")  # pip before 24 insists on a host
     has_token = re.match(r"https?://[^/]*@", url)  # which must not be written into a wheel
-    return None if has_token or "://" not in url else f"git+{url}@{commit}"
+    return None if has_token or "://" not in url else f"git+{quote(url, safe='%/:@')}@{commit}"

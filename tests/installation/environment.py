@@ -48,7 +48,7 @@ class Environment:
         """Runs a pip command that must look up no part of Deixis. Returns what it did look up."""
         log = Path(self.variables["PIP_LOG"])
         log.unlink(missing_ok=True)
-        self.run(command, cwd)
+        self.run(f"{command} || (tail -n 100 {log} >&2; false)", cwd)  # a build's errors go there
         asked = set(re.findall(r"to search for versions of ([\w.-]+)", log.read_text()))
         assert not [name for name in asked if name.lower().startswith("deixis")]
         return asked

@@ -72,7 +72,7 @@ def test_pip_takes_the_members_from_where_it_took_the_whole(laptop, small_clone,
     origins = {each["metadata"]["name"]: each["download_info"] for each in planned}
     for name, folder in (("deixis-core", "core"), ("deixis-xdf", "plugins/xdf")):
         where = "/".join(filter(None, map(origins[name].get, ("url", "subdirectory"))))
-        assert where == (small_clone / folder).as_uri()
+        assert where.replace("//localhost", "//") == (small_clone / folder).as_uri()
 
 
 def test_a_wheel_that_pip_builds_holds_no_path(laptop, small_clone):

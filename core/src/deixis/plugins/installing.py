@@ -6,7 +6,7 @@ Deixis is on no index, so a bare `pip install deixis-kinect` finds nothing, or a
 import json
 from importlib.metadata import distribution
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 
 def how_to_install(folder: str, extra: str | None = None) -> str:
@@ -16,7 +16,8 @@ def how_to_install(folder: str, extra: str | None = None) -> str:
     pip = "uv pip" if (core.read_text("INSTALLER") or "").strip() == "uv" else "pip"
     origin = json.loads(core.read_text("direct_url.json") or "{}")
     if git := origin.get("vcs_info"):
-        source = f"{git['vcs']}+{origin['url']}@{git['commit_id']}#subdirectory={folder}"
+        address = quote(origin["url"], safe="%/:@")
+        source = f"{git['vcs']}+{address}@{git['commit_id']}#subdirectory={folder}"
         return f'`{pip} install "{name}{extras} @ {source}"`'
     if (url := urlsplit(origin.get("url", ""))).scheme == "file":
         from urllib.request import url2pathname  # slow to import

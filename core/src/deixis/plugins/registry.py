@@ -129,7 +129,7 @@ def _components(plugin: object, distribution: str, version: str | None) -> Itera
     manager.register(plugin, distribution)
     hooks = {f"deixis_{kind}s": kind for kind in KINDS}
     used = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
-    if not used and version is None:
+    if not used:
         raise _Refused("it has no hooks. Put `@deixis.hookimpl` on one such as `deixis_sensors`.")
     for hook in used:
         if hook not in hooks:

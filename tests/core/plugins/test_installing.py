@@ -1,0 +1,44 @@
+"""The advice for each way that the core can have come. tests/installation runs it too."""
+
+import json
+
+import pytest
+
+from deixis.plugins.installing import how_to_install
+
+
+@pytest.fixture
+def came_from(tmp_path, monkeypatch):
+    def pretend(origin, installer="pip"):
+        info = tmp_path / "site/deixis_core-0.1.0.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text("Name: deixis-core\nVersion: 0.1.0")
+        (info / "INSTALLER").write_text(f"{installer}\n")
+        (info / "direct_url.json").write_text(json.dumps(origin))
+        monkeypatch.syspath_prepend(info.parent)
+
+    return pretend
+
+
+def test_from_git_it_names_the_same_commit(came_from):
+    came_from({"url": "file://localhost/a b", "vcs_info": {"vcs": "git", "commit_id": "f00"}})
+    assert how_to_install("core", "voice") == (
+        '`pip install "deixis-core[voice] @ git+file://localhost/a%20b@f00#subdirectory=core"`'
+    )
+
+
+def test_from_a_clone_it_names_the_folder_and_the_same_tool(came_from, tmp_path):
+    (plugin := tmp_path / "a b/plugins/clip").mkdir(parents=True)
+    came_from({"url": (tmp_path / "a b/core").as_uri(), "dir_info": {"editable": True}}, "uv")
+    assert how_to_install("plugins/clip") == f'`uv pip install -e "{plugin}"`'
+
+
+def test_from_wheels_it_names_the_one_beside_the_cores(came_from, tmp_path):
+    (wheel := tmp_path / "deixis_dual_encoder-0.1.0-py3-none-any.whl").touch()
+    came_from({"url": (tmp_path / "deixis_core-0.1.0-py3-none-any.whl").as_uri()})
+    assert how_to_install("plugins/dual-encoder") == f'`pip install "{wheel}"`'
+
+
+def test_when_the_source_is_gone_it_names_no_index(came_from, tmp_path):
+    came_from({"url": (tmp_path / "gone/core").as_uri(), "dir_info": {}})
+    assert how_to_install("plugins/clip") == 'in a clone of Deixis, `pip install "./plugins/clip"`'
