@@ -1,5 +1,6 @@
+from collections import Counter
+
 from deixis.spec.loader import load_spec
-from deixis.splits import split_of
 from deixis.study.participants import Participants
 
 
@@ -7,18 +8,19 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
 
 
-def test_it_writes_a_study_of_100_images_with_consenting_people_in_every_split(cli, tmp_path):
+def test_it_writes_a_study_of_96_images_with_consenting_people_two_or_more_a_split(cli, tmp_path):
     assert cli("init", tmp_path / "new" / "study").code == 0
     spec = load_spec(tmp_path / "new/study/pipeline.yaml")
     record, participants = spec.sections.record, Participants.of(spec.sections.study)
-    assert len(record.participants) * record.sensors["rig"].options.interactions == 100
-    assert set(map(split_of, record.participants)) == {"train", "val", "test"}
+    assert len(record.participants) * record.sensors["rig"].options.interactions == 96
+    splits = Counter(map(spec.sections.data.build().split_of, record.participants))
+    assert splits == {"train": 4, "val": 2, "test": 2}
     assert all(map(participants.may_release, record.participants))
     assert {each.answers["simulated"] for each in participants.listed.values()} == {"yes"}
     models = [cell.sections.model for cell in spec.cells]
     assert [(model.backbone.name, model.head.name) for model in models] == [
-        ("owlvit", "select"),
         ("dual-encoder", "box"),
+        ("owlvit", "select"),
     ]
     assert {"sessions/", "out/", ".deixis/"} <= {*(spec.folder / ".gitignore").read_text().split()}
 

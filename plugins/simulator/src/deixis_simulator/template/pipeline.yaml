@@ -4,15 +4,15 @@
 
 record:
   sensors:
-    rig: {use: simulated, interactions: 20, fps: 5}
-  participants: [S01, S02, S03, S04, S05]
+    rig: {use: simulated, interactions: 12, fps: 5}
+  participants: [S01, S02, S03, S04, S05, S06, S07, S08]
 
 prepare:
   synchronizer: timestamp
   segmenter: keystroke
   transcriber: {use: whisper, model: base, language: en}
 
-data: {use: sessions, view: exo}
+data: {use: sessions, view: exo, val: [S04, S08], test: [S05, S06]}
 
 model:
   residual: mures
@@ -21,5 +21,5 @@ train: {epochs: 10, batch_size: 16}
 
 sweep:
   model.backbone, model.head:
-    - [{use: owlvit, size_px: 576}, select]   # chooses among a detector's boxes, helped by pointing
     - [dual-encoder, box]                     # the paper's model
+    - [{use: owlvit, size_px: 576}, select]   # chooses among a detector's boxes, helped by pointing
