@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from deixis.learn.predictor import Predictor
 
 Answer = dict[str, Any]
-NO_ANSWER: Answer = {"box": None, "point_mm": None, "score": None, "alternatives": []}
+NO_ANSWER: Answer = {**dict.fromkeys(("box", "point_mm", "score", "presence")), "alternatives": []}
 
 
 @dataclass
