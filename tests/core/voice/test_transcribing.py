@@ -76,6 +76,13 @@ def test_only_speech_is_decoded_and_short_clips_share_a_window():
     assert len(reader.windows) == 1
 
 
+def test_a_passage_overtakes_another_to_fill_a_window():
+    reader, said = Reader(), [range(1, 45), range(1, 45), range(1, 25), range(1, 25)]
+    transcripts = reader.transcribe(clip(*words) for words in said)
+    assert len(reader.windows) == 2
+    assert [each.text for each in transcripts] == [" ".join(map(str, words)) for words in said]
+
+
 def test_speech_longer_than_a_window_is_cut_in_a_breath():
     words = [*range(1, 51), 0, *range(52, 101)]
     reader = Reader()

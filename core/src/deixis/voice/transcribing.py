@@ -58,18 +58,18 @@ class WindowTranscriber(Transcriber):
         self.decode([np.zeros(RATE_HZ, np.float32)], self.options.language)
 
     def transcribe(self, clips: Iterable[Sound]) -> list[Transcript]:
-        heard: list[list[tuple[list[Word], bool]]] = []
+        heard: list[dict[int, tuple[list[Word], bool]]] = []
 
         def speech() -> Iterator[Passage]:
             for index, clip in enumerate(clips):
-                heard.append([])
+                heard.append({})
                 yield from passages(index, clip)
 
         windows = pack(speech())
         while batch := list(islice(windows, BATCH)):
             for passage, words in self._hear(batch, self.options.language):
-                heard[passage.clip].append((words, _is_doubtful(passage, words)))
-        return [_transcript(parts) for parts in heard]
+                heard[passage.clip][passage.offset] = words, _is_doubtful(passage, words)
+        return [_transcript([parts[offset] for offset in sorted(parts)]) for parts in heard]
 
     def _hear(
         self, windows: Sequence[Window], language: str | None

@@ -3,6 +3,7 @@
 Whisper pays for a whole window however little it holds, and invents words where nobody speaks.
 """
 
+import math
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ MARGIN_SAMPLES = RATE_HZ // 4
 """Kept on each side of an utterance, for the soft sounds that the detector misses."""
 GAP_SAMPLES = RATE_HZ // 2
 """The silence between two passages in a window."""
+LOOKAHEAD_SAMPLES = 4 * WINDOW_SAMPLES
+GRAIN_SAMPLES = RATE_HZ // 100
 PAUSE_S = 1.0
 """A shorter pause stays within its passage."""
 
@@ -91,14 +94,27 @@ class Window:
 
 
 def pack(passages: Iterable[Passage]) -> Iterator[Window]:
-    held: list[Passage] = []
+    """As few windows as may be, for which a passage can overtake others."""
+    waiting: list[Passage] = []
     for passage in passages:
-        if (
-            sum(len(each.sound) + GAP_SAMPLES for each in held) + len(passage.sound)
-            > WINDOW_SAMPLES
-        ):
-            yield Window(held)
-            held = []
-        held.append(passage)
-    if held:
-        yield Window(held)
+        waiting.append(passage)
+        while sum(len(each.sound) for each in waiting) > LOOKAHEAD_SAMPLES:
+            yield _take_fullest(waiting)
+    while waiting:
+        yield _take_fullest(waiting)
+
+
+def _take_fullest(waiting: list[Passage]) -> Window:
+    """Takes out the first passage, and those others that leave the least of its window unused."""
+    sizes = [math.ceil((len(each.sound) + GAP_SAMPLES) / GRAIN_SAMPLES) for each in waiting]
+    fitting = (2 << (WINDOW_SAMPLES + GAP_SAMPLES) // GRAIN_SAMPLES) - 1
+    # Bit n of totals[i] says that a choice among the passages up to i has the size n.
+    totals = [1 << sizes[0]]
+    for size in sizes[1:]:
+        totals.append((totals[-1] | totals[-1] << size) & fitting)
+    total, taken = totals[-1].bit_length() - 1, []
+    for index in reversed(range(len(waiting))):
+        if not index or not totals[index - 1] >> total & 1:
+            taken.append(waiting.pop(index))
+            total -= sizes[index]
+    return Window(taken[::-1])
