@@ -36,9 +36,9 @@ class Example:
 
 
 def examples(summary: Summary) -> list[Example]:
-    """Half that the last variant gets right and half that it gets wrong, drawn by lot."""
+    """Half that the leading variant gets right and half that it gets wrong, drawn by lot."""
     test = summary.data.test
-    chosen = _chosen(test, summary.variants[-1].results[0].scores)
+    chosen = _chosen(test, summary.leader.results[0].scores)
     answers: dict[int, list[Answer]] = {index: [] for index in chosen}
     for result in (variant.results[0] for variant in summary.variants):
         rows = read_jsonl(result.predictions)

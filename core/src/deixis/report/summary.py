@@ -59,6 +59,11 @@ class Summary:
         return [*self.variants, *self.baselines]
 
     @property
+    def leader(self) -> Variant:
+        """The variant whose predictions a report shows first."""
+        return max(self.variants, key=lambda each: sum(e.mean for e in each.estimates.values()))
+
+    @property
     def group_count(self) -> int:
         return len(set(map(group_of, self.data.test)))
 

@@ -7,11 +7,13 @@ from deixis.report.summary import Summary
 
 
 def results_table(summary: Summary) -> Table:
+    groups = summary.group_count
+    interval = f" [95% interval over {groups} groups]" if groups > 1 else ""
     table = Table(
         Column("", overflow="fold"),
         *(Column(metric, justify="right", no_wrap=True) for metric in summary.metrics),
         title=f"{summary.title}: {len(summary.data.test)} test samples",
-        caption=f"%, mean over seeds [95% interval over {summary.group_count} groups]",
+        caption=f"%, mean over seeds{interval}",
         box=box.SIMPLE_HEAD,
         collapse_padding=True,
         pad_edge=False,
