@@ -10,6 +10,7 @@ from deixis.errors import InputError
 from deixis.spec.prepare import PrepareSection
 
 if TYPE_CHECKING:
+    from deixis.live.answerer import Answer
     from deixis.live.feed import Feed
 
 
@@ -63,9 +64,14 @@ def live(
             feed,
             predictor,
             prepare.transcriber.build(),
-            lambda answer: print(json.dumps(answer), flush=True),
+            _print,
             views=views,
             audio=prepare.audio,
             cues=options.get("cues", CUES),
             pause_s=pause_s,
         )
+
+
+def _print(answer: "Answer") -> None:
+    rounded = json.loads(json.dumps(answer), parse_float=lambda text: round(float(text), 3))
+    print(json.dumps(rounded), flush=True)
