@@ -102,6 +102,14 @@ def test_an_older_neon_app_has_only_the_protobuf_imu(neon, imported):
     assert np.allclose(streams["ego.imu"].rows["accel_m_s2"], expected_g[:-1] * 9.80665)
 
 
+def test_the_folder_around_a_recording_will_do_unless_it_holds_more(imported, refused, tmp_path):
+    cloud_export(tmp_path / "download" / "r")
+    (tmp_path / "download" / "notes.txt").touch()
+    assert len(imported(tmp_path / "download")[0]["ego.gaze"]) == 200
+    (tmp_path / "download" / "exo.mkv").touch()
+    assert "exo.mkv" in refused(tmp_path / "download")
+
+
 def test_a_real_invisible_export(shared, imported):
     streams, said = imported(shared / "devices/invisible_cloud_csv/trampoline_02")
     gaze, imu = streams["ego.gaze"], streams["ego.imu"]

@@ -2,6 +2,7 @@
 
 import json
 import socket
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -15,6 +16,10 @@ from deixis_pupil import SensorOptions
 from deixis_pupil.live.sensor import Pupil
 from tests.fakes.phone import FakePhone
 from tests.fakes.simulated import synchronizer
+
+
+def pupil(phone):
+    return Pupil(SensorOptions(address=phone.address, transport="tcp", timeout_s=20))
 
 
 @pytest.fixture
@@ -43,24 +48,28 @@ def test_nor_does_one_that_refuses_to_record(refusal):
         assert "refused to record: Low battery" in refusal(phone.address)
 
 
+def test_a_take_of_nobody_as_in_deixis_live_leaves_no_recording_on_the_phone():
+    with FakePhone() as phone, closing(pupil(phone)) as sensor:
+        sensor.open(Take("live", "", "ego"))
+        sensor.start()
+        assert phone.recording is None
+
+
 def test_setting_the_phones_clock_during_a_take_does_not_stretch_it(tmp_path):
     with (
         FakePhone("invisible", report_every_s=0.1) as phone,
         SessionWriter.create(tmp_path / "take", "P1") as session,
+        closing(pupil(phone)) as sensor,
     ):
-        sensor = Pupil(SensorOptions(address=phone.address, transport="tcp", timeout_s=20))
-        try:
-            ego = session.add_device("ego", sensor.open(Take("take", "P1", "ego")))
-            sensor.start()
-            for step_s in (0, 14_000 * 60, -15_000 * 60):
-                phone.step_clock(step_s)
-                probes = 0
-                while probes < 20:
-                    ego.write(readings := sensor.read())
-                    probes += sum(isinstance(each, Probe) for each in readings)
-            ego.write(sensor.stop())
-        finally:
-            sensor.close()
+        ego = session.add_device("ego", sensor.open(Take("take", "P1", "ego")))
+        sensor.start()
+        for step_s in (0, 14_000 * 60, -15_000 * 60):
+            phone.step_clock(step_s)
+            probes = 0
+            while probes < 20:
+                ego.write(readings := sensor.read())
+                probes += sum(isinstance(each, Probe) for each in readings)
+        ego.write(sensor.stop())
 
     recorded = Session(tmp_path / "take")
     gaze = Timeline(recorded, synchronizer().synchronize(recorded))["ego.gaze"]

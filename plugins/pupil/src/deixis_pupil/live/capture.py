@@ -31,6 +31,7 @@ class Capture:
         self._tasks: list[asyncio.Task[None]] = []
         self._ids: list[str] = []
         self._recording: str | None = None
+        self._records = False
 
     async def open(self, take: Take) -> Device:
         status = await self._phone.status()
@@ -40,11 +41,13 @@ class Capture:
                     f"The phone at {self._phone.address} doesn't see the {part}. Plug in the "
                     "glasses, attach the camera, and allow the USB device in the Companion app."
                 )
+        # `deixis live` names no participant, and stores nothing anywhere.
+        self._records = self._options.phone_recording and bool(take.participant)
         self._ids = list(take.details.get(RECORDING_IDS, ()))
         if status.recording and status.recording.action == "START":
             if status.recording.id in self._ids:  # this take's, from before a restart
                 self._recording = status.recording.id
-            elif self._options.phone_recording:
+            elif self._records:
                 raise InputError(
                     f"The phone at {self._phone.address} is already recording. Stop and save that "
                     "in the Companion app, so that two takes don't share a recording."
@@ -61,7 +64,7 @@ class Capture:
         work = [self.clock.probe(), self.clock.forward_marks(), self._watch()]
         self._tasks = [*map(asyncio.create_task, work + [each.follow() for each in self._streams])]
         await self._await_streams()
-        if self._options.phone_recording and not self._recording:
+        if self._records and not self._recording:
             self._recording = await self._phone.start_recording()
             self._emit(Details({RECORDING_IDS: [*self._ids, self._recording]}))
 

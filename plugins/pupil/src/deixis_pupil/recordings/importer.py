@@ -18,12 +18,12 @@ from deixis.sessions.reader import Session
 from deixis_pupil import ImporterOptions
 from deixis_pupil.glasses import EYES, GAZE, RECORDING_IDS, SCENE
 from deixis_pupil.recordings.joining import device_of, pupil_devices, recording_ids
-from deixis_pupil.recordings.native import is_native, read_eye_videos, read_native
 from deixis_pupil.recordings.recording import Recording
 from deixis_pupil.recordings.timeseries import is_timeseries, read_timeseries
 
 EXPORT_FILES = ("sections.csv", "enrichment_info.txt")
 PLAYER_FILE = "info.player.json"
+NOTES = ("", ".txt", ".md", ".ini", ".db")
 
 
 class PupilImporter(Importer):
@@ -35,7 +35,7 @@ class PupilImporter(Importer):
     def recognises(self, path: Path) -> bool:
         if path.is_dir():
             marked = any((path / name).is_file() for name in (*EXPORT_FILES, PLAYER_FILE))
-            return marked or _is_recording(path)
+            return marked or _is_recording(path) or _only_wraps_recordings(path)
         if path.suffix.lower() != ".zip" or not is_zipfile(path):
             return False
         with _archive(path) as archive:
@@ -53,7 +53,10 @@ class PupilImporter(Importer):
                 yield self._imported(recording, path, session)
 
     def _imported(self, recording: Recording, source: Path, session: Session) -> Imported:
-        (read_native if is_native(recording.folder) else read_timeseries)(recording)
+        # Pupil's library takes seconds to import, and every `deixis import` builds this class.
+        from deixis_pupil.recordings.native import read_eye_videos, read_native
+
+        (read_native if _is_native(recording.folder) else read_timeseries)(recording)
         if not recording.tracks:
             raise InputError(f"{source} holds nothing that can be read.", *recording.lacks)
         device = device_of(recording, session)
@@ -71,8 +74,19 @@ class PupilImporter(Importer):
         return Imported(device or "ego", found, contents, joins=device is not None)
 
 
+def _is_native(folder: Path) -> bool:
+    return any(folder.glob("[!.]* ps*.time")) or any(folder.glob("[!.]* ps*.raw"))
+
+
 def _is_recording(folder: Path) -> bool:
-    return is_native(folder) or is_timeseries(folder)
+    return _is_native(folder) or is_timeseries(folder)
+
+
+def _only_wraps_recordings(folder: Path) -> bool:
+    """As an unpacked download does. With other data in it, it would be imported in part."""
+    entries = [entry for entry in folder.iterdir() if not entry.name.startswith(".")]
+    data = [entry for entry in entries if entry.is_dir() or entry.suffix.lower() not in NOTES]
+    return bool(data) and all(entry.is_dir() and _is_recording(entry) for entry in data)
 
 
 def _belonging(root: Path, source: Path, session: Session) -> list[Recording]:

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import av
 import numpy as np
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -25,6 +26,9 @@ from deixis_pupil.glasses import EYES, INVISIBLE, NEON, SCENE
 from deixis_pupil.recordings.recording import Numbers, Recording, Times
 from deixis_pupil.recordings.videos import Video, add_video
 
+# Importing Pupil's library turns on all of FFmpeg's messages, for the whole process.
+av.logging.set_level(None)
+
 IMU_FIELDS = ["gyro_x", "gyro_y", "gyro_z", "accel_x", "accel_y", "accel_z"]
 PUPIL_FIELDS = ["pupil_diameter_left_mm", "pupil_diameter_right_mm"]
 
@@ -38,10 +42,6 @@ EYE_STATE_ROW = np.dtype(
 INVISIBLE_CALIBRATION = np.dtype(
     [("serial", "S5"), ("matrix", "<f8", 9), ("distortion", "<f8", 8), ("rotation", "<f8", 9)]
 )
-
-
-def is_native(folder: Path) -> bool:
-    return any(folder.glob("[!.]* ps*.time")) or any(folder.glob("[!.]* ps*.raw"))
 
 
 def read_native(recording: Recording) -> None:
