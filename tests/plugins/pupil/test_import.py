@@ -236,6 +236,12 @@ def test_cut_off_tables_import_their_whole_rows(imported, tmp_path):
     assert "gaze.csv is cut off at line 201" in said
 
 
+def test_a_title_above_the_header_is_named(refused, tmp_path):
+    (tmp_path / "r").mkdir()
+    (tmp_path / "r/gaze.csv").write_text("Take 1\ntimestamp [ns],gaze x [px],gaze y [px],worn\n")
+    assert "gaze.csv:1: no column named timestamp" in " ".join(refused(tmp_path / "r").split())
+
+
 def test_times_that_a_spreadsheet_rounded_are_refused(refused, tmp_path):
     gaze = cloud_export(tmp_path / "r") / "gaze.csv"
     gaze.write_text(gaze.read_text().replace(str(START_NS), "1.76E+18"))

@@ -23,7 +23,12 @@ SPAN_COLUMNS = ["start timestamp", "end timestamp"]
 def is_timeseries(folder: Path) -> bool:
     if (folder / "world_timestamps.csv").is_file():
         return True
-    return {"timestamp", "gaze x", "section id"} <= {*_header(folder / "gaze.csv")[1]}
+    if not (folder / "gaze.csv").is_file():
+        return False
+    # Anywhere near the top, so that an edited file is told what is wrong with its header.
+    with (folder / "gaze.csv").open("rb") as file:
+        top = file.read(1 << 12).lower()
+    return b"timestamp" in top and b"gaze x" in top
 
 
 def read_timeseries(recording: Recording) -> None:
