@@ -49,8 +49,9 @@ def encode(job, samples):
 
 
 def trained(table, work, seeds):
-    specs = (spec_of(table, work, {"train.seed": seed}) for seed in range(1, seeds + 1))
-    return [deixis.run(spec, work / "out").results[0] for spec in specs]
+    """A result for each seed; with no seeds, that of the untrained model."""
+    cells = [{"train.seed": seed + 1} for seed in range(seeds)] or [{"train.epochs": 0}]
+    return [deixis.run(spec_of(table, work, cell), work / "out").results[0] for cell in cells]
 
 
 def ask(results, samples, job=None):
@@ -62,8 +63,8 @@ def ask(results, samples, job=None):
 
 
 def right(runs):
-    """(runs, samples)"""
-    return np.array([[answer["scores"]["iou50"] for answer in run] for run in runs])
+    """(runs, samples). Every answer to a mismatched pair is wrong."""
+    return np.array([[answer["scores"].get("iou50", 0) for answer in run] for run in runs])
 
 
 def column(runs, key):
@@ -115,7 +116,7 @@ def main(seeds, work):
     encode(job, [*train, *val, *test, *false_pairs])  # together, so each photo is encoded once
     plain, false_pairs = ([replace(s, cues=Cues()) for s in each] for each in (test, false_pairs))
 
-    untrained = deixis.run(spec_of(WORDS, work, {"train.epochs": 0}), work / "out").results
+    untrained = trained(WORDS, work, seeds=0)
     words, rays = trained(WORDS, work, seeds), trained(RAYS, work, seeds)
     runs = {
         "untrained": ask(untrained, plain),
@@ -129,6 +130,13 @@ def main(seeds, work):
     astray = [ask([each], list(with_random_rays(test, rng)))[0] for each in rays]
     hits["the same, given a random ray"] = right(astray)
     hits["random ray less no ray"] = right(astray) - hits["the same, given no ray"]
+
+    absent = ask(words, false_pairs)
+    # The scores are fitted to the mix that training has: 15 absent objects for every 100 present.
+    runs["trained on language, with 15 mismatched pairs per 100"] = [
+        true + false[: round(0.15 * len(true))]
+        for true, false in zip(runs["trained on language"], absent, strict=True)
+    ]
 
     print(f"{len(test)} test expressions; {seeds} seeds; 95% intervals over photos\n")
     targets = ("≥ 42", "", "≥ 58", "≥ 78", "", "", "≥ −10")
@@ -161,7 +169,7 @@ def main(seeds, work):
             "AUROC",
         ),
         ("untrained", *separation(runs["untrained"], ask(untrained, false_pairs))),
-        ("trained on language", *separation(runs["trained on language"], ask(words, false_pairs))),
+        ("trained on language", *separation(runs["trained on language"], absent)),
     )
 
 

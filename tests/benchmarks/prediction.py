@@ -4,6 +4,7 @@
 
 The three take turns on each photo. `predict` starts from the file, and the bare pass from ready
 tensors. The models are those of `tests.benchmarks.grounding`: run that first, with DEIXIS_CACHE.
+`--seeds 0` trains nothing, and measures the untrained model, whose arithmetic is the same.
 """
 
 import argparse

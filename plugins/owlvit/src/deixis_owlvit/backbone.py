@@ -53,7 +53,7 @@ class OwlVit(ProposingBackbone):
         bias[:, 2:] = bias[:, 2:].lerp(self.detector.box_bias[0, 2:], TRAINED_SIZE_SHARE)
         self.box_bias = nn.Buffer(bias)
         # A centre is predicted from its patch's far corner, as if patches had their trained size.
-        self.overshoot = vision.patch_size * (1 / self.size_px - 1 / vision.image_size) / 2
+        self.overshoot: float = vision.patch_size * (1 / self.size_px - 1 / vision.image_size) / 2
         self.processor = load_preprocessor(AutoImageProcessor, options.model)
         self.tokenizer = load_preprocessor(AutoTokenizer, options.model)
 

@@ -87,7 +87,7 @@ class CuePriors(nn.Module):
         tenths = 10 * towards_px.norm(dim=-1, keepdim=True) / size_px.norm(dim=-1)[:, None, None]
         gaps = tenths.clamp(max=REACHES - 1) - torch.arange(REACHES, device=tenths.device)
         reaches = 8 * PACE * (self.reaches[number] - self.reaches[number].max())
-        by_distance = (1 - gaps.abs()).clamp(min=0) @ reaches
+        by_distance: Tensor = (1 - gaps.abs()).clamp(min=0) @ reaches
         return (log_odds(*misses(rays_px, boxes_px), aim) + by_distance).exp()
 
     def _gaze(self, gazes_px: Tensor, boxes_px: Tensor, size_px: Tensor) -> Tensor:
