@@ -1,4 +1,5 @@
 import csv
+from statistics import median
 
 import pytest
 
@@ -34,4 +35,5 @@ def test_untrained_it_finds_most_objects_and_pointing_helps(shared, tmp_path):
     unaided = [model.predict(sights[each.image], each.text) for each in samples]
     right = [a.box.iou(s.box) >= 0.5 for a, s in zip(unaided, samples, strict=True)]
     assert result.metrics["iou50"] > 100 * sum(right) / len(right) > 40
-    assert model.predict(sights[samples[0].image], "the purple submarine").presence < 0.5
+    absent = [model.predict(sight, "the purple submarine") for sight in sights.values()]
+    assert median(a.presence for a in absent) < median(a.presence for a in unaided) - 0.3
