@@ -32,10 +32,12 @@ def baselines(train: Sequence[Sample], test: Sequence[Sample]) -> dict[str, list
 
 def _of_choices(train: Sequence[Sample], test: Sequence[Sample]) -> dict[str, list[Scores]]:
     right = Counter(sample.choices[sample.answer] for sample in train if sample.answer is not None)
+    offered = Counter(option for sample in train for option in sample.choices)
 
     def commonest(sample: Sample) -> Scores:
-        counts = [right[option] for option in sample.choices]
-        return standard_scores(Prediction(choice=counts.index(max(counts))), sample)
+        # Laplace's rule, so that an option never seen beats one that was always wrong.
+        shares = [(right[option] + 1) / (offered[option] + 2) for option in sample.choices]
+        return standard_scores(Prediction(choice=shares.index(max(shares))), sample)
 
     return {
         "chance": [{} if s.answer is None else {"accuracy": 1 / len(s.choices)} for s in test],

@@ -102,7 +102,11 @@ def test_pruning_spares_what_was_used_lately(bench, cli):
 
 KILLER = """
 import os, signal, torch
+from deixis import hookimpl
 from deixis.learn import supply
+@hookimpl
+def deixis_heads():
+    return []
 supply.IMAGES_PER_SHARD = 4
 calls = 0
 def fatal(original):
