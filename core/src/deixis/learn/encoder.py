@@ -62,7 +62,7 @@ class Encoder:
         """Records by request key. Images come from their files, unless `seen` has their digest."""
         by_image: dict[str | None, list[Request]] = defaultdict(list)
         for request in sorted(requests, key=lambda each: len(each.text or "") + len(each.option)):
-            by_image[request.image and request.image.digest].append(request)
+            by_image[request.image.digest if request.image else None].append(request)
         texts = by_image.pop(None, [])
         records: dict[str, Record] = {}
         with self._running():

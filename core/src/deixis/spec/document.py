@@ -45,7 +45,10 @@ class Document:
                 document.data = _Walk(document, yaml, text).value(root, ())
         except MarkedYAMLError as error:
             line = error.problem_mark.line + 1
-            raise InputError(f"{name}:{line}: not valid YAML: {error.problem}.") from None
+            raise InputError(
+                f"{name}:{line}: not valid YAML: {error.problem}. Check the brackets, quotes and "
+                "indentation there; a tab or a no-break space doesn't count as a space."
+            ) from None
         except YAMLError as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{name}: not valid YAML: {cause}. Save it as UTF-8.") from None

@@ -10,7 +10,6 @@ from deixis.learn import Batch, Head, Widths
 from deixis.predictions import Prediction
 from deixis.samples import Box, Sample
 from deixis_heads import MlpOptions
-from deixis_heads.mlp import mlp
 
 L1_WEIGHT = 5.0
 GIOU_WEIGHT = 2.0
@@ -21,7 +20,12 @@ class BoxHead(Head):
 
     def __init__(self, options: MlpOptions, widths: Widths) -> None:
         super().__init__()
-        self.network = mlp(options, widths, outputs=4)
+        self.network = nn.Sequential(
+            nn.Linear(sum(widths.values()), options.hidden),
+            nn.GELU(),
+            nn.Dropout(options.dropout),
+            nn.Linear(options.hidden, 4),
+        )
         self.start = nn.Buffer(torch.zeros(4))
 
     def start_from(self, train: Sequence[Sample]) -> None:
