@@ -14,7 +14,12 @@ from typing import Any
 from urllib.parse import quote
 from zipfile import ZipFile
 
-from hatchling.build import build_editable, build_sdist, build_wheel
+from hatchling.build import (
+    build_editable,
+    build_sdist,
+    build_wheel,
+    get_requires_for_build_editable,
+)
 from hatchling.metadata.plugin.interface import MetadataHookInterface
 
 __all__ = [
@@ -22,6 +27,7 @@ __all__ = [
     "build_editable",
     "build_sdist",
     "build_wheel",
+    "get_requires_for_build_editable",
     "prepare_metadata_for_build_editable",
     "prepare_metadata_for_build_wheel",
 ]
