@@ -41,6 +41,15 @@ def test_features_equal_the_librarys_own(build, tiny_backbone):
         assert torch.equal(features.pooled, features.tokens[:, 0])
 
 
+def test_a_question_and_its_option_are_a_sentence_pair(build, tiny_backbone):
+    folder, backbone = tiny_backbone["text"], build()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    pair = tokenizer("which is red", "the cup", return_tensors="pt")
+    expected = transformers.AutoModel.from_pretrained(folder)(**pair).last_hidden_state
+    features = backbone.encode_texts([backbone.with_option("which is red", "the cup")])
+    torch.testing.assert_close(features.tokens, expected)
+
+
 @pytest.mark.parametrize(
     ("model", "processor"),
     [

@@ -24,6 +24,10 @@ class Backbone(nn.Module, ABC):
     max_text_tokens: int | None = None
     """Deixis shortens a longer text beforehand, counts it, and spares the option being scored."""
 
+    def with_option(self, question: str, option: str) -> str:
+        """The one text that is encoded to score an option."""
+        return f"{question} {option}".strip()
+
     def count_tokens(self, text: str) -> int:
         """The untruncated length of `text`, special tokens included."""
         return len(text.split())

@@ -125,7 +125,8 @@ class Encoder:
         text, limit = request.text or "", self.backbone.max_text_tokens
 
         def first(characters: int) -> str:
-            return f"{text[:characters].rstrip()} {request.option}".strip()
+            kept = text[:characters].strip()
+            return self.backbone.with_option(kept, request.option) if request.option else kept
 
         def length(characters: int) -> int:
             return self.backbone.count_tokens(first(characters))

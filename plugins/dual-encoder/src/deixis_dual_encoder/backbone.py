@@ -39,6 +39,9 @@ class DualEncoder(SeparableBackbone):
         positions = getattr(self.text.config, "max_position_embeddings", 512)
         self.max_text_tokens = min(self.tokenizer.model_max_length, positions)
 
+    def with_option(self, question: str, option: str) -> str:
+        return " ".join(filter(None, (question, self.tokenizer.sep_token, option)))
+
     def count_tokens(self, text: str) -> int:
         return len(self.tokenizer(text, verbose=False)["input_ids"])
 
@@ -54,6 +57,11 @@ class DualEncoder(SeparableBackbone):
     def encode_texts(self, texts: Sequence[str]) -> Features:
         inputs = self.tokenizer(list(texts), padding=True, return_tensors="pt").to(self.device)
         mask = inputs["attention_mask"]
-        tokens = self.text(input_ids=inputs["input_ids"], attention_mask=mask).last_hidden_state
+        ids, segments = inputs["input_ids"], {}
+        if getattr(self.text.config, "type_vocab_size", 0) > 1:
+            # An option is the second sentence of a pair, as in BERT's pretraining.
+            ends = ids == self.tokenizer.sep_token_id
+            segments["token_type_ids"] = (ends.cumsum(dim=1) > ends).long()
+        tokens = self.text(input_ids=ids, attention_mask=mask, **segments).last_hidden_state
         mean = (tokens * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1)
         return Features(tokens, mask.bool(), tokens[:, 0] if self.tokenizer.cls_token else mean)
