@@ -11,6 +11,7 @@ from deixis_simulator import SimulatedOptions
 from deixis_simulator.acts import EXO
 from deixis_simulator.devices import Devices
 from deixis_simulator.script import Script
+from tests.fakes.librispeech import word_errors_percent
 from tests.fakes.simulated import record_session
 from tests.fakes.tiny_detectors import tiny_detector
 
@@ -59,8 +60,9 @@ def test_with_tiny_checkpoints_it_runs_to_a_report_once_and_survives_a_withdrawa
 def test_with_real_weights_it_hears_the_words_and_beats_the_papers_model(quickstart):
     out = quickstart / "out/pipeline"
     script = Script(SimulatedOptions(interactions=12, fps=5), "S05-01", "S05")
-    heard = [row for row in read_jsonl(out / "interactions.jsonl") if row["participant"] == "S05"]
-    assert sum(script.act(n).phrases[1] in row["transcript"] for n, row in enumerate(heard)) >= 9
+    rows = read_jsonl(out / "interactions.jsonl")
+    heard = [row["transcript"] for row in rows if row["participant"] == "S05"]
+    assert word_errors_percent([script.act(n).sentence for n in range(12)], heard) < 15
     papers, ours = read_json(out / "results.json")
     assert ours["n"] == 24
     assert ours["metrics"]["iou50"] >= max(70, papers["metrics"]["iou50"] + 30)
