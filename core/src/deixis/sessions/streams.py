@@ -167,7 +167,7 @@ class TableStream(Stream):
             if self.kind == "imu":
                 yield Imu(*(tuple(vector.tolist()) for vector in values))
             elif self.kind == "gaze":
-                yield Gaze(*values[:3], *(None if np.isnan(mm) else mm for mm in values[3:]))  # type: ignore[misc]
+                yield Gaze(*values[:3], *(None if np.isnan(mm) else mm for mm in values[3:]))
             else:
                 yield values
 
