@@ -45,9 +45,12 @@ def write_media(path, frames=(), sound=None, video="libx264", audio="aac", rate_
         if sound is not None:
             layout = ("mono", "stereo")[sound.shape[1] - 1]
             track = file.add_stream(audio, rate_hz, layout=layout)
-            block = av.AudioFrame.from_ndarray(sound.reshape(1, -1), "s16", layout)
-            block.rate, block.pts, block.time_base = rate_hz, 0, Fraction(1, rate_hz)
-            file.mux(track.encode(block) + track.encode(None))
+            for start in range(0, len(sound), 1024):  # in blocks, which lie between the frames
+                samples = sound[start : start + 1024].reshape(1, -1)
+                block = av.AudioFrame.from_ndarray(samples, "s16", layout)
+                block.rate, block.pts, block.time_base = rate_hz, start, Fraction(1, rate_hz)
+                file.mux(track.encode(block))
+            file.mux(track.encode(None))
         for number in frames:
             frame = av.VideoFrame.from_ndarray(numbered(number), "rgb24")
             frame.pts, frame.time_base = number, Fraction(1, 25)

@@ -1,6 +1,7 @@
 """The core and the sensors in a fresh environment, without torch."""
 
 import json
+from urllib.parse import unquote
 from zipfile import ZipFile
 
 import pytest
@@ -67,12 +68,13 @@ def small_clone(tmp_path_factory):
 @pytest.mark.parametrize("source", [".", "git+{uri}"])
 def test_pip_takes_the_members_from_where_it_took_the_whole(laptop, small_clone, source):
     source = source.format(uri=small_clone.as_uri())
-    laptop.install(f"pip install --dry-run --report ../plan.json {source}", small_clone)
+    plan = "pip install --dry-run --ignore-installed --report ../plan.json"
+    laptop.install(f"{plan} {source}", small_clone)
     planned = json.loads((small_clone.parent / "plan.json").read_text())["install"]
     origins = {each["metadata"]["name"]: each["download_info"] for each in planned}
     for name, folder in (("deixis-core", "core"), ("deixis-xdf", "plugins/xdf")):
         where = "/".join(filter(None, map(origins[name].get, ("url", "subdirectory"))))
-        assert where.replace("//localhost", "//") == (small_clone / folder).as_uri()
+        assert unquote(where).replace("//localhost", "//") == f"file://{small_clone / folder}"
 
 
 def test_a_wheel_that_pip_builds_holds_no_path(laptop, small_clone):

@@ -28,7 +28,7 @@ def test_the_contract_holds(build):
 
 def test_features_equal_the_librarys_own(build, tiny_backbone):
     vision, text = tiny_backbone["vision"], tiny_backbone["text"]
-    image = Image.effect_noise((50, 30), 60).convert("RGB")
+    image = Image.effect_noise((32, 32), 60).convert("RGB")
     pixels = transformers.AutoImageProcessor.from_pretrained(vision)(image, return_tensors="pt")
     words = transformers.AutoTokenizer.from_pretrained(text)("the red cup", return_tensors="pt")
     backbone = build()
