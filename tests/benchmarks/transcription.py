@@ -1,12 +1,14 @@
 """Both transcribers against default Whisper called clip by clip, with the same weights.
 
 Every model is loaded and warmed before its clock starts. All detect the language themselves.
+The three take turns, and each figure is the median of its rounds.
 """
 
 import argparse
 import time
 import warnings
 
+import numpy as np
 import torch
 import whisper
 
@@ -43,16 +45,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, default=28)
     parser.add_argument("--model", default="base", choices=["tiny", "base"])
+    parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     sounds, said = zip(*sentences(SHARED / "speech")[: given.clips], strict=True)
     print(f"Whisper {given.model}, {len(sounds)} clips, {sum(map(len, sounds)) / 16_000:.0f} s of")
     print(f"sound, {torch.get_num_threads()} threads. The target is also no more word errors.\n")
+    methods = [clip_by_clip(given.model), *(packed(name, given.model) for name in TARGETS)]
+    rounds = [[measure(method, sounds, said) for method in methods] for _ in range(given.rounds)]
+    (base_wall_s, base_cpu_s, errors), *others = np.median(rounds, axis=0)
     print("| Method | Wall s | CPU s | Word errors | Faster (by CPU time) | Target |")
     print("|---|---|---|---|---|---|")
-    base_wall_s, base_cpu_s, errors = measure(clip_by_clip(given.model), sounds, said)
     print(f"| Whisper, clip by clip | {base_wall_s:.1f} | {base_cpu_s:.1f} | {errors:.1f}% | | |")
-    for name, target in TARGETS.items():
-        wall_s, cpu_s, errors = measure(packed(name, given.model), sounds, said)
+    for (name, target), (wall_s, cpu_s, errors) in zip(TARGETS.items(), others, strict=True):
         print(
             f"| `{name}` | {wall_s:.1f} | {cpu_s:.1f} | {errors:.1f}% | "
             f"{base_wall_s / wall_s:.1f}× ({base_cpu_s / cpu_s:.1f}×) | {target}× |"

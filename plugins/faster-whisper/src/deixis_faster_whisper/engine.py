@@ -1,6 +1,9 @@
 """Windows through CTranslate2. Each is encoded once, for language, text and word times."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,9 @@ from deixis.voice.windows import WINDOW_SAMPLES
 from deixis_faster_whisper import FasterWhisperOptions
 from deixis_faster_whisper.weights import converted
 
+LANES = 2
+"""Parts of a batch that run side by side. Decoding one, token by token, leaves cores idle."""
+
 
 class Engine:
     def __init__(self, weights: Path, options: FasterWhisperOptions) -> None:
@@ -24,7 +30,9 @@ class Engine:
         folder = converted(weights, options.precision)
         device, _, index = options.device.partition(":")
         try:
-            self.whisper = WhisperModel(str(folder), device, int(index or 0), options.precision)
+            self.whisper = WhisperModel(
+                str(folder), device, int(index or 0), options.precision, num_workers=LANES
+            )
         except (RuntimeError, ValueError) as error:
             raise InputError(
                 f"faster-whisper can't run {weights} on `device: {options.device}` with "
@@ -32,6 +40,13 @@ class Engine:
             ) from error
 
     def decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
+        size = ceil(len(windows) / LANES)
+        parts = [windows[start : start + size] for start in range(0, len(windows), size)]
+        with ThreadPoolExecutor(LANES) as lanes:
+            decoded = lanes.map(lambda part: self._decode(part, language), parts)
+            return list(chain.from_iterable(decoded))
+
+    def _decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
         model, mel = self.whisper.model, self.whisper.feature_extractor
         padded = (np.pad(window, (0, WINDOW_SAMPLES - len(window))) for window in windows)
         encoded = self.whisper.encode(np.stack([mel(window, padding=0) for window in padded]))
