@@ -88,6 +88,12 @@ def test_a_file_that_is_cut_off_gives_what_it_has_and_says_so(tmp_path, name):
     assert all(list(stream) for stream in streams.values())
 
 
+@pytest.mark.parametrize(("kind", "frames", "sound_s"), [("video", 25, 4), ("audio", 100, 1)])
+def test_a_track_that_ends_early_is_named(tmp_path, kind, frames, sound_s):
+    path = write_media(tmp_path / "a.mkv", range(frames), beep(0, sound_s), "mjpeg", "pcm_s16le")
+    assert imported(path)[1] == [f"{path}: its {kind} ends after 1.0 of 4.0 s."]
+
+
 def test_an_mp4_without_its_index_is_refused(tmp_path):
     path = write_media(tmp_path / "a.mp4", range(50))
     path.write_bytes(path.read_bytes()[:1000])

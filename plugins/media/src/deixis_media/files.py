@@ -1,5 +1,6 @@
 """The `media` importer. A file's video and sound share one clock, which starts at 0."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -89,12 +90,14 @@ def _sound(
 ) -> Iterator[Content]:
     """The audio tracks' items, and then what the whole file lacks."""
     decoders = {track.index: _Track(name, track, _start_ns(file)) for name, track in tracks.items()}
-    end_ns, damaged = 0, 0
+    ends_ns: defaultdict[str, int] = defaultdict(int)
+    damaged = 0
     with suppress(av.FFmpegError):  # what came before the damage is kept, and its end is reported
         for packet in file.demux():
             if packet.pts is not None and packet.time_base:
                 end_s = (packet.pts + (packet.duration or 0)) * packet.time_base
-                end_ns = max(end_ns, round(end_s * 10**9) - _start_ns(file))
+                kind = packet.stream.type
+                ends_ns[kind] = max(ends_ns[kind], round(end_s * 10**9) - _start_ns(file))
             if decoder := decoders.get(packet.stream.index):
                 try:
                     frames = decoder.track.decode(packet)
@@ -102,10 +105,14 @@ def _sound(
                     frames, damaged = [], damaged + 1
                 for frame in frames:
                     yield from decoder.items(frame)
+    end_ns = max(ends_ns.values(), default=0)
     if (length_ns := (file.duration or 0) * 1000) > end_ns + CUT_OFF_NS:
         yield Lack(f"it is cut off after {end_ns / 1e9:.1f} of its {length_ns / 1e9:.1f} s.")
     elif file.format.name == "wav" and _is_shorter_than_declared(path):
         yield Lack(f"it is cut off after {end_ns / 1e9:.1f} s.")
+    for kind, is_used in (("video", _videos(file)), ("audio", tracks)):
+        if is_used and end_ns > ends_ns[kind] + CUT_OFF_NS:
+            yield Lack(f"its {kind} ends after {ends_ns[kind] / 1e9:.1f} of {end_ns / 1e9:.1f} s.")
     if damaged:
         yield Lack(f"{damaged} damaged packets of sound are left out.")
 
