@@ -7,7 +7,10 @@ import pytest
 
 import deixis
 from deixis.cache import Cache
+from deixis.sessions.importing import import_paths
 from deixis.sessions.manifest import ImportEntry, read_manifest
+from deixis.sessions.writer import DeviceWriter
+from tests.fakes.media import write_media
 from tests.fakes.reviewed import (
     PARTICIPANTS,
     all_bytes,
@@ -149,6 +152,20 @@ def test_linked_and_unfinished_sessions_go_too(spec, cli, tmp_path):
     assert cli("withdraw", spec, "S04", "--yes").code == 0
     assert sorted(path.name for path in sessions.iterdir()) == ["S01-01", "S05-01"]
     assert not (tmp_path / "on-another-disk").exists()
+
+
+def test_what_a_killed_import_left_goes_too(spec, cli, tmp_path, monkeypatch):
+    sessions, left = spec.parent / "sessions", tmp_path / "left"
+
+    def write(device, items, write=DeviceWriter.write):
+        write(device, items)
+        shutil.copytree(next(sessions.glob(".unfinished-*/")), left)
+
+    monkeypatch.setattr(DeviceWriter, "write", write)
+    import_paths([write_media(tmp_path / "a.mp4", range(5))], sessions / "S04-02", "S04")
+    left = left.rename(sessions / ".unfinished-1")
+    assert cli("withdraw", spec, "S04", "--yes").code == 0
+    assert not left.exists()
 
 
 def test_withdrawing_from_a_copy_leaves_the_original(spec, cli, tmp_path):

@@ -126,4 +126,4 @@ def test_no_file_is_open_when_the_folder_is_renamed_as_windows_demands(
     monkeypatch.setattr(Manifest, "save", save)
     (marks := tmp_path / "marks.csv").write_text("time,name\n0.1,start\n")
     assert add(film, marks).code == 0
-    assert still_open == [[]]
+    assert still_open == [[], []]  # as it begins, and just before the renaming

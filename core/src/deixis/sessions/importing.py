@@ -142,6 +142,7 @@ def _transaction(to: Path, participant: str) -> Iterator[tuple[Path, Manifest]]:
         manifest = Manifest(id=to.resolve().name, participant=participant, ended="imported")
         with whole(to) as draft:
             draft.mkdir()
+            manifest.save(draft)  # so that `withdraw` knows whose it is, if this is killed
             try:
                 yield draft, manifest
             finally:
