@@ -18,9 +18,9 @@ import av
 import numpy as np
 from PIL import Image
 
-from deixis.sessions.items import Item, Packet, StreamInfo
-from deixis.spec.loader import load_spec
-from deixis.study.prepare import prepare
+from deixis.prepare import prepare
+from deixis.sessions import Item, Packet, StreamInfo
+from deixis.spec import load_spec
 from tests.fakes.clocks import Clock, delays_s, host_ns, pressed, write_session
 
 FPS = 30

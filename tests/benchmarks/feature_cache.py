@@ -13,10 +13,10 @@ import typer
 
 import deixis
 from deixis.contracts.dataset import Sources
-from deixis.learn.fitting import supply_of
 from deixis.runner.data import load_data
+from deixis.runner.fitting import supply_of
 from deixis.runner.job import Job
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 from tests.fakes.pictures import write_pictures
 
 SPEC = Path(__file__).parents[2] / "examples" / "grounding.yaml"

@@ -17,12 +17,12 @@ import numpy as np
 import deixis
 from deixis.contracts.dataset import Sources
 from deixis.learn import folder
-from deixis.learn.fitting import answers, lessons, supply_of
 from deixis.report.intervals import estimate
 from deixis.runner.data import load_data
+from deixis.runner.fitting import answers, lessons, supply_of
 from deixis.runner.job import Job
 from deixis.samples import Cues, Ray
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 from deixis_heads.select.mismatches import mismatches
 from tests.conftest import SHARED
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-from deixis.learn.predictor import Predictor
+from deixis.learn import Predictor
 from deixis.live import listener
 from deixis.live.loop import answer_live
 from deixis.live.replay import replay
-from deixis.plugins.registry import Registry
-from deixis.spec.model import FeaturesSection, ModelSection
+from deixis.plugins import Registry
+from deixis.spec import ModelSection
+from deixis.spec.model import FeaturesSection
 from tests.fakes.simulated import record_session, synchronizer
 
 ROWS = [

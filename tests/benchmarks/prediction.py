@@ -17,7 +17,7 @@ from pathlib import Path
 import torch
 
 import deixis
-from deixis.pictures import open_image
+from deixis.samples.pictures import open_image
 from tests.benchmarks import grounding
 from tests.benchmarks.grounding import RAYS, WORDS
 

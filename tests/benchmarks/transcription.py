@@ -12,8 +12,8 @@ import numpy as np
 import torch
 import whisper
 
-from deixis.checkpoints import locate
-from deixis.plugins.registry import Registry
+from deixis.kit import locate
+from deixis.plugins import Registry
 from deixis_whisper.weights import load_whisper
 from tests.conftest import SHARED
 from tests.fakes.librispeech import sentences, word_errors_percent

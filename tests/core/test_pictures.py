@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from deixis import InputError
-from deixis.cache import Cache
-from deixis.pictures import open_image, read_picture
+from deixis.kit import Cache
 from deixis.samples import Box
+from deixis.samples.pictures import open_image, read_picture
 
 edges = st.lists(st.integers(0, 20), min_size=2, max_size=2, unique=True).map(sorted)
 boxes = st.builds(lambda x, y: Box(x[0], y[0], x[1], y[1]), edges, edges)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deixis.samples import Sample
-from deixis.splits import with_splits
+from deixis.samples.splits import with_splits
 
 
 def splits(groups, split=None):

@@ -5,7 +5,7 @@ Those are two whole pages, and each block that follows a line `<!-- file: PATH -
 
 import re
 
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from tests.docs.commands_page import commands_page
 from tests.docs.options_page import options_page
 from tests.docs.pages import PAGES, ROOT

@@ -1,4 +1,4 @@
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from tests.docs.commands_page import commands
 from tests.docs.generate import current_pages
 from tests.docs.options_page import sections

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from deixis import InputError
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 from tests.docs.commands_page import commands
 from tests.docs.pages import MANUAL, PAGES, ROOT, Page
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import deixis
+from deixis.spec import load_spec
 from deixis.spec.document import Document
-from deixis.spec.loader import load_spec
 from tests.fakes.benchmarks import write_aokvqa, write_scienceqa
 from tests.fakes.pictures import write_pictures
 

@@ -5,7 +5,8 @@ import math
 
 import pytest
 
-from deixis.files import read_json, read_jsonl
+from deixis.kit import read_json
+from deixis.kit.files import read_jsonl
 from deixis.samples import Box
 from deixis_simulator import SimulatedOptions
 from deixis_simulator.acts import EXO

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import deixis
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.testing.transcriber import check_transcriber
 from tests.fakes.librispeech import sentences, with_silences, word_errors_percent, write_wav
 

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from deixis.contracts.sensor import Device
-from deixis.plugins.registry import Registry
-from deixis.sessions.items import Gaze, Item, Mark, Probe, StreamInfo
-from deixis.sessions.reader import Session
-from deixis.sessions.writer import SessionWriter
-from deixis.study.timeline import Timeline
+from deixis.plugins import Registry
+from deixis.sessions import Gaze, Item, Mark, Probe, Session, SessionWriter, StreamInfo
+from deixis.study import Timeline
 
 START_S = 1000
 """What the host's clock reads when a session begins. All other seconds count from then."""

@@ -11,7 +11,7 @@ from PIL import Image
 
 from deixis import Component, Options, hookimpl
 from deixis.contracts.sensor import Device, Sensor
-from deixis.sessions.items import Gaze, Imu, Item, Packet, StreamInfo, host_ns
+from deixis.sessions import Gaze, Imu, Item, Packet, StreamInfo, host_ns
 
 BUFFER_NS = 250_000_000
 POLL_S = 0.01

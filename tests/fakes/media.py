@@ -7,7 +7,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from deixis.sessions.items import Packet
+from deixis.sessions import Packet
 
 BITS = 8
 

@@ -7,8 +7,7 @@ import av
 import numpy as np
 
 from deixis.contracts.sensor import Device
-from deixis.sessions.items import Gaze, Item, Probe, StreamInfo
-from deixis.sessions.writer import SessionWriter
+from deixis.sessions import Gaze, Item, Probe, SessionWriter, StreamInfo
 
 START_NS = 1_760_000_000_000_000_001  # odd, so that a float can't hold it
 ID = "5e1f0c2a-0000-4000-8000-000000000001"

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from deixis.contracts.dataset import Sources
-from deixis.spec.loader import load_spec
-from deixis.study.labels import BoxLabel, Edit
-from deixis.study.prepare import prepare
+from deixis.prepare import prepare
+from deixis.spec import load_spec
+from deixis.study import BoxLabel, Edit
 from tests.fakes.simulated import small_study
 
 PARTICIPANTS = """\

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from deixis.contracts.sensor import Take
-from deixis.plugins.registry import Registry
-from deixis.sessions.writer import SessionWriter
+from deixis.plugins import Registry
+from deixis.sessions import SessionWriter
 from deixis_simulator import SimulatedOptions
 from deixis_simulator.rig import SimulatedRig
 from deixis_simulator.script import Script

@@ -9,7 +9,7 @@ import numpy as np
 
 from deixis import Component, InputError, Options, hookimpl
 from deixis.contracts.sensor import Alarm, Device, Sensor
-from deixis.sessions.items import Gaze, Imu, Item, Mark, StreamInfo, host_ns
+from deixis.sessions import Gaze, Imu, Item, Mark, StreamInfo, host_ns
 
 RATE_HZ = 50
 

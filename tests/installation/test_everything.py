@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 
 pytestmark = pytest.mark.slow
 

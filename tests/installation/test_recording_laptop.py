@@ -15,7 +15,7 @@ INSTALL = "pip install ./core " + " ".join(f"./plugins/{folder}" for folder in S
 
 LOAD_EVERY_DEVICE = """
 import importlib.util
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 assert not importlib.util.find_spec("torch")
 for provided in Registry():
     provided.component.load()

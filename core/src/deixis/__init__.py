@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.plugins.component import Component
 from deixis.plugins.hooks import hookimpl
 from deixis.plugins.options import Checkpoint, Options, SpecPath
 
 if TYPE_CHECKING:
     from deixis.learn.predictor import load
+    from deixis.recorder.importing import import_paths
     from deixis.runner.stages import run
     from deixis.sessions.reader import Session
 
@@ -21,6 +22,7 @@ __all__ = [
     "Session",
     "SpecPath",
     "hookimpl",
+    "import_paths",
     "load",
     "run",
 ]
@@ -28,6 +30,7 @@ __all__ = [
 # Imported on first use, so that `import deixis` needs neither numpy nor torch.
 _LAZY = {
     "Session": "deixis.sessions.reader",
+    "import_paths": "deixis.recorder.importing",
     "load": "deixis.learn.predictor",
     "run": "deixis.runner.stages",
 }

@@ -5,6 +5,9 @@ from typing import Any, Self
 
 from deixis.samples import Box, Sample
 
+__all__ = ["Alternative", "Prediction", "Scores", "mean_percent"]
+
+
 IOU_THRESHOLDS = {"iou25": 0.25, "iou50": 0.5, "iou75": 0.75}
 
 

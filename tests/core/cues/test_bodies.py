@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deixis.cues import Lack
 from deixis.cues.pointing import apex_ns, gesture_of
-from deixis.cues.seen import Lack, from_body
+from deixis.cues.seen import from_body
 from deixis.cues.speaker import speaker_track
 from deixis.geometry import Camera, Joint
-from deixis.sessions.items import Body
+from deixis.sessions import Body
 
 CAMERA = Camera(1000, 1000, 1000, 1000, 500, 500)
 STANDING = {

@@ -2,8 +2,9 @@ import math
 
 import pytest
 
-from deixis.cues.seen import Lack, from_gaze
-from deixis.sessions.items import Gaze
+from deixis.cues import Lack
+from deixis.cues.seen import from_gaze
+from deixis.sessions import Gaze
 
 SIZE_PX, MS = (1000, 800), 1_000_000
 

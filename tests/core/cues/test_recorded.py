@@ -5,10 +5,10 @@ import math
 import pytest
 
 from deixis import Session
-from deixis.cues.recorded import SessionCues
+from deixis.cues import SessionCues
 from deixis.cues.seen import Seen
 from deixis.samples import Box
-from deixis.study.timeline import Timeline
+from deixis.study import Timeline
 from deixis_simulator.acts import EXO, LOOK_S, POINT_S
 from deixis_simulator.rig import VIRTUAL_START_NS
 from tests.fakes.simulated import record_session, synchronizer

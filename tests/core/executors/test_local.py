@@ -13,12 +13,12 @@ import pytest
 
 from deixis.contracts.executor import WorkerLost
 from deixis.executors import gauge
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.testing.executor import check_executor
 
 PARENT = """
 import os, time
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 
 def stay():
     os.write(1, b"%d\\n" % os.getpid())

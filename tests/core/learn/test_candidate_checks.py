@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.testing.backbone import check_backbone
 from deixis.testing.head import check_head
 from deixis_heads import SelectOptions

@@ -11,15 +11,15 @@ import pytest
 
 from deixis import InputError
 from deixis.contracts.transcriber import Transcriber, Transcript
-from deixis.cues.seen import Lack
+from deixis.cues import Lack
 from deixis.live.frames import NewestFrame
 from deixis.live.loop import answer_live
 from deixis.live.replay import replay
 from deixis.live.sensors import RunningOffset, from_sensors
 from deixis.predictions import Prediction
 from deixis.samples import Box
-from deixis.sessions.items import Packet, host_ns
-from deixis.spec.loader import load_spec
+from deixis.sessions import Packet, host_ns
+from deixis.spec import load_spec
 from deixis_simulator.acts import PERIOD_S, SPEECH_S
 from deixis_simulator.devices import frame_number
 from deixis_simulator.voice import spoken

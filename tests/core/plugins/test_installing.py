@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from deixis.plugins.installing import how_to_install
+from deixis.plugins import how_to_install
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from deixis import Component, InputError, hookimpl
+from deixis.plugins import Registry
 from deixis.plugins.catalogue import PLUGIN_OF
 from deixis.plugins.code import target_digest
-from deixis.plugins.registry import Registry
 
 HOOK = """
 from deixis import Component, hookimpl

@@ -4,7 +4,7 @@ import pytest
 from deixis.recorder.health import StreamHealth
 from deixis.recorder.marks import without_canonical
 from deixis.recorder.outbox import Outbox
-from deixis.sessions.items import Gaze, Item, Mark, Packet, StreamInfo
+from deixis.sessions import Gaze, Item, Mark, Packet, StreamInfo
 
 DEPTH = np.full((8, 8), 900, np.uint16)
 

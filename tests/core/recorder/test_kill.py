@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from deixis import Session
-from deixis.sessions.items import host_ns
+from deixis.sessions import host_ns
 from tests.fakes.operator import is_gone, until
 
 KILLS = 20

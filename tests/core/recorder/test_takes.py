@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from deixis import Session
-from deixis.digests import digest_path
+from deixis.kit.digests import digest_path
 from deixis.recorder.rehearsal import record_simulated
 from deixis.recorder.rig import Rig
-from deixis.sessions.writer import SessionWriter
-from deixis.spec.loader import load_spec
+from deixis.sessions import SessionWriter
+from deixis.spec import load_spec
 from tests.fakes.operator import is_gone
 
 SIMULATED = {"use": "simulated", "light": True, "interactions": 1}

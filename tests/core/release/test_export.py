@@ -8,10 +8,9 @@ from deixis.contracts.exporter import Exporter
 from deixis.contracts.sensor import Device
 from deixis.release.exporting import export
 from deixis.samples import Box
-from deixis.sessions.items import Item, StreamInfo
+from deixis.sessions import Item, SessionWriter, StreamInfo
 from deixis.sessions.manifest import read_manifest
-from deixis.sessions.writer import SessionWriter
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 from tests.fakes.reviewed import PARTICIPANTS, all_bytes, draw, edit, prepared, reviewed_study
 from tests.fakes.simulated import small_study
 

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from deixis.contracts.sensor import Device
-from deixis.sessions.items import HOST, Item, Mark, StreamInfo
-from deixis.sessions.writer import SessionWriter
+from deixis.sessions import HOST, Item, Mark, SessionWriter, StreamInfo
 from tests.fakes.reviewed import edit, prepared
 from tests.fakes.simulated import SPEC
 

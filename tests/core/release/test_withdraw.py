@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import deixis
-from deixis.cache import Cache
-from deixis.sessions.importing import import_paths
+from deixis.kit import Cache
+from deixis.recorder.importing import import_paths
 from deixis.sessions.manifest import ImportEntry, read_manifest
 from deixis.sessions.writer import DeviceWriter
 from tests.fakes.media import write_media

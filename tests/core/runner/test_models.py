@@ -7,8 +7,9 @@ from PIL import Image
 
 import deixis
 from deixis import InputError
-from deixis.files import read_json, read_jsonl
 from deixis.geometry import Camera
+from deixis.kit import read_json
+from deixis.kit.files import read_jsonl
 
 QUESTIONS = {"data": "questions", "model.head": "choice", "train.epochs": 6}
 

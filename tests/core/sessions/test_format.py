@@ -14,8 +14,7 @@ from PIL import Image
 
 from deixis import InputError, Session
 from deixis.contracts.sensor import Device
-from deixis.sessions.items import Body, Gaze, Imu, Item, Packet, Probe, Restart, StreamInfo
-from deixis.sessions.writer import SessionWriter
+from deixis.sessions import Body, Gaze, Imu, Item, Packet, Probe, Restart, SessionWriter, StreamInfo
 from tests.fakes.media import h264_packets, jpeg, number_of, numbered
 
 MS = 1_000_000

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from deixis import Session
-from deixis.digests import digest_path
+from deixis.kit.digests import digest_path
 from deixis.sessions.manifest import Manifest
 from deixis.sessions.storage import AppendFile
 from tests.fakes.media import beep, write_media

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from deixis import Session
-from deixis.sessions.items import Gaze, Imu
+from deixis.sessions import Gaze, Imu
 from tests.fakes.media import number_of
 
 STORED = Path(__file__).with_name("version-1")

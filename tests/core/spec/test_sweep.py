@@ -1,7 +1,7 @@
 import pytest
 
 from deixis import InputError
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 
 
 def cells(sweep, overrides=None):

@@ -4,8 +4,8 @@ import jsonschema
 import pytest
 
 from deixis import InputError
+from deixis.spec import load_spec
 from deixis.spec.document import Document
-from deixis.spec.loader import load_spec
 from deixis.spec.overrides import parse_settings
 
 DATA = "data: {use: table, path: t.csv}\n"

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from deixis.sessions.items import Item, StreamInfo
-from deixis.spec.loader import load_spec
-from deixis.study.prepare import prepare
+from deixis.prepare import prepare
+from deixis.sessions import Item, StreamInfo
+from deixis.spec import load_spec
 from tests.fakes import length_plugin
 from tests.fakes.clocks import EVENTS, Clock, host_ns, logged, pressed, write_session
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from deixis.samples import Box
-from deixis.study.labels import BoxLabel, Conflict, Edit, Label
+from deixis.study import BoxLabel, Conflict, Edit, Label
 from tests.fakes.clocks import host_ns
 
 FIRST, SECOND = "A-001001000", "A-001007000"

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from deixis import InputError
-from deixis.study.labels import Edit, Label, LabelFile, label_files
+from deixis.study import Edit, Label
+from deixis.study.labels import LabelFile, label_files
 from tests.fakes.clocks import host_ns
 
 VERSION_1 = Path(__file__).with_name("labels-v1.json").read_text(encoding="utf-8")

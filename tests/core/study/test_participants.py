@@ -1,7 +1,7 @@
 import pytest
 
 from deixis import InputError
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 from deixis.study.participants import Participants, record_withdrawal
 
 

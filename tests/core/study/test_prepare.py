@@ -7,10 +7,10 @@ import av
 import pytest
 
 from deixis import InputError
-from deixis.cache import Cache
-from deixis.inventory import prune
-from deixis.spec.loader import load_spec
-from deixis.study.labels import Edit
+from deixis.kit import Cache
+from deixis.kit.inventory import prune
+from deixis.spec import load_spec
+from deixis.study import Edit
 from deixis.study.participants import record_withdrawal
 from tests.fakes import length_plugin
 from tests.fakes.clocks import Clock, host_ns

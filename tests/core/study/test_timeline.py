@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deixis.contracts.synchronizer import ClockFit, Piece
-from deixis.sessions.items import Item, StreamInfo
-from deixis.study.timeline import Timeline
+from deixis.sessions import Item, StreamInfo
+from deixis.study import Timeline
 from tests.fakes.clocks import Clock, host_ns, samples, write_session
 
 CLOCK = Clock(drift_ppm=400, steps=((30, -10),))

@@ -4,7 +4,7 @@ import pytest
 
 from deixis.contracts.importer import Imported, Importer
 from deixis.contracts.sensor import Device
-from deixis.sessions.items import Item, Restart, StreamInfo
+from deixis.sessions import Item, Restart, StreamInfo
 from deixis.testing.importer import check_importer
 
 

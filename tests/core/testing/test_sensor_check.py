@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from deixis.contracts.sensor import Device, Sensor
-from deixis.sessions.items import Gaze, Item, Probe, StreamInfo, host_ns
+from deixis.sessions import Gaze, Item, Probe, StreamInfo, host_ns
 from deixis.testing.sensor import check_sensor
 
 

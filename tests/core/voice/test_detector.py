@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from deixis.voice.detector import Detector
+from deixis.voice import Detector
 from tests.fakes.librispeech import sentences, with_silences
 
 
@@ -76,7 +76,7 @@ def test_silence_is_transcribed_without_weights_or_an_engine():
     script = """
 import sys, numpy
 from deixis.contracts.transcriber import Transcript
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 for name in ("whisper", "faster-whisper"):
     transcriber = Registry().part("transcriber", name, {"model": "./absent"}).build()
     assert transcriber.transcribe([numpy.zeros(80_000, "float32")]) == [Transcript()]

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from deixis.voice.sound import Converter, as_sound
+from deixis.voice import Converter
+from deixis.voice.sound import as_sound
 
 
 def tone(rate_hz, pitch_hz=440):

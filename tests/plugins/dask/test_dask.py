@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from deixis import InputError
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.testing.executor import check_executor
 from tests.fakes.cluster import dask_cluster
 

@@ -8,8 +8,8 @@ from PIL import Image
 from pydantic import ValidationError
 
 from deixis import InputError
-from deixis.cache import Cache
 from deixis.contracts.dataset import Sources
+from deixis.kit import Cache
 from deixis.samples import Box, Ray
 from deixis.testing.dataset import check_dataset
 from deixis_datasets.aokvqa import Aokvqa

@@ -8,11 +8,11 @@ import pytest
 import deixis
 from deixis import InputError
 from deixis.contracts.dataset import Sources
-from deixis.pictures import open_image
 from deixis.samples import Box, Cues
-from deixis.sessions.frames import FrameStream
-from deixis.spec.loader import load_spec
-from deixis.study.labels import BoxLabel, Edit
+from deixis.samples.pictures import open_image
+from deixis.sessions import FrameStream
+from deixis.spec import load_spec
+from deixis.study import BoxLabel, Edit
 from deixis.testing.dataset import check_dataset
 from deixis_simulator.devices import frame_number
 from tests.fakes.simulated import record_session

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from deixis import InputError
-from deixis.cache import Cache
 from deixis.contracts.dataset import Sources
+from deixis.kit import Cache
 from deixis.samples import Box, Cues, Ray
 from deixis.testing.dataset import check_dataset
 from deixis_datasets.options import TableOptions

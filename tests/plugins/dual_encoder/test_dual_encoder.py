@@ -8,7 +8,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 
 from deixis import InputError
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.testing.backbone import check_backbone
 from tests.fakes.tiny_checkpoints import LAYERS, MAX_TOKENS
 

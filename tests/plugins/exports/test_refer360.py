@@ -9,14 +9,13 @@ from PIL import Image
 
 from deixis import Session
 from deixis.contracts.exporter import Release, ReleasedSession
+from deixis.contracts.exporter.excerpts import Source
 from deixis.contracts.sensor import Device
 from deixis.contracts.synchronizer import ClockFit
 from deixis.executors import LocalOptions
 from deixis.executors.local import Local
-from deixis.release.excerpts import Source
-from deixis.sessions.items import HOST, Item, Mark, StreamInfo, VideoFile
-from deixis.sessions.writer import SessionWriter
-from deixis.study.interactions import Interaction
+from deixis.sessions import HOST, Item, Mark, SessionWriter, StreamInfo, VideoFile
+from deixis.study import Interaction
 from deixis.testing.exporter import AWKWARD_TEXT, check_exporter
 from deixis_exports import Refer360Options
 from deixis_exports.refer360 import Refer360

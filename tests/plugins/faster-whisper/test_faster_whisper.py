@@ -3,7 +3,7 @@
 import pytest
 
 from deixis import InputError
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 
 
 def warm_up(model):

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.testing.head import check_head
 from deixis_heads.box import generalised_iou
 

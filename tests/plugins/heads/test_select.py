@@ -8,7 +8,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.samples import Cues, Ray, Sample
 from deixis.testing.head import check_head
 from deixis.testing.tensors import WIDTHS

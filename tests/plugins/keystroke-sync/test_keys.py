@@ -1,6 +1,6 @@
 import pytest
 
-from deixis.sessions.items import Mark, host_ns
+from deixis.sessions import Mark, host_ns
 from deixis.testing.sensor import check_sensor
 from deixis_keystroke_sync import KeystrokeSensorOptions
 from deixis_keystroke_sync.keys import Keystroke

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from deixis import InputError, Session
-from deixis.sessions.importing import import_paths
+from deixis.recorder.importing import import_paths
 from tests.fakes.media import write_media
 
 CLEAN = "time,name\n0.5,start\n1.25,canonical\n2,end\n"

@@ -4,7 +4,7 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from deixis import InputError
-from deixis.sessions.items import Item, Probe, Restart, StreamInfo
+from deixis.sessions import Item, Probe, Restart, StreamInfo
 from deixis.study.clocks import describe
 from deixis.testing.synchronizer import check_synchronizer
 from tests.fakes.clocks import (

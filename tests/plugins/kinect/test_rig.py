@@ -7,13 +7,12 @@ import numpy as np
 import pytest
 
 from deixis import Session
-from deixis.cli.arguments import open_spec
+from deixis.cli import open_spec
 from deixis.contracts.sensor import Device
 from deixis.recorder.rig import Rig
 from deixis.recorder.store import Store
-from deixis.sessions.items import Item, Packet, StreamInfo
-from deixis.sessions.writer import SessionWriter
-from deixis.study.timeline import Timeline
+from deixis.sessions import Item, Packet, SessionWriter, StreamInfo
+from deixis.study import Timeline
 from deixis_kinect.streams import image_stream
 from tests.fakes.kinect import jpeg, true_time_ns
 from tests.fakes.simulated import synchronizer

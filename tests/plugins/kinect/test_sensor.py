@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from deixis import InputError
 from deixis.contracts.sensor import Alarm, Take
 from deixis.geometry import Camera, Joint
-from deixis.sessions.items import host_ns
+from deixis.sessions import host_ns
 from deixis_kinect import KinectOptions
 from deixis_kinect.sensor import Kinect
 from tests.fakes.kinect import SERIAL, true_time_ns

@@ -9,10 +9,11 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import deixis
 from deixis import InputError
-from deixis.files import read_json, read_jsonl
+from deixis.kit import read_json
+from deixis.kit.files import read_jsonl
 from deixis.learn import Batch, Course, Model
 from deixis.samples import Box, Sample
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 from deixis.testing.head import PICTURE
 from deixis.testing.tensors import WIDTHS, random_features
 from deixis.testing.trainer import check_trainer

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from deixis import InputError, Session
-from deixis.sessions.importing import import_paths
+from deixis.recorder.importing import import_paths
 from deixis.testing.importer import check_importer
 from deixis_media import MediaOptions
 from deixis_media.files import Media

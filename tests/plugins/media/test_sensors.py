@@ -8,7 +8,7 @@ import pytest
 
 from deixis import InputError
 from deixis.contracts.sensor import Take
-from deixis.sessions.items import Packet
+from deixis.sessions import Packet
 from deixis.testing.sensor import check_sensor
 from deixis_media import CameraOptions, MicrophoneOptions, microphone
 from deixis_media.camera import Camera

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.testing.residual import check_residual
 from deixis.testing.tensors import WIDTHS, random_features
 from deixis_mures.attention import FoldedAttention

@@ -6,7 +6,7 @@ from PIL import Image
 
 from deixis import InputError
 from deixis.learn import MATCHES
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis.testing.backbone import check_backbone
 from tests.fakes.tiny_checkpoints import tiny_vit
 from tests.fakes.tiny_detectors import CLASSES, PATCH_PX, SIZE_PX, tiny_detector

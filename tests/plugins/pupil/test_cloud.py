@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from deixis import Session
-from deixis.digests import files_under
+from deixis.kit import files_under
 from tests.fakes.cloud import FakeCloud
 from tests.fakes.pupil_files import ID, START_NS, cloud_export, live_session
 

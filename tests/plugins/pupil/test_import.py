@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from deixis import Session
-from deixis.digests import digest_file, files_under
 from deixis.geometry import Camera
+from deixis.kit import digest_file, files_under
 from tests.fakes.pupil_files import (
     FILLERS,
     ID,

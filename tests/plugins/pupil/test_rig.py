@@ -9,9 +9,8 @@ import pytest
 
 from deixis import Session
 from deixis.contracts.sensor import Take
-from deixis.sessions.items import Probe
-from deixis.sessions.writer import SessionWriter
-from deixis.study.timeline import Timeline
+from deixis.sessions import Probe, SessionWriter
+from deixis.study import Timeline
 from deixis_pupil import SensorOptions
 from deixis_pupil.live.sensor import Pupil
 from tests.fakes.phone import FakePhone

@@ -13,8 +13,7 @@ from pydantic import ValidationError
 from deixis import InputError, Session
 from deixis.contracts.sensor import Alarm, Details, Take
 from deixis.geometry import Camera
-from deixis.sessions.items import Item, Mark, Probe, host_ns
-from deixis.sessions.writer import SessionWriter
+from deixis.sessions import Item, Mark, Probe, SessionWriter, host_ns
 from deixis.testing.sensor import check_sensor
 from deixis_pupil import SensorOptions
 from deixis_pupil.live.phone import only_phone

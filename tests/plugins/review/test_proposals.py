@@ -1,5 +1,5 @@
 from deixis.contracts.dataset import Sources
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 from deixis_review.proposals import store_proposals
 from deixis_simulator.devices import frame_number
 from tests.fakes.tiny_detectors import tiny_detector

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import deixis
-from deixis.sessions.frames import FrameStream
+from deixis.sessions import FrameStream
 from deixis_review.routes import create_app
 from deixis_simulator.devices import frame_number
 from tests.fakes.simulated import small_study

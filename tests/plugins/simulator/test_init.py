@@ -1,6 +1,6 @@
 from collections import Counter
 
-from deixis.spec.loader import load_spec
+from deixis.spec import load_spec
 from deixis.study.participants import Participants
 
 

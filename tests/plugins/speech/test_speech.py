@@ -4,10 +4,9 @@ import pytest
 from deixis import InputError, Session
 from deixis.contracts.sensor import Device
 from deixis.contracts.synchronizer import ClockFit
-from deixis.plugins.registry import Registry
-from deixis.sessions.items import Item, StreamInfo
-from deixis.sessions.writer import SessionWriter
-from deixis.study.timeline import Timeline
+from deixis.plugins import Registry
+from deixis.sessions import Item, SessionWriter, StreamInfo
+from deixis.study import Timeline
 from deixis.testing.segmenter import check_segmenter
 from deixis_simulator.acts import LOOK_S, PERIOD_S, POINT_S
 from tests.fakes.librispeech import sentences, with_silences

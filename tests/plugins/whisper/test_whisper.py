@@ -10,7 +10,7 @@ from transformers import WhisperConfig, WhisperForConditionalGeneration
 from whisper.timing import backtrace, dtw_cpu
 
 from deixis import InputError
-from deixis.plugins.registry import Registry
+from deixis.plugins import Registry
 from deixis_whisper.alignment import first_frames
 from deixis_whisper.weights import load_whisper
 

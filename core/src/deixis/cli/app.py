@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from deixis.cli import commands
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
+from deixis.kit.progress import say, warn
 from deixis.plugins.registry import Registry
-from deixis.progress import say, warn
 
 
 class ExitCode(IntEnum):

@@ -4,15 +4,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from deixis import splits
-from deixis.cache import Cache
-from deixis.pictures import read_picture
+from deixis.kit.cache import Cache
 from deixis.samples import Picture, Sample, Split
+from deixis.samples.pictures import read_picture
+from deixis.samples.splits import split_of
+from deixis.study.study import Study
 
-if TYPE_CHECKING:
-    from deixis.study.study import Study
+__all__ = ["Dataset", "Sources", "split_of"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Sources:
     """What a dataset may draw on. `study` is there if its component `needs=("sessions",)`."""
 
     cache: Cache
-    study: "Study | None" = None
+    study: Study | None = None
 
     def picture(self, path: Path) -> Picture:
         """Raises `InputError` for a missing or corrupt image."""
@@ -42,7 +42,7 @@ class Dataset(ABC):
 
     def split_of(self, participant: str) -> Split:
         """Where this participant's samples go. A study's exports carry the same splits."""
-        return splits.split_of(participant)
+        return split_of(participant)
 
     def submission(self, samples: Sequence[Sample], choices: Sequence[int]) -> Any:
         """The chosen options as the JSON that the benchmark's server takes, if it has one."""

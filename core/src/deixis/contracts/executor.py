@@ -9,6 +9,9 @@ from typing import Generic, Self, TypeVar
 
 from deixis.plugins.part import Part
 
+__all__ = ["Executor", "Outcome", "T", "WorkerLost"]
+
+
 T = TypeVar("T")
 
 

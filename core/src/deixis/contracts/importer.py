@@ -10,6 +10,8 @@ from deixis.contracts.sensor import Details, Device
 from deixis.sessions.items import Item, Probe, Restart, VideoFile
 from deixis.sessions.reader import Session
 
+__all__ = ["Content", "Imported", "Importer", "Lack"]
+
 
 @dataclass(frozen=True)
 class Lack:

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from deixis.study.timeline import Timeline
+from deixis.study.timeline import Timeline
+
+__all__ = ["Segmenter", "Span"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Segmenter(ABC):
     """Built from its options for each session."""
 
     @abstractmethod
-    def segment(self, timeline: "Timeline") -> Iterable[Span]:
+    def segment(self, timeline: Timeline) -> Iterable[Span]:
         """The session's interactions, in order and without overlap. A doubtful one is flagged.
 
         There may be none: a recorder can be killed before the first one.

@@ -1,11 +1,13 @@
 """The sensor contract."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from deixis.sessions.items import Item, Mark, Probe, StreamInfo
+from deixis.sessions.items import Alarm, Details, Device, Mark, Reading
+
+__all__ = ["Alarm", "Details", "Device", "Reading", "Sensor", "Take"]
 
 
 @dataclass(frozen=True)
@@ -22,34 +24,6 @@ class Take:
     host times of its own. It is made to wait for the disk, and nothing is dropped."""
     details: Mapping[str, Any] = field(default_factory=dict)
     """What the sensor has said of itself so far in this take: empty unless it is restarted."""
-
-
-@dataclass(frozen=True)
-class Device:
-    """What an opened sensor, or an imported file, turned out to be."""
-
-    streams: Sequence[StreamInfo]
-    details: Mapping[str, Any] = field(default_factory=dict)
-    """JSON facts for `session.json`: model, serial number, calibration."""
-    start_order: int = 0
-    """Lower orders have started before higher ones start: a wired master goes last."""
-
-
-@dataclass(frozen=True)
-class Details:
-    """Facts learnt while recording, such as the id of a phone's own recording."""
-
-    details: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Alarm:
-    """Something that the operator must know, such as a low battery. The summary repeats it."""
-
-    message: str
-
-
-Reading = Item | Probe | Mark | Details | Alarm
 
 
 class Sensor(ABC):

@@ -2,30 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from deixis.voice.sound import Sound
+from deixis.voice.transcripts import Transcript, Word
 
-
-class Word(NamedTuple):
-    """A word with its punctuation. Its times count from the first sample of its clip."""
-
-    text: str
-    start_ns: int
-    end_ns: int
-    probability: float = 1.0
-
-
-@dataclass(frozen=True)
-class Transcript:
-    """What was said in one clip. Without arguments, that nothing was."""
-
-    text: str = ""
-    words: tuple[Word, ...] = ()
-    """In order of time, and within the clip."""
-    doubtful: bool = False
-    """Whether a person should listen to the clip before trusting the text."""
+__all__ = ["Transcriber", "Transcript", "Word"]
 
 
 class Transcriber(ABC):

@@ -11,9 +11,9 @@ from deixis.cues.gaze import fixations
 from deixis.cues.pointing import apex_ns
 from deixis.cues.seen import Seen, from_body, from_gaze
 from deixis.cues.speaker import PRESENCE_NS, body_at, speaker_track
-from deixis.errors import InputError
 from deixis.geometry import Camera, Point, point_in_box
-from deixis.progress import warn
+from deixis.kit.errors import InputError
+from deixis.kit.progress import warn
 from deixis.samples import Box
 from deixis.sessions.frames import FrameStream
 from deixis.sessions.items import Body

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from deixis.errors import InputError, suggest
+from deixis.kit.errors import InputError, suggest
 
 
 def video_of(view: str, videos: Sequence[str]) -> str:

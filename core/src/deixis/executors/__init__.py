@@ -1,12 +1,16 @@
-"""The `local` executor, registered like any other plugin."""
+"""The `local` executor, registered like any other plugin, and what executors share."""
 
 from typing import Literal
 
 from pydantic import PositiveInt
 
+from deixis.executors.backlog import Backlog, perform
+from deixis.executors.readiness import examination
 from deixis.plugins.component import Component
 from deixis.plugins.hooks import hookimpl
 from deixis.plugins.options import Options
+
+__all__ = ["Backlog", "examination", "perform"]
 
 
 class LocalOptions(Options):

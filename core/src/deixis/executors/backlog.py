@@ -12,7 +12,7 @@ from typing import Any, Generic
 import cloudpickle
 
 from deixis.contracts.executor import Outcome, T, WorkerLost
-from deixis.progress import warn
+from deixis.kit.progress import warn
 
 ATTEMPTS = 3
 

@@ -10,8 +10,8 @@ from uuid import uuid4
 
 import cloudpickle
 
-from deixis.errors import InputError
-from deixis.files import UNFINISHED
+from deixis.kit.errors import InputError
+from deixis.kit.files import UNFINISHED
 from deixis.plugins.code import target_digest
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 
 VERSION = 1
 NEWTON_STEPS = 20

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deixis.errors import InputError
 from deixis.geometry.camera import Camera, Floats
+from deixis.kit.errors import InputError
 
 NEAREST_MM = 150
 STEP_PX = 0.5

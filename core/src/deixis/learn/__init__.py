@@ -9,6 +9,8 @@ from deixis.learn.backbone import (
 )
 from deixis.learn.head import Head
 from deixis.learn.model import Model
+from deixis.learn.predictor import Predictor
+from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
 from deixis.learn.residual import Residual
 from deixis.learn.tensors import MODALITIES, Batch, Candidates, Features, Modality, Widths
 from deixis.learn.trainer import Course, Curve, Trainer
@@ -26,9 +28,13 @@ __all__ = [
     "JointBackbone",
     "Modality",
     "Model",
+    "Predictor",
     "ProposingBackbone",
     "Residual",
     "SeparableBackbone",
     "Trainer",
     "Widths",
+    "load_model",
+    "load_preprocessor",
+    "whole_images",
 ]

@@ -10,13 +10,13 @@ from typing import TypeVar
 import torch
 from PIL import Image
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.learn.backbone import Backbone, JointBackbone, ProposingBackbone, SeparableBackbone
 from deixis.learn.requests import BLANK, Record, Request
 from deixis.learn.tensors import Features, Modality
-from deixis.pictures import open_image
 from deixis.plugins.part import Part
 from deixis.samples import Picture
+from deixis.samples.pictures import open_image
 from deixis.spec.model import FeaturesSection
 
 T = TypeVar("T")

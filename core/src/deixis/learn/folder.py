@@ -16,10 +16,10 @@ from ruamel.yaml import YAML
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from deixis.cache import Cache
-from deixis.checkpoints import revision
-from deixis.errors import InputError
-from deixis.files import read_json, write_json
+from deixis.kit.cache import Cache
+from deixis.kit.checkpoints import revision
+from deixis.kit.errors import InputError
+from deixis.kit.files import read_json, write_json
 from deixis.learn.model import Model
 from deixis.learn.trainer import Curve
 from deixis.plugins.registry import Plugin

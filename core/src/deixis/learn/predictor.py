@@ -12,18 +12,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from deixis.errors import InputError
 from deixis.geometry import Camera, point_in_box
 from deixis.geometry.depth import NEAREST_MM
+from deixis.kit.errors import InputError
 from deixis.learn.collate import Collator
 from deixis.learn.encoder import Encoder, Sight
 from deixis.learn.folder import open_model
 from deixis.learn.model import Model
 from deixis.learn.requests import Record, Request
-from deixis.pictures import ImageLike, open_image
 from deixis.plugins.registry import Plugin
 from deixis.predictions import Prediction
 from deixis.samples import Cues, Perspective, Picture, Ray, Sample
+from deixis.samples.pictures import ImageLike, open_image
 from deixis.spec.model import FeaturesSection, ModelSection
 
 

@@ -13,8 +13,8 @@ from typing import Any
 import torch
 from PIL.Image import Image
 
-from deixis.checkpoints import locate
-from deixis.errors import InputError
+from deixis.kit.checkpoints import locate
+from deixis.kit.errors import InputError
 
 
 def load_model(

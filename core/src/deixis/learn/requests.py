@@ -6,7 +6,7 @@ from pathlib import Path
 
 from torch import Tensor
 
-from deixis.digests import digest
+from deixis.kit.digests import digest
 from deixis.learn.backbone import JointBackbone, ProposingBackbone
 from deixis.samples import Picture, Sample
 from deixis.spec.model import ModelSection

@@ -8,9 +8,9 @@ from typing import Any, Self
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from deixis.cache import Cache, mark_used
-from deixis.digests import digest
-from deixis.files import whole
+from deixis.kit.cache import Cache, mark_used
+from deixis.kit.digests import digest
+from deixis.kit.files import whole
 from deixis.learn.requests import Record, Request
 
 

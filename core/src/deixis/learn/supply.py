@@ -9,14 +9,14 @@ from itertools import groupby
 
 from rich.filesize import decimal
 
-from deixis.cache import Cache
 from deixis.contracts.executor import Executor
-from deixis.errors import InputError
+from deixis.kit.cache import Cache
+from deixis.kit.errors import InputError
+from deixis.kit.progress import counter, warn
 from deixis.learn.collate import Collator
 from deixis.learn.encoder import Encoder
 from deixis.learn.requests import Record, Request, distinct_requests, rows_of
 from deixis.learn.store import Store
-from deixis.progress import counter, warn
 from deixis.samples import Sample
 from deixis.spec.model import FeaturesSection, ModelSection
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from deixis.cues.speaker import PRESENCE_NS, speaker_track
 from deixis.cues.views import video_of
-from deixis.errors import InputError, suggest
 from deixis.geometry import Camera
+from deixis.kit.errors import InputError, suggest
 from deixis.live.feed import Feed, Heard
 from deixis.live.frames import Frame, NewestFrame
 from deixis.sessions.items import Body, Gaze

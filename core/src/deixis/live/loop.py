@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from deixis.contracts.transcriber import Transcriber
 from deixis.cues.seen import CUES
+from deixis.kit.progress import say, warn
 from deixis.live.answerer import Answer, Answerer
 from deixis.live.feed import Feed
 from deixis.live.listener import Listener, Look, Question
-from deixis.progress import say, warn
 from deixis.sessions.items import host_ns
 
 if TYPE_CHECKING:

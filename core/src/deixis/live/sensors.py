@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from threading import Event
 
 from deixis.contracts.sensor import Alarm
+from deixis.kit.progress import warn
 from deixis.live.feed import Feed, Heard
-from deixis.progress import warn
 from deixis.recorder.rig import Rig
 from deixis.sessions.items import HOST, Item, host_ns
 from deixis.spec.record import RecordSection

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from deixis.digests import digest, digest_path
+from deixis.kit.digests import digest, digest_path
 
 
 def module_digest(*names: str) -> str:

@@ -17,7 +17,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
-from deixis.errors import suggest
+from deixis.kit.errors import suggest
 
 
 class Options(BaseModel):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deixis.cache import Cache
-from deixis.checkpoints import revision
-from deixis.digests import digest
+from deixis.kit.cache import Cache
+from deixis.kit.checkpoints import revision
+from deixis.kit.digests import digest
 from deixis.plugins.component import Component
 from deixis.plugins.options import Options
 

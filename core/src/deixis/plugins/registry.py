@@ -13,8 +13,8 @@ from typing import Any
 import cloudpickle
 import pluggy
 
-from deixis.digests import digest
-from deixis.errors import InputError, suggest
+from deixis.kit.digests import digest
+from deixis.kit.errors import InputError, suggest
 from deixis.plugins.catalogue import PLUGIN_OF
 from deixis.plugins.code import target_digest
 from deixis.plugins.component import Component

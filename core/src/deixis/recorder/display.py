@@ -8,7 +8,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from deixis.progress import stderr
+from deixis.kit.progress import stderr
 from deixis.recorder.health import Health, host_s
 from deixis.recorder.marks import in_interaction, tally
 from deixis.recorder.store import Store

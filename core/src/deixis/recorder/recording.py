@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from math import inf
 from pathlib import Path
 
-from deixis.errors import InputError
-from deixis.progress import say, warn
+from deixis.kit.errors import InputError
+from deixis.kit.files import as_name
+from deixis.kit.progress import say, warn
 from deixis.recorder.display import Display
 from deixis.recorder.health import Health, host_s
 from deixis.recorder.keyboard import has_keyboard, keyboard
@@ -20,7 +21,7 @@ from deixis.recorder.marks import in_interaction, tally, without_canonical
 from deixis.recorder.rig import Rig, is_simulated
 from deixis.recorder.store import Store
 from deixis.sessions.items import host_ns
-from deixis.sessions.manifest import as_name, read_manifest
+from deixis.sessions.manifest import read_manifest
 from deixis.sessions.reader import session_folders
 from deixis.sessions.writer import SessionWriter, exclusively
 from deixis.spec.loader import Spec

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from deixis.errors import InputError
-from deixis.files import UNFINISHED, whole
-from deixis.progress import track, warn
+from deixis.kit.errors import InputError
+from deixis.kit.files import UNFINISHED, as_name, whole
+from deixis.kit.progress import track, warn
 from deixis.recorder.process import SensorProcess
 from deixis.recorder.recording import refuse_mixing
 from deixis.recorder.rig import Rig
 from deixis.recorder.store import Store
-from deixis.sessions.manifest import as_name, read_manifest
+from deixis.sessions.manifest import read_manifest
 from deixis.sessions.writer import SessionWriter
 from deixis.spec.loader import Spec
 from deixis.spec.record import RecordSection

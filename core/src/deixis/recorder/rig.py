@@ -11,8 +11,8 @@ from threading import Event
 from typing import Self
 
 from deixis.contracts.sensor import Device, Reading, Take
-from deixis.errors import InputError
-from deixis.progress import say
+from deixis.kit.errors import InputError
+from deixis.kit.progress import say
 from deixis.recorder.process import SensorFailed, SensorProcess
 from deixis.recorder.supervisor import Subscriber, Supervisor
 from deixis.sessions.items import Mark, Restart, StreamInfo

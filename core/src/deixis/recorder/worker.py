@@ -21,7 +21,7 @@ from threading import Thread
 from typing import IO, Any
 
 from deixis.contracts.sensor import Reading, Sensor, Take
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.recorder.outbox import Outbox
 from deixis.sessions.items import Item, Probe, qualified
 

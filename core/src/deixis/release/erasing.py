@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from deixis.files import read_json, whole
+from deixis.kit.files import read_json, whole
+from deixis.kit.tables import read_table
 from deixis.report.files import REPORT, without_participant
 from deixis.study.participants import ID_COLUMNS
-from deixis.tables import read_table
 
 Edit = Callable[[bytes], bytes]
 

@@ -8,18 +8,18 @@ from pathlib import Path
 from deixis.contracts.dataset import Dataset
 from deixis.contracts.executor import Executor
 from deixis.contracts.exporter import Exporter, Release
-from deixis.errors import InputError
-from deixis.files import whole, write_json
+from deixis.contracts.exporter.excerpts import ReleasedSession, Source
+from deixis.kit.errors import InputError
+from deixis.kit.files import whole, write_json
 from deixis.plugins.part import Part
-from deixis.release.excerpts import ReleasedSession, Source
+from deixis.prepare.sessions import prepare
 from deixis.release.ledger import note_export
 from deixis.release.selection import Selection, select
 from deixis.samples import Split
+from deixis.samples.splits import split_of
 from deixis.spec.loader import Spec
-from deixis.splits import split_of
 from deixis.study import clocks
 from deixis.study.participants import Participants
-from deixis.study.prepare import prepare
 from deixis.study.study import Study
 
 VERSION = 1

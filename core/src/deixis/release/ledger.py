@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from deixis.cache import Cache
-from deixis.files import read_json, write_json
+from deixis.kit.cache import Cache
+from deixis.kit.files import read_json, write_json
 
 VERSION = 1
 LEDGER = "exports.json"

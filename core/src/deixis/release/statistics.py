@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
-from deixis.progress import track
-from deixis.release.stills import canonical_frames
+from deixis.contracts.exporter.stills import canonical_frames
+from deixis.kit.progress import track
 from deixis.study.interactions import Interaction
 from deixis.study.study import Study
 from deixis.study.timeline import Timeline

@@ -7,9 +7,9 @@ from statistics import mean, stdev
 from typing import Any
 from unicodedata import normalize
 
+from deixis.kit.tables import Row
 from deixis.release.names import NAME_COLUMN
 from deixis.study.participants import CONSENT_COLUMN, NO, YES, Participant
-from deixis.tables import Row
 
 MAX_CHOICES = 12
 """A question with more different answers than this is free text, or a measurement."""

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from deixis.errors import InputError, suggest
-from deixis.files import UNFINISHED
-from deixis.progress import track
+from deixis.kit.errors import InputError, suggest
+from deixis.kit.files import UNFINISHED
+from deixis.kit.progress import track
 from deixis.release import erasing
 from deixis.release.erasing import Erasure
 from deixis.release.ledger import exports_of

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from deixis.digests import digest
-from deixis.files import write_text
+from deixis.kit.digests import digest
+from deixis.kit.files import write_text
 from deixis.report.curves import plots
 from deixis.report.gallery import examples
 from deixis.report.layout import Grid

@@ -6,12 +6,12 @@ import math
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
-from deixis.digests import digest
-from deixis.files import read_jsonl
-from deixis.pictures import open_image
+from deixis.kit.digests import digest
+from deixis.kit.files import read_jsonl
 from deixis.predictions import Prediction, Scores
 from deixis.report.summary import Summary
 from deixis.samples import Picture, Ray, Sample
+from deixis.samples.pictures import open_image
 
 SHOWN = 24
 THUMBNAIL_PX = 420

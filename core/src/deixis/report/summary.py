@@ -15,7 +15,7 @@ from deixis.report.intervals import Estimate, estimate
 from deixis.runner.data import Data
 from deixis.runner.results import Result
 from deixis.samples import Sample
-from deixis.splits import group_of
+from deixis.samples.splits import group_of
 
 T = TypeVar("T")
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from deixis.contracts.dataset import Dataset, Sources
-from deixis.digests import digest
-from deixis.errors import InputError
+from deixis.kit.digests import digest
+from deixis.kit.errors import InputError
+from deixis.kit.progress import say, warn
 from deixis.plugins.part import Part
-from deixis.progress import say, warn
 from deixis.samples import SPLITS, Sample
-from deixis.splits import leaks, with_splits
+from deixis.samples.splits import leaks, with_splits
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
-from deixis.errors import InputError
-from deixis.learn.fitting import answers
+from deixis.kit.errors import InputError
 from deixis.learn.folder import open_model
 from deixis.learn.supply import Supply
 from deixis.plugins.registry import Plugin
 from deixis.predictions import mean_percent
+from deixis.prepare.sessions import prepare
 from deixis.runner.data import load_data
+from deixis.runner.fitting import answers
 from deixis.runner.job import features_key
 from deixis.spec.loader import Spec
-from deixis.study.prepare import prepare
 
 
 @dataclass(frozen=True)

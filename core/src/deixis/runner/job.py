@@ -8,10 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
-from deixis.cache import Cache
-from deixis.digests import digest, digest_file
-from deixis.errors import InputError
-from deixis.files import read_jsonl, write_jsonl
+from deixis.kit.cache import Cache
+from deixis.kit.digests import digest, digest_file
+from deixis.kit.errors import InputError
+from deixis.kit.files import read_jsonl, write_jsonl
 from deixis.plugins.part import Part
 from deixis.runner.data import Data
 from deixis.samples import SPLITS, Sample
@@ -52,7 +52,9 @@ class Job:
         features = features_key(model, cell.sections.features, cache)
         parts = [part.fingerprint(cache) for part in (model.residual, model.head, trainer)]
         seen = data.training_digest if options.epochs else None
-        key = digest(features, parts, model.blind, seen, _code("collate", "fitting", "model"))
+        key = digest(
+            features, parts, model.blind, seen, _code("collate", "../runner/fitting", "model")
+        )
         return cls(cell.swept, cell.sections, model, trainer, options, data, cache, features, key)
 
     @property
@@ -118,7 +120,7 @@ class Job:
 
 
 def features_key(model: ModelSection, settings: FeaturesSection, cache: Cache) -> str:
-    code = _code("encoder", "requests", "store", "../pictures", "../expressions")
+    code = _code("encoder", "requests", "store", "../samples/pictures", "../expressions")
     return digest(model.backbone.fingerprint(cache), settings.precision, code)
 
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from deixis.digests import digest
-from deixis.files import read_json, write_json
+from deixis.kit.digests import digest
+from deixis.kit.files import read_json, write_json
 from deixis.spec.loader import Spec
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deixis.cache import mark_used
 from deixis.contracts.dataset import Dataset
-from deixis.digests import digest
-from deixis.files import read_json, whole, write_json, write_jsonl
+from deixis.kit.cache import mark_used
+from deixis.kit.digests import digest
+from deixis.kit.files import read_json, whole, write_json, write_jsonl
 from deixis.predictions import Scores, mean_percent
 from deixis.runner.job import Job
 

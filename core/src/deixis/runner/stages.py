@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
-from deixis.errors import InputError, suggest
+from deixis.kit.errors import InputError, suggest
+from deixis.kit.progress import warn
 from deixis.plugins.registry import Plugin
-from deixis.progress import warn
 from deixis.report.files import write_report
 from deixis.report.summary import Summary, summarise
 from deixis.runner.data import Data, load_data
@@ -66,7 +66,7 @@ def run(
     with executor:
         executor.check(spec.parts, _shared_paths(spec, done.out))
         if sections.prepare:
-            from deixis.study import prepare as preparing
+            from deixis.prepare import sessions as preparing
 
             last = [stage for stage in preparing.STAGES if stage in stages][-1]
             done.study = preparing.prepare(spec, executor, last)

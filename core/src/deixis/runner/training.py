@@ -5,14 +5,14 @@ from functools import partial
 from pathlib import Path
 
 from deixis.contracts.executor import Executor
-from deixis.progress import say, warn
+from deixis.kit.progress import say, warn
 from deixis.runner.job import Job
 from deixis.samples import Sample
 
 
 def fill_features(jobs: Sequence[Job], executor: Executor) -> None:
     """Encodes for every backbone before any cell trains, so that a fault shows early."""
-    from deixis.learn.fitting import lessons, supply_of
+    from deixis.runner.fitting import lessons, supply_of
 
     sharing: dict[object, list[Job]] = {}
     for job in jobs:
@@ -31,7 +31,7 @@ def fill_features(jobs: Sequence[Job], executor: Executor) -> None:
 
 def train_cells(jobs: Sequence[Job], executor: Executor, logs: Path) -> None:
     """Finishes the other cells before it raises the error of one."""
-    from deixis.learn.fitting import run_job
+    from deixis.runner.fitting import run_job
 
     errors = []
     tasks = [partial(run_job, job, logs) for job in jobs]

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from importlib.metadata import distributions
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.plugins.catalogue import PLUGIN_OF
 from deixis.plugins.registry import Registry
 from deixis.spec.document import Document

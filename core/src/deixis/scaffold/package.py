@@ -5,8 +5,8 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from deixis.errors import InputError, suggest
-from deixis.files import whole
+from deixis.kit.errors import InputError, suggest
+from deixis.kit.files import whole
 from deixis.plugins.hooks import CONTRACT_VERSION, KINDS
 from deixis.scaffold.names import Names, free_names
 

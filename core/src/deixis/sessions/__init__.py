@@ -1,1 +1,44 @@
 """A session is a folder: `session.json` and append-only streams. See docs/session-format.md."""
+
+from deixis.sessions.audio import AudioStream
+from deixis.sessions.frames import FrameStream
+from deixis.sessions.items import (
+    HOST,
+    Body,
+    Gaze,
+    Imu,
+    Item,
+    Mark,
+    Packet,
+    Probe,
+    Restart,
+    StreamInfo,
+    VideoFile,
+    host_ns,
+)
+from deixis.sessions.reader import Session
+from deixis.sessions.storage import Rows
+from deixis.sessions.streams import SkeletonStream, Stream
+from deixis.sessions.writer import SessionWriter
+
+__all__ = [
+    "HOST",
+    "AudioStream",
+    "Body",
+    "FrameStream",
+    "Gaze",
+    "Imu",
+    "Item",
+    "Mark",
+    "Packet",
+    "Probe",
+    "Restart",
+    "Rows",
+    "Session",
+    "SessionWriter",
+    "SkeletonStream",
+    "Stream",
+    "StreamInfo",
+    "VideoFile",
+    "host_ns",
+]

@@ -136,3 +136,31 @@ class VideoFile:
 
 class Restart(NamedTuple):
     """The device's clocks begin a new segment here."""
+
+
+@dataclass(frozen=True)
+class Device:
+    """What an opened sensor, or an imported file, turned out to be."""
+
+    streams: Sequence[StreamInfo]
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """JSON facts for `session.json`: model, serial number, calibration."""
+    start_order: int = 0
+    """Lower orders have started before higher ones start: a wired master goes last."""
+
+
+@dataclass(frozen=True)
+class Details:
+    """Facts learnt while recording, such as the id of a phone's own recording."""
+
+    details: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """Something that the operator must know, such as a low battery. The summary repeats it."""
+
+    message: str
+
+
+Reading = Item | Probe | Mark | Details | Alarm

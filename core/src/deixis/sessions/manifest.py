@@ -1,18 +1,17 @@
 """`session.json`: who was recorded, with which devices, and where each stream lies."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from deixis.errors import InputError
-from deixis.files import read_json, whole
+from deixis.kit.errors import InputError
+from deixis.kit.files import read_json, whole
 
 MANIFEST = "session.json"
 FORMAT_VERSION = 1
-NAME = r"[^\W_][\w-]{0,63}"
+
 """Of a device or stream. It becomes part of a folder's name, on any system."""
 
 
@@ -94,17 +93,3 @@ def read_manifest(folder: Path) -> Manifest:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         cause = f"{type(error).__name__}: {error}"
     raise InputError(f"{path} is damaged ({cause}). Restore it from a copy.")
-
-
-def check_name(name: str, what: str) -> str:
-    if not re.fullmatch(NAME, name):
-        raise InputError(
-            f'"{name}" can\'t name a {what}: use up to 64 letters, digits, "-" and "_", and begin '
-            "with a letter or digit."
-        )
-    return name
-
-
-def as_name(text: str) -> str:
-    """The nearest valid name: `Left cam (2)` gives `Left-cam-2`."""
-    return re.sub(r"[^\w-]+", "-", text).strip("-_")[:56] or "unnamed"

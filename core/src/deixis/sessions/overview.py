@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from rich.table import Table
 
-from deixis.progress import stdout
+from deixis.kit.progress import stdout
 from deixis.sessions.audio import AudioStream
 from deixis.sessions.reader import Session
 from deixis.sessions.streams import Stream

@@ -7,7 +7,7 @@ from typing import Literal, overload
 
 import numpy as np
 
-from deixis.digests import digest
+from deixis.kit.digests import digest
 from deixis.sessions import storage
 from deixis.sessions.audio import AudioStream
 from deixis.sessions.frames import FrameStream

@@ -10,7 +10,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from deixis.digests import BLOCK_BYTES
+from deixis.kit.digests import BLOCK_BYTES
 
 ITEMS = "items.npy"
 CHECKSUMS = "checksums.jsonl"

@@ -11,9 +11,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from deixis.digests import BLOCK_BYTES
-from deixis.errors import InputError
-from deixis.progress import track
+from deixis.kit.digests import BLOCK_BYTES
+from deixis.kit.errors import InputError
+from deixis.kit.progress import track
 from deixis.sessions import storage
 from deixis.sessions.encoders import Columns, encoder_for
 from deixis.sessions.items import Item, VideoFile

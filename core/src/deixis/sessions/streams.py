@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deixis.digests import digest
-from deixis.errors import InputError
+from deixis.kit.digests import digest
+from deixis.kit.errors import InputError
 from deixis.sessions import storage
 from deixis.sessions.items import Body, Gaze, Imu, Item
 from deixis.sessions.manifest import StreamEntry

@@ -15,11 +15,23 @@ from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from deixis.contracts.sensor import Alarm, Details, Device, Reading
-from deixis.errors import InputError, suggest
-from deixis.files import whole
-from deixis.sessions.items import HOST, Item, Mark, Probe, Restart, StreamInfo, VideoFile, qualified
-from deixis.sessions.manifest import DeviceEntry, Manifest, StreamEntry, check_name
+from deixis.kit.errors import InputError, suggest
+from deixis.kit.files import check_name, whole
+from deixis.sessions.items import (
+    HOST,
+    Alarm,
+    Details,
+    Device,
+    Item,
+    Mark,
+    Probe,
+    Reading,
+    Restart,
+    StreamInfo,
+    VideoFile,
+    qualified,
+)
+from deixis.sessions.manifest import DeviceEntry, Manifest, StreamEntry
 from deixis.sessions.storage import PROBES
 from deixis.sessions.stream_writer import StreamWriter
 

@@ -1,1 +1,8 @@
 """The YAML spec: read with line numbers, checked against the installed plugins, swept."""
+
+from deixis.spec.loader import Spec, load_spec
+from deixis.spec.model import ModelSection
+from deixis.spec.slots import Slot
+from deixis.spec.train import TrainOptions
+
+__all__ = ["ModelSection", "Slot", "Spec", "TrainOptions", "load_spec"]

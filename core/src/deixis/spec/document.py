@@ -8,7 +8,7 @@ from typing import Any, Self
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 
 Location = tuple[str | int, ...]
 

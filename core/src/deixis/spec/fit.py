@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.plugins.component import Component
 from deixis.plugins.registry import Registry
 from deixis.spec.document import Location

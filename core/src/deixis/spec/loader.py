@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from deixis.cache import Cache
-from deixis.errors import InputError
+from deixis.kit.cache import Cache
+from deixis.kit.errors import InputError
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Plugin, Registry
 from deixis.spec.document import Document, Location, dotted

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.plugins.options import Typed
 from deixis.spec.document import Document, Location
 

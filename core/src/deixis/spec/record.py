@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import Field, field_validator
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
+from deixis.kit.files import check_name
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
-from deixis.sessions.manifest import check_name
 from deixis.spec.slots import Slot
 
 

@@ -12,7 +12,7 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from deixis.errors import InputError, suggest
+from deixis.kit.errors import InputError, suggest
 from deixis.spec.document import Document, Location
 
 MAX_CELLS = 10_000

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from itertools import pairwise
 from typing import Any
 
-from deixis.contracts.synchronizer import UNSYNCHRONISED, ClockFit, Piece
+from deixis.sessions.clocks import UNSYNCHRONISED, ClockFit, Piece
 from deixis.study.timeline import Timeline
 
 

@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from deixis.contracts.synchronizer import ClockFit
+from deixis.sessions.clocks import ClockFit
 from deixis.sessions.streams import Stream
 from deixis.study.interactions import Interaction
 from deixis.study.timeline import Timeline, Track

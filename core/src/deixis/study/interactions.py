@@ -1,11 +1,9 @@
 """An interaction: a span of one session's time, with what is known about it."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from deixis.contracts.segmenter import Span
 from deixis.samples import Box, Perspective
 from deixis.study.labels import Author, Status
 
@@ -64,25 +62,3 @@ class Interaction:
         tuples = {name: tuple(written[name]) for name in ("canonical_ns", "flags")}
         fields: dict[str, Any] = {**written, **tuples, "boxes": tuple(boxes)}
         return cls(**fields)
-
-
-def identified(spans: Iterable[Span], session: str, participant: str) -> list[Interaction]:
-    """Names each span `<session>-<raw milliseconds of its start>`."""
-    taken: Counter[str] = Counter()
-    interactions = []
-    for span in spans:
-        anchor_ns = span.start_ns if span.anchor_ns is None else span.anchor_ns
-        name = f"{session}-{anchor_ns // 1_000_000:09}"
-        taken[name] += 1  # a clock that stepped back can show the same time twice
-        interactions.append(
-            Interaction(
-                name if taken[name] == 1 else f"{name}-{taken[name]}",
-                session,
-                participant,
-                int(span.start_ns),
-                int(span.end_ns),
-                tuple(map(int, span.canonical_ns)),
-                flags=tuple(span.flags),
-            )
-        )
-    return interactions

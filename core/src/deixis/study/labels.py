@@ -13,9 +13,9 @@ from filelock import FileLock
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 from pydantic_core import ErrorDetails
 
-from deixis.digests import digest_file
-from deixis.errors import InputError
-from deixis.files import read_json, write_json
+from deixis.kit.digests import digest_file
+from deixis.kit.errors import InputError
+from deixis.kit.files import read_json, write_json
 from deixis.samples import Box, Perspective
 
 T = TypeVar("T")

@@ -9,10 +9,10 @@ from typing import Self
 
 from filelock import FileLock
 
-from deixis.errors import InputError, suggest
-from deixis.files import read_json, write_json
+from deixis.kit.errors import InputError, suggest
+from deixis.kit.files import read_json, write_json
+from deixis.kit.tables import Row, read_table
 from deixis.spec.study import StudySection
-from deixis.tables import Row, read_table
 
 ID_COLUMNS = ("id", "participant", "participant_id")
 CONSENT_COLUMN = "release_consent"

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from deixis.contracts.synchronizer import Piece, Times
+from deixis.sessions.clocks import Piece, Times
 from deixis.sessions.streams import Stream
 
 UNPLACED = -1

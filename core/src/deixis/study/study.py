@@ -7,19 +7,22 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
-from deixis.contracts.transcriber import Word
-from deixis.errors import InputError
-from deixis.files import read_jsonl
+from deixis.kit.errors import InputError
+from deixis.kit.files import read_jsonl
 from deixis.sessions.reader import Session
 from deixis.study import clocks
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Edit, Label, LabelFile
 from deixis.study.participants import Participants
-from deixis.study.stages import DERIVED, INTERACTIONS, WORDS
 from deixis.study.timeline import Timeline
+from deixis.voice.transcripts import Word
 
 OPEN_SESSIONS = 4
+INTERACTIONS = "interactions.jsonl"
+DERIVED = "derived.jsonl"
+"""The interactions before their labels are applied."""
+WORDS = "words.jsonl"
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class PreparedSession(FoundSession):
 
 
 class Study:
-    """Made by `deixis.study.prepare.prepare`. `study[id]` is that interaction."""
+    """Made by `deixis.prepare.prepare`. `study[id]` is that interaction."""
 
     def __init__(
         self,

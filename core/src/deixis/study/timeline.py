@@ -7,9 +7,9 @@ from typing import Any, Generic, Literal, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from deixis.contracts.synchronizer import ClockFit, Times
-from deixis.errors import InputError, suggest
+from deixis.kit.errors import InputError, suggest
 from deixis.sessions.audio import MIN_GAP_NS, AudioStream
+from deixis.sessions.clocks import ClockFit, Times
 from deixis.sessions.frames import FrameStream
 from deixis.sessions.reader import Session
 from deixis.sessions.streams import SkeletonStream, Stream

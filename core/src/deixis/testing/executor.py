@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from deixis.contracts.executor import Executor, Outcome
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 
 
 def check_executor(executor: Executor, folder: Path) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from deixis.contracts.importer import Importer, Lack
-from deixis.digests import digest_path
-from deixis.sessions.manifest import as_name
+from deixis.kit.digests import digest_path
+from deixis.kit.files import as_name
 from deixis.sessions.reader import Session
 from deixis.sessions.writer import SessionWriter
 from deixis.testing.sensor import check_times_rise

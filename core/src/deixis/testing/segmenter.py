@@ -11,10 +11,10 @@ import numpy as np
 from deixis.contracts.segmenter import Segmenter, Span
 from deixis.contracts.sensor import Device
 from deixis.contracts.synchronizer import REFERENCE, ClockFit, Piece
+from deixis.prepare.stages import identified
 from deixis.sessions.items import Item, Mark, StreamInfo
 from deixis.sessions.reader import Session
 from deixis.sessions.writer import SessionWriter
-from deixis.study.interactions import identified
 from deixis.study.timeline import Timeline
 
 SECOND_NS = 10**9

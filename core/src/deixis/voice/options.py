@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from deixis.errors import suggest
+from deixis.kit.errors import suggest
 from deixis.plugins.options import Checkpoint, Options
 
 NAMES = {

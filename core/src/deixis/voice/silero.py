@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.plugins.installing import how_to_install
 from deixis.voice.sound import Sound, joined
 

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from deixis.checkpoints import locate
-from deixis.contracts.transcriber import Transcriber, Transcript, Word
-from deixis.digests import files_under
+from deixis.contracts.transcriber import Transcriber
+from deixis.kit.checkpoints import locate
+from deixis.kit.digests import files_under
 from deixis.voice.options import WhisperOptions
 from deixis.voice.sound import RATE_HZ, Sound
+from deixis.voice.transcripts import Transcript, Word
 from deixis.voice.windows import Passage, Window, pack, passages
 
 E = TypeVar("E")

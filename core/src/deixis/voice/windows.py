@@ -11,9 +11,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from deixis.contracts.transcriber import Word
 from deixis.voice.detector import Detector, Utterance
 from deixis.voice.sound import RATE_HZ, SAMPLE_NS, Sound, joined
+from deixis.voice.transcripts import Word
 
 WINDOW_SAMPLES = 30 * RATE_HZ
 MARGIN_SAMPLES = RATE_HZ // 4

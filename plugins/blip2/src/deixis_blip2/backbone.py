@@ -7,8 +7,7 @@ from PIL.Image import Image
 from transformers import AutoConfig, BertTokenizer, Blip2ForImageTextRetrieval, BlipImageProcessor
 
 from deixis import InputError
-from deixis.learn import Features, SeparableBackbone
-from deixis.learn.pretrained import load_model, load_preprocessor
+from deixis.learn import Features, SeparableBackbone, load_model, load_preprocessor
 from deixis_blip2 import Blip2Options
 
 

@@ -9,7 +9,7 @@ import torch
 from PIL.Image import Image
 
 from deixis import InputError
-from deixis.checkpoints import locate
+from deixis.kit import locate
 from deixis.learn import Features, SeparableBackbone
 from deixis_clip import ClipOptions
 from deixis_clip.towers import image_tokens, text_tokens

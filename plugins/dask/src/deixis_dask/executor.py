@@ -18,8 +18,8 @@ from distributed import Client, KilledWorker, wait
 
 from deixis import InputError
 from deixis.contracts.executor import Executor, Outcome, T
-from deixis.executors.backlog import Backlog, perform
-from deixis.plugins.part import Part
+from deixis.executors import Backlog, perform
+from deixis.plugins import Part
 from deixis_dask import DaskOptions
 from deixis_dask.roster import LOOK_EVERY_S, Roster
 

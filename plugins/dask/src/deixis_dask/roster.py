@@ -9,9 +9,9 @@ from pathlib import Path
 from distributed import Client
 
 from deixis import InputError
-from deixis.executors.readiness import examination
-from deixis.plugins.part import Part
-from deixis.progress import say, warn
+from deixis.executors import examination
+from deixis.kit import say, warn
+from deixis.plugins import Part
 from deixis_dask import DaskOptions
 
 LOOK_EVERY_S = 0.5

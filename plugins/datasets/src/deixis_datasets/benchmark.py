@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from deixis import InputError
-from deixis.errors import suggest
+from deixis.kit import suggest
 from deixis.samples import SPLITS, Split
 from deixis_datasets.options import BenchmarkOptions
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, TypeVar, get_args
 
 from deixis import InputError
-from deixis.errors import suggest
+from deixis.kit import Row, column_key, suggest
 from deixis.samples import Box, Cues, Perspective, Ray, Split
-from deixis.tables import Row, column_key
 from deixis_datasets.boxes import corners
 from deixis_datasets.options import Role, TableOptions
 

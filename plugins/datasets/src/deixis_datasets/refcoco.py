@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from deixis.contracts.dataset import Dataset, Sources
-from deixis.progress import track
+from deixis.kit import track
 from deixis.samples import Sample
 from deixis_datasets.benchmark import existing_folder, members, read_json_as
 from deixis_datasets.boxes import corners

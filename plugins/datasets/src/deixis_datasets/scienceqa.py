@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from deixis.contracts.dataset import Dataset, Sources
-from deixis.progress import track
+from deixis.kit import track
 from deixis.samples import Sample, Split
 from deixis_datasets.benchmark import check_choices, members, read_json_as
 from deixis_datasets.faults import Faults

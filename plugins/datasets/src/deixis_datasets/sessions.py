@@ -3,16 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from deixis.contracts.dataset import Dataset, Sources
-from deixis.cues.seen import Lack, only
-from deixis.cues.views import video_of
-from deixis.errors import InputError, suggest
-from deixis.plugins.code import module_digest
-from deixis.progress import say, track, warn
+from deixis import InputError
+from deixis.contracts.dataset import Dataset, Sources, split_of
+from deixis.cues import Lack, only, video_of
+from deixis.kit import say, suggest, track, warn
+from deixis.plugins import module_digest
 from deixis.samples import Sample, Split
-from deixis.splits import split_of
-from deixis.study.interactions import FrameBox, Interaction
-from deixis.study.study import Study
+from deixis.study import FrameBox, Interaction, Study
 from deixis_datasets import sessions_frames
 from deixis_datasets.sessions_frames import Still, Stills
 from deixis_datasets.sessions_options import SessionsOptions

@@ -7,18 +7,12 @@ from typing import Any
 
 from PIL import Image
 
-from deixis.cache import Cache
-from deixis.cues.recorded import DepthFrame, SessionCues
-from deixis.cues.seen import Lack
-from deixis.cues.views import video_of
-from deixis.digests import digest, digest_file
-from deixis.files import read_json, write_json
-from deixis.pictures import open_image
+from deixis.cues import DepthFrame, Lack, SessionCues, video_of
+from deixis.kit import Cache, digest, digest_file, read_json, write_json
 from deixis.samples import Cues, Picture, Ray
-from deixis.sessions.frames import FrameStream
-from deixis.study.interactions import FrameBox
-from deixis.study.study import PreparedSession, Study
-from deixis.study.timeline import Timeline
+from deixis.samples.pictures import open_image
+from deixis.sessions import FrameStream
+from deixis.study import FrameBox, PreparedSession, Study, Timeline
 
 FACTS = "frames.json"
 

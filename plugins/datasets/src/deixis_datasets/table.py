@@ -9,12 +9,9 @@ from hashlib import sha256
 from pathlib import Path
 
 from deixis import InputError
-from deixis.cache import Cache
 from deixis.contracts.dataset import Dataset, Sources
-from deixis.digests import files_under
-from deixis.progress import track
+from deixis.kit import Cache, Row, files_under, read_table, track
 from deixis.samples import Box, Cues, Picture, Sample, Split
-from deixis.tables import Row, read_table
 from deixis_datasets.boxes import check_within
 from deixis_datasets.columns import PERSPECTIVES, SPLITS, Columns
 from deixis_datasets.faults import Faults

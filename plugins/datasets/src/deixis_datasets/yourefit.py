@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deixis.contracts.dataset import Dataset, Sources
-from deixis.progress import track
+from deixis.kit import read_table, track
 from deixis.samples import Box, Cues, Picture, Ray, Sample
-from deixis.tables import read_table
 from deixis_datasets.benchmark import existing, members, read_json_as
 from deixis_datasets.boxes import corners
 from deixis_datasets.faults import Faults

@@ -11,8 +11,7 @@ from PIL.Image import Image
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 from deixis import InputError
-from deixis.learn import Features, SeparableBackbone
-from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
+from deixis.learn import Features, SeparableBackbone, load_model, load_preprocessor, whole_images
 from deixis_dual_encoder import DualEncoderOptions
 
 UNUSED = ("pooler.", "embeddings.mask_token")

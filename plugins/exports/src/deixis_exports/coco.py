@@ -13,10 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from deixis import InputError
 from deixis.contracts.exporter import Excerpt, Exporter, Release, ReleasedSession, Still
-from deixis.digests import digest
-from deixis.errors import suggest
-from deixis.files import write_json, write_text
-from deixis.progress import warn
+from deixis.kit import digest, suggest, warn, write_json, write_text
 from deixis_exports import CocoOptions
 
 CATEGORY = "referent"

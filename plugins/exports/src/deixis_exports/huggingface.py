@@ -12,8 +12,7 @@ import pyarrow.parquet as pq
 
 from deixis import InputError
 from deixis.contracts.exporter import Exporter, Release, Still
-from deixis.files import write_text
-from deixis.progress import track
+from deixis.kit import track, write_text
 from deixis_exports import HuggingFaceOptions
 from deixis_exports.card import Kind, card
 from deixis_exports.samples import COLUMNS, context_column, labelled, warn_of_unlabelled

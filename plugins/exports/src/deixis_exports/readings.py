@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deixis.contracts.exporter import Excerpt
-from deixis.sessions.manifest import as_name
+from deixis.kit import as_name
 
 
 def readings(excerpt: Excerpt) -> dict[str, dict[str, list[dict[str, Any]]]]:

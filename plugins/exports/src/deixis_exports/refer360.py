@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from deixis.contracts.exporter import Excerpt, Exporter, Release, ReleasedSession, Still
-from deixis.files import write_json, write_jsonl, write_text
 from deixis.geometry import Joint
+from deixis.kit import write_json, write_jsonl, write_text
 from deixis_exports import Refer360Options
 from deixis_exports.clips import Ffmpeg
 from deixis_exports.readings import readings

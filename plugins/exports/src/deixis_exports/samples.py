@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from deixis.contracts.exporter import Excerpt, ReleasedSession, Still
-from deixis.progress import warn
+from deixis.kit import warn
 from deixis.samples import Cues
 
 COLUMNS = {

@@ -14,7 +14,7 @@ from faster_whisper.transcribe import get_suppressed_tokens
 
 from deixis import InputError
 from deixis.contracts.transcriber import Word
-from deixis.voice.sound import Sound
+from deixis.voice import Sound
 from deixis.voice.transcribing import MOST_TOKENS, Decoded
 from deixis.voice.windows import WINDOW_SAMPLES
 from deixis_faster_whisper import FasterWhisperOptions

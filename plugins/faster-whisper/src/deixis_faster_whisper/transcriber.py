@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from deixis.voice.sound import Sound
+from deixis.voice import Sound
 from deixis.voice.transcribing import Decoded, WindowTranscriber
 
 

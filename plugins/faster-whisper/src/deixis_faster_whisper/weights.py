@@ -5,9 +5,7 @@ from pathlib import Path
 from huggingface_hub import cached_assets_path
 
 from deixis import InputError
-from deixis.cache import Cache
-from deixis.digests import digest
-from deixis.progress import say
+from deixis.kit import Cache, digest, say
 
 
 def converted(weights: Path, precision: str) -> Path:

@@ -12,8 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.contracts.synchronizer import Times
-from deixis.sessions.storage import Rows
-from deixis.sessions.streams import Stream
+from deixis.sessions import Rows, Stream
 
 Floats = NDArray[np.float64]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from deixis.contracts.sensor import Device, Reading, Sensor, Take
-from deixis.sessions.items import Mark, StreamInfo, host_ns
+from deixis.sessions import Mark, StreamInfo, host_ns
 from deixis_keystroke_sync import KeystrokeSensorOptions
 
 # A terminal doesn't say when a key goes up. A held key comes once, again after a delay, and from

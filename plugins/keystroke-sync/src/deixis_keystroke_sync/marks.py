@@ -7,11 +7,8 @@ from pathlib import Path
 from deixis import InputError, Session
 from deixis.contracts.importer import Content, Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.errors import SHOWN_PROBLEMS, suggest
-from deixis.sessions.audio import AudioStream
-from deixis.sessions.items import Item, StreamInfo
-from deixis.sessions.streams import Stream
-from deixis.tables import Row, column_key, read_table
+from deixis.kit import SHOWN_PROBLEMS, Row, column_key, read_table, suggest
+from deixis.sessions import AudioStream, Item, Stream, StreamInfo
 from deixis_keystroke_sync import MarksOptions
 
 NAMES = ("start", "end", "canonical", "discard")

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from deixis import InputError
 from deixis.contracts.segmenter import Segmenter, Span
 from deixis.contracts.synchronizer import REFERENCE
-from deixis.errors import InputError
-from deixis.sessions.streams import Stream
-from deixis.study.timeline import Timeline, Track
+from deixis.sessions import Stream
+from deixis.study import Timeline, Track
 from deixis_keystroke_sync import KeystrokeSegmenterOptions
 
 # What each kind of slip counts for.

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from deixis import InputError
 from deixis.contracts.synchronizer import REFERENCE, ClockFit, Piece, Synchronizer
-from deixis.errors import InputError, suggest
-from deixis.sessions.items import HOST
-from deixis.sessions.reader import Session
-from deixis.sessions.streams import Stream
-from deixis.study.timeline import Timeline
+from deixis.kit import suggest
+from deixis.sessions import HOST, Session, Stream
+from deixis.study import Timeline
 from deixis_keystroke_sync import TimestampOptions, lines, shared_marks
 from deixis_keystroke_sync.evidence import Evidence
 

@@ -9,7 +9,7 @@ import numpy as np
 from deixis import InputError
 from deixis.contracts.importer import Lack
 from deixis.geometry import Joint
-from deixis.sessions.items import Body, Item
+from deixis.sessions import Body, Item
 
 OBSERVED = np.full(len(Joint), 2, np.uint8)
 """The file has no confidence, and a lower level would make later stages pass over every joint."""

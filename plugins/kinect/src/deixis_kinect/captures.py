@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deixis.sessions.items import Imu, Item, Packet, host_ns
+from deixis.sessions import Imu, Item, Packet, host_ns
 from deixis_kinect.sdk import OK
 
 IMU_SAMPLE = struct.Struct("=4x3fQ3f")

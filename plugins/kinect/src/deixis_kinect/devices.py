@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from deixis import InputError
-from deixis.errors import suggest
+from deixis.kit import suggest
 from deixis_kinect.sdk import OK
 
 PATIENCE_S_PER_DEVICE = 1.5

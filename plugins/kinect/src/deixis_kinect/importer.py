@@ -9,7 +9,7 @@ import numpy as np
 from deixis import InputError, Options, Session
 from deixis.contracts.importer import Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.digests import digest
+from deixis.kit import digest
 from deixis_kinect.bodies import TrackedBodies
 from deixis_kinect.calibration import Calibration
 from deixis_kinect.recording import Recording

@@ -17,8 +17,8 @@ import numpy as np
 from deixis import InputError
 from deixis.contracts.importer import Content, Lack
 from deixis.geometry import Camera
-from deixis.sessions.items import Imu, Item, Packet, StreamInfo, VideoFile
-from deixis.sessions.manifest import as_name
+from deixis.kit import as_name
+from deixis.sessions import Imu, Item, Packet, StreamInfo, VideoFile
 from deixis_kinect.calibration import Calibration
 from deixis_kinect.modes import COLOR_MODES, DEPTH_MODES
 from deixis_kinect.streams import CLOCK, KINDS, image_stream, imu_stream

@@ -8,8 +8,8 @@ from typing import Any
 
 from deixis import InputError
 from deixis.contracts.sensor import Alarm, Device, Reading, Sensor, Take
-from deixis.progress import warn
-from deixis.sessions.items import StreamInfo
+from deixis.kit import warn
+from deixis.sessions import StreamInfo
 from deixis_kinect import KinectOptions
 from deixis_kinect.calibration import Calibration
 from deixis_kinect.captures import has_image, image_item, imu_items

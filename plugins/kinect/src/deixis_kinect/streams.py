@@ -1,7 +1,7 @@
 """The streams of a Kinect, the same whether recorded or imported."""
 
 from deixis.geometry import Camera
-from deixis.sessions.items import StreamInfo
+from deixis.sessions import StreamInfo
 
 CLOCK = "device"
 KINDS = {"color": "video", "depth": "depth", "infrared": "infrared"}

@@ -8,8 +8,8 @@ import numpy as np
 
 from deixis import InputError
 from deixis.geometry import Joint
-from deixis.progress import warn
-from deixis.sessions.items import Body, Item
+from deixis.kit import warn
+from deixis.sessions import Body, Item
 from deixis_kinect import KinectOptions
 from deixis_kinect.sdk import FAILED, OK, tracking_sdk
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from deixis import Component, hookimpl
-from deixis.spec.train import TrainOptions
+from deixis.spec import TrainOptions
 
 CONTRACT_VERSION = 1
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.optim.lr_scheduler import CosineAnnealingWarmRestarts
 from torch.utils.data import DataLoader, DistributedSampler
 
-from deixis.digests import digest
+from deixis.kit import digest
 from deixis.learn import Batch, Course, Curve, Model
 from deixis.predictions import Scores, mean_percent
 from deixis_lightning import LightningOptions

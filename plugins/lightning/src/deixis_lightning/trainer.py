@@ -15,9 +15,8 @@ from pytorch_lightning.loggers import CSVLogger, Logger, TensorBoardLogger
 from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from deixis import InputError
-from deixis.files import whole
+from deixis.kit import counter, whole
 from deixis.learn import Course, Curve, Model, Trainer
-from deixis.progress import counter
 from deixis_lightning import LightningOptions
 from deixis_lightning.module import Module
 

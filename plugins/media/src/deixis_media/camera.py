@@ -9,7 +9,7 @@ import av
 
 from deixis import InputError
 from deixis.contracts.sensor import Device, Reading, Sensor, Take
-from deixis.sessions.items import Item, Packet, StreamInfo, host_ns
+from deixis.sessions import Item, Packet, StreamInfo, host_ns
 from deixis_media import CameraOptions
 
 DRIVERS = {"darwin": "avfoundation", "win32": "dshow"}

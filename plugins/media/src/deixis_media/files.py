@@ -12,7 +12,7 @@ import numpy as np
 from deixis import InputError, Session
 from deixis.contracts.importer import Content, Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.sessions.items import Item, StreamInfo, VideoFile
+from deixis.sessions import Item, StreamInfo, VideoFile
 from deixis_media import MediaOptions
 
 SUFFIXES = {".avi", ".flac", ".m4a", ".mkv", ".mov", ".mp3", ".mp4", ".ogg", ".wav", ".webm"}

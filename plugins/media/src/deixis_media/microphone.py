@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from deixis import InputError
 from deixis.contracts.sensor import Device, Reading, Sensor, Take
-from deixis.sessions.items import Item, StreamInfo, host_ns
+from deixis.sessions import Item, StreamInfo, host_ns
 from deixis_media import MicrophoneOptions
 
 BLOCK_S = 0.02

@@ -17,8 +17,7 @@ from transformers import OwlViTForObjectDetection as OwlViT
 
 from deixis import InputError
 from deixis.expressions import parse
-from deixis.learn import Candidates, Features, ProposingBackbone
-from deixis.learn.pretrained import load_model, load_preprocessor
+from deixis.learn import Candidates, Features, ProposingBackbone, load_model, load_preprocessor
 from deixis_owlvit import OwlVitOptions
 from deixis_owlvit.things import THINGS
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deixis.geometry import Camera
-from deixis.sessions.items import Imu, StreamInfo
+from deixis.sessions import Imu, StreamInfo
 
 CLOCK = "phone"
 NEON, INVISIBLE = "Neon", "Invisible"

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 import rerun as rr
 
-from deixis.contracts.exporter import Cut, Excerpt, FrameCut
-from deixis.geometry.joints import PARENTS
-from deixis.release.cuts import is_numeric
+from deixis.contracts.exporter import Cut, Excerpt, FrameCut, is_numeric
+from deixis.geometry import PARENTS
 from deixis.samples import Cues
-from deixis.sessions.items import Body
+from deixis.sessions import Body
 
 Entry = tuple[int, list[str], rr.AsComponents]
 """A session time, an entity's path, and what it is then."""

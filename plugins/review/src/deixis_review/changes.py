@@ -5,11 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deixis.errors import InputError
+from deixis import InputError
 from deixis.samples import Box, Perspective
-from deixis.sessions.frames import FrameStream
-from deixis.study.labels import BoxLabel, Edit, Label, Status
-from deixis.study.timeline import Track
+from deixis.sessions import FrameStream
+from deixis.study import BoxLabel, Edit, Label, Status, Track
 from deixis_review.footage import video_track
 from deixis_review.subject import Subject
 

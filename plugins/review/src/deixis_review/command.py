@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
-from deixis.errors import InputError
-from deixis.plugins.installing import how_to_install
+from deixis import InputError
+from deixis.cli import PluginFiles, Settings, SpecFile, open_spec
+from deixis.plugins import how_to_install
 
 
 def review(
@@ -44,7 +44,7 @@ def review(
     # Training's sections are left unchecked, so that a laptop without torch can review.
     loaded = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
 
-    from deixis.study.prepare import prepare
+    from deixis.prepare import prepare
     from deixis_review.proposals import Proposer, store_proposals
 
     with loaded.sections.executor.build() as executor:

@@ -5,11 +5,9 @@ from threading import RLock
 
 from pydantic import TypeAdapter
 
-from deixis.digests import digest
-from deixis.errors import InputError
-from deixis.study.labels import Conflict, Label
-from deixis.study.study import Study
-from deixis.study.timeline import Timeline
+from deixis import InputError
+from deixis.kit import digest
+from deixis.study import Conflict, Label, Study, Timeline
 from deixis_review.changes import Change, SetStatus
 from deixis_review.subject import Subject
 

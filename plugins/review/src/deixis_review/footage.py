@@ -10,13 +10,10 @@ from threading import Lock
 import numpy as np
 from PIL import Image
 
-from deixis.cues.recorded import SessionCues
-from deixis.errors import InputError
-from deixis.sessions.audio import AudioStream
-from deixis.sessions.frames import FrameStream
-from deixis.sessions.items import Item
-from deixis.study.hearing import NoAudio, audio_track
-from deixis.study.timeline import Timeline, Track
+from deixis import InputError
+from deixis.cues import SessionCues
+from deixis.sessions import AudioStream, FrameStream, Item
+from deixis.study import NoAudio, Timeline, Track, audio_track
 
 LONGEST_SOUND_S = 600
 READ_AHEAD = 300

@@ -10,20 +10,18 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 import deixis
-from deixis.cues.recorded import SessionCues
-from deixis.errors import InputError
+from deixis import InputError
+from deixis.cues import SessionCues
+from deixis.kit import counter, say, warn
 from deixis.predictions import Alternative
-from deixis.progress import counter, say, warn
-from deixis.spec.loader import Spec
-from deixis.spec.model import ModelSection
-from deixis.study.labels import BoxLabel
-from deixis.study.study import Study
+from deixis.spec import ModelSection, Spec
+from deixis.study import BoxLabel, Study
 from deixis_review.changes import clipped
 from deixis_review.desk import Desk
 from deixis_review.subject import Subject
 
 if TYPE_CHECKING:
-    from deixis.learn.predictor import Predictor
+    from deixis.learn import Predictor
 
 ZERO_SHOT = {"backbone": "owlvit", "head": "select"}
 
@@ -50,7 +48,7 @@ class Proposer:
             spec.registry.find("head", ZERO_SHOT["head"])
             section = ModelSection.model_validate(ZERO_SHOT, context=context)
 
-        from deixis.learn.predictor import Predictor
+        from deixis.learn import Predictor
 
         say(f"Loading {section.backbone.name} ...")
         predictor = Predictor.untrained(section, spec.sections.features)

@@ -10,9 +10,8 @@ from flask import Flask, Response, abort, request, send_file
 from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import HTTPException
 
-from deixis.errors import InputError
-from deixis.study.labels import Conflict
-from deixis.study.study import OPEN_SESSIONS, Study
+from deixis import InputError
+from deixis.study import OPEN_SESSIONS, Conflict, Study
 from deixis_review.changes import Change, Milliseconds
 from deixis_review.desk import Desk
 from deixis_review.footage import Footage

@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from flask import Flask, Response, abort, request
 from waitress.server import BaseWSGIServer, create_server
 
-from deixis.errors import InputError
-from deixis.progress import say
+from deixis import InputError
+from deixis.kit import say
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8360

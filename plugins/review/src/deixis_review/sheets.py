@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from deixis.errors import InputError
-from deixis.study.interactions import Interaction
-from deixis.study.study import Study
+from deixis import InputError
+from deixis.study import Interaction, Study
 from deixis_review.desk import snapshot, version_of
 from deixis_review.subject import Subject
 from deixis_review.worklist import has_box

@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from deixis.study.interactions import Interaction
-from deixis.study.labels import BoxLabel, Edit, Label, Moment
-from deixis.study.timeline import Timeline
+from deixis.study import BoxLabel, Edit, Interaction, Label, Moment, Timeline
 from deixis_review.footage import video_track
 
 

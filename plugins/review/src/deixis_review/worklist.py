@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Literal
 
-from deixis.study.interactions import Interaction
-from deixis.study.study import Study
+from deixis.study import Interaction, Study
 
 Show = Literal["open", "flagged", "unboxed", "proposed", "accepted", "rejected", "withheld", "all"]
 

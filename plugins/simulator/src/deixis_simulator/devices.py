@@ -8,7 +8,7 @@ from PIL import Image
 
 from deixis.geometry import Camera
 from deixis.samples import Box
-from deixis.sessions.items import Body, Gaze, Packet
+from deixis.sessions import Body, Gaze, Packet
 from deixis_simulator.acts import AHEAD, DEPTH, EXO, SPEECH_S, Act
 from deixis_simulator.canvas import Canvas, box_of, still_life
 from deixis_simulator.person import SHOULDER, Person, Pose

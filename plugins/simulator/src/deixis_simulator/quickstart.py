@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from deixis.errors import InputError
-from deixis.progress import say
+from deixis import InputError
+from deixis.kit import say
 
 TEMPLATE = Path(__file__).with_name("template")
 FILES = {

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from deixis.contracts.sensor import Device, Reading, Sensor, Take
-from deixis.sessions.items import Item, Mark, Probe, StreamInfo, host_ns
+from deixis.sessions import Item, Mark, Probe, StreamInfo, host_ns
 from deixis_simulator import SimulatedOptions
 from deixis_simulator.acts import LOOK_S
 from deixis_simulator.devices import Devices

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from deixis.digests import digest
+from deixis.kit import digest
 from deixis_simulator import SimulatedOptions
 from deixis_simulator.acts import END_S, PERIOD_S, START_S, Act, invent
 from deixis_simulator.person import Person

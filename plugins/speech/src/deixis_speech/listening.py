@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deixis.sessions.audio import AudioStream
-from deixis.study.timeline import UNKNOWN_NS, Track
-from deixis.voice.detector import Detector
-from deixis.voice.sound import Converter, Sound
+from deixis.sessions import AudioStream
+from deixis.study import UNKNOWN_NS, Track
+from deixis.voice import Converter, Detector, Sound
 from deixis_speech import SpeechOptions
 
 BLOCK_S = 10

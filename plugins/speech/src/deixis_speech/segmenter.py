@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from deixis.contracts.segmenter import Segmenter, Span
-from deixis.cues.recorded import SessionCues
-from deixis.study.hearing import audio_track
-from deixis.study.timeline import Timeline
+from deixis.cues import SessionCues
+from deixis.study import Timeline, audio_track
 from deixis_speech import SpeechOptions
 from deixis_speech.listening import listen
 

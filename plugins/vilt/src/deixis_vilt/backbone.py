@@ -8,8 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import BertTokenizer, ViltImageProcessor, ViltModel
 
-from deixis.learn import Features, JointBackbone
-from deixis.learn.pretrained import load_model, load_preprocessor
+from deixis.learn import Features, JointBackbone, load_model, load_preprocessor
 from deixis_vilt import ViltOptions
 
 

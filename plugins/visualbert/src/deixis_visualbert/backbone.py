@@ -10,9 +10,8 @@ from PIL import Image
 from transformers import BertTokenizer, VisualBertModel
 
 from deixis import InputError
-from deixis.learn import Features, JointBackbone
-from deixis.learn.pretrained import load_model, load_preprocessor
-from deixis.progress import warn
+from deixis.kit import warn
+from deixis.learn import Features, JointBackbone, load_model, load_preprocessor
 from deixis_visualbert import VisualBertOptions
 from deixis_visualbert.regions import GridRegions
 

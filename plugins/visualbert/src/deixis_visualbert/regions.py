@@ -7,7 +7,7 @@ from PIL.Image import Image
 from torch import Tensor, nn
 from transformers import AutoImageProcessor, AutoModel
 
-from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
+from deixis.learn import load_model, load_preprocessor, whole_images
 
 
 class GridRegions(nn.Module):

@@ -15,7 +15,7 @@ from whisper.timing import median_filter
 from whisper.tokenizer import Tokenizer
 
 from deixis.contracts.transcriber import Word
-from deixis.voice.sound import SAMPLE_NS
+from deixis.voice import SAMPLE_NS
 
 
 def align(

@@ -8,8 +8,8 @@ import whisper
 from whisper.tokenizer import get_tokenizer
 
 from deixis import InputError
+from deixis.voice import Sound
 from deixis.voice.options import WhisperOptions
-from deixis.voice.sound import Sound
 from deixis.voice.transcribing import MOST_TOKENS, Decoded
 from deixis_whisper.alignment import align
 from deixis_whisper.weights import load_whisper

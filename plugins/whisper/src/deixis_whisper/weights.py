@@ -8,7 +8,7 @@ from safetensors.torch import load_file
 from whisper.model import ModelDimensions, Whisper
 
 from deixis import InputError
-from deixis.files import read_json
+from deixis.kit import read_json
 
 DIMENSIONS = {
     "n_mels": "num_mel_bins",

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from deixis import InputError
 from deixis.contracts.importer import Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.errors import InputError
-from deixis.sessions.items import HOST, Item, StreamInfo
-from deixis.sessions.manifest import as_name
-from deixis.sessions.reader import Session
+from deixis.kit import as_name
+from deixis.sessions import HOST, Item, Session, StreamInfo
 from deixis_xdf import XdfOptions
 from deixis_xdf.loading import load
 

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import ParseError
 
 import pyxdf
 
-from deixis.errors import InputError
+from deixis import InputError
 
 MAGIC = b"XDF:"
 GZIP = b"\x1f\x8b"

@@ -5,10 +5,10 @@ import typer
 from rich.filesize import decimal
 from rich.table import Column, Table
 
-from deixis import inventory
-from deixis.cache import Cache
-from deixis.errors import InputError
-from deixis.progress import stdout
+from deixis.kit import inventory
+from deixis.kit.cache import Cache
+from deixis.kit.errors import InputError
+from deixis.kit.progress import stdout
 
 
 def cache(

@@ -2,7 +2,7 @@ import json
 from dataclasses import asdict
 
 from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings, SpecFile, open_spec
-from deixis.progress import warn
+from deixis.kit.progress import warn
 
 
 def evaluate(

@@ -5,8 +5,8 @@ import typer
 from pydantic import ValidationError
 
 from deixis.cli.arguments import PluginFiles, SpecFile
-from deixis.errors import InputError
-from deixis.progress import warn
+from deixis.kit.errors import InputError
+from deixis.kit.progress import warn
 from deixis.spec.document import dotted
 from deixis.spec.loader import load_spec
 from deixis.spec.overrides import parse_settings

@@ -1,5 +1,5 @@
-from deixis.checkpoints import locate
 from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
+from deixis.kit.checkpoints import locate
 
 
 def fetch(spec: SpecFile, settings: Settings = None, plugins: PluginFiles = None) -> None:

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 import typer
 
 from deixis.cli.arguments import PluginFiles, open_spec
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
+from deixis.kit.progress import stdout, warn
 from deixis.plugins.registry import Registry
-from deixis.progress import stdout, warn
 from deixis.spec.overrides import parse_settings
 
 
@@ -29,7 +29,7 @@ def import_(
     plugins: PluginFiles = None,
 ) -> None:
     """Copy recordings into a new session, or add them to one."""
-    from deixis.sessions.importing import import_paths
+    from deixis.recorder.importing import import_paths
     from deixis.sessions.overview import stream_table
     from deixis.sessions.reader import Session
     from deixis.study.participants import Participants

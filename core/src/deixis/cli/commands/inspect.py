@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from deixis.cli.arguments import AsJson
-from deixis.digests import files_under
-from deixis.errors import InputError
-from deixis.progress import counter, say, stdout
+from deixis.kit.digests import files_under
+from deixis.kit.errors import InputError
+from deixis.kit.progress import counter, say, stdout
 
 
 def inspect(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.spec.prepare import PrepareSection
 
 if TYPE_CHECKING:

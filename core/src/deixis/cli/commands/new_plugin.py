@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from deixis.progress import say
+from deixis.kit.progress import say
 
 KIND_HELP = "sensor, synchronizer, segmenter, transcriber, backbone, residual or head."
 

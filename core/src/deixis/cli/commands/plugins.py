@@ -4,8 +4,8 @@ from collections import Counter
 from rich.table import Table
 
 from deixis.cli.arguments import AsJson, PluginFiles
+from deixis.kit.progress import stdout, warn
 from deixis.plugins.registry import Registry
-from deixis.progress import stdout, warn
 
 
 def plugins(as_json: AsJson = False, files: PluginFiles = None) -> None:

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import typer
 
 from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
+from deixis.kit.progress import warn
 from deixis.predictions import Alternative, Prediction
-from deixis.progress import warn
 from deixis.samples import Perspective
 from deixis.spec.overrides import parse_settings
 
@@ -47,7 +47,7 @@ def predict(
         raise InputError("A 3D point needs both --depth and --intrinsics.")
 
     from deixis.geometry import Camera
-    from deixis.pictures import open_image
+    from deixis.samples.pictures import open_image
 
     pixels = None if image is None else open_image(image)
     camera = Camera(*pixels.size, lens[0], lens[1], lens[2], lens[3]) if pixels and lens else None

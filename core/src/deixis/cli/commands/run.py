@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
-from deixis.progress import stdout
+from deixis.kit.progress import stdout
 
 
 def run(

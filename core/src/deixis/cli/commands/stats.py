@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from deixis.cli.arguments import AsJson, PluginFiles, Settings, SpecFile, open_spec
-from deixis.progress import stdout
+from deixis.kit.progress import stdout
 
 
 def stats(
@@ -22,9 +22,9 @@ def stats(
     """Count a study's sessions, interactions and frames, and tally its surveys."""
     checked = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
 
+    from deixis.prepare.sessions import prepare
     from deixis.release import sheets, statistics, surveys
     from deixis.release.selection import select
-    from deixis.study.prepare import prepare
 
     with checked.sections.executor.build() as executor:
         study = prepare(checked, executor)

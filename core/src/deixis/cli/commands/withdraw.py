@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from deixis.cli.arguments import Settings, SpecFile, open_spec
-from deixis.progress import say
+from deixis.kit.progress import say
 
 
 def withdraw(

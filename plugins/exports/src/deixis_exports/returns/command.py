@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from deixis import InputError
-from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
+from deixis.cli import PluginFiles, Settings, SpecFile, open_spec
 
 
 def import_boxes(
@@ -24,7 +24,7 @@ def import_boxes(
     """Take back the boxes that annotators drew on a `coco` export."""
     checked = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
 
-    from deixis.study.prepare import prepare
+    from deixis.prepare import prepare
     from deixis_exports.returns.documents import read_returned
     from deixis_exports.returns.matching import match, save
 

@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from deixis.progress import track
-from deixis.release.stills import canonical_frames
+from deixis.contracts.exporter import canonical_frames
+from deixis.kit import track
 from deixis.samples import Box
-from deixis.study.interactions import FrameBox
-from deixis.study.labels import BoxLabel, Moment
-from deixis.study.study import Study
+from deixis.study import BoxLabel, FrameBox, Moment, Study
 from deixis_exports.returns.documents import Drawn, Returned
 
 SAME_PX = 0.05

@@ -13,9 +13,8 @@ from urllib.error import HTTPError
 from urllib.parse import quote, urlsplit
 from urllib.request import BaseHandler, ProxyHandler, Request, build_opener
 
-from deixis.digests import BLOCK_BYTES
-from deixis.errors import InputError
-from deixis.progress import counter
+from deixis import InputError
+from deixis.kit import BLOCK_BYTES, counter
 from deixis_pupil.cloud import TOKEN_VARIABLE
 
 TIMEOUT_S = 60

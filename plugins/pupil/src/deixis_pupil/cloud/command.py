@@ -19,10 +19,8 @@ def pupil_cloud(
     from tempfile import TemporaryDirectory
     from zipfile import is_zipfile
 
-    from deixis import InputError, Session
-    from deixis.files import UNFINISHED
-    from deixis.progress import stdout, warn
-    from deixis.sessions.importing import import_paths
+    from deixis import InputError, Session, import_paths
+    from deixis.kit import UNFINISHED, stdout, warn
     from deixis_pupil.cloud.client import Cloud
     from deixis_pupil.cloud.matching import recordings_of
 

@@ -1,7 +1,7 @@
 """Which recordings in the Cloud are a session's."""
 
-from deixis.errors import InputError
-from deixis.sessions.reader import Session
+from deixis import InputError
+from deixis.sessions import Session
 from deixis_pupil.cloud.client import Cloud
 from deixis_pupil.recordings.joining import as_date, pupil_devices, recording_ids, span_ns
 

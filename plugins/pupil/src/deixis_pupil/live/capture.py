@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from pupil_labs.realtime_api import models
 
+from deixis import InputError
 from deixis.contracts.sensor import Alarm, Details, Device, Reading, Take
-from deixis.errors import InputError
 from deixis_pupil import SensorOptions
 from deixis_pupil.glasses import EYES, GAZE, IMU, INVISIBLE, NEON, RECORDING_IDS, SCENE
 from deixis_pupil.live.clock import PhoneClock

@@ -10,8 +10,8 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from deixis.errors import InputError
-from deixis.sessions.items import Mark, Probe, host_ns
+from deixis import InputError
+from deixis.sessions import Mark, Probe, host_ns
 from deixis_pupil.glasses import CLOCK
 from deixis_pupil.live.phone import RETRY_S, Phone
 

@@ -2,7 +2,7 @@
 
 import base64
 
-from deixis.sessions.items import Packet
+from deixis.sessions import Packet
 from deixis_pupil.live.rtp import RtpPacket
 
 START_CODE = b"\0\0\0\1"

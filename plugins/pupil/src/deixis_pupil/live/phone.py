@@ -17,7 +17,7 @@ from pupil_labs.realtime_api.models import (
     parse_component,
 )
 
-from deixis.errors import InputError
+from deixis import InputError
 from deixis_pupil.glasses import NEON, SCENE_PX, camera_details
 
 T = TypeVar("T")

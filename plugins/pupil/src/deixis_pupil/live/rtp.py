@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from aiortsp.rtcp.parser import SR  # type: ignore[import-untyped]
 from aiortsp.rtsp.reader import RTSPReader  # type: ignore[import-untyped]
 
-from deixis.sessions.items import host_ns
+from deixis.sessions import host_ns
 
 REORDER_PACKETS = 32
 """A packet counts as lost once this many later ones are waiting for it."""

@@ -8,7 +8,7 @@ from time import sleep
 from typing import Any, TypeVar
 
 from deixis.contracts.sensor import Device, Reading, Sensor, Take
-from deixis.sessions.items import Mark
+from deixis.sessions import Mark
 from deixis_pupil import SensorOptions
 from deixis_pupil.live.capture import Capture
 from deixis_pupil.live.phone import Phone, discover

@@ -8,7 +8,7 @@ from aiortsp.rtsp.errors import RTSPResponseError  # type: ignore[import-untyped
 from pupil_labs.neon_recording.timeseries.imu import imu_pb2
 from pupil_labs.realtime_api.models import Status
 
-from deixis.sessions.items import Gaze, Item, Packet, StreamInfo
+from deixis.sessions import Gaze, Item, Packet, StreamInfo
 from deixis_pupil import SensorOptions
 from deixis_pupil.glasses import EYES, GAZE, IMU, SCENE, imu_sample
 from deixis_pupil.live.h264 import Frames

@@ -9,12 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
+from deixis import InputError
 from deixis.contracts.importer import Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.errors import InputError
-from deixis.files import UNFINISHED
-from deixis.progress import track
-from deixis.sessions.reader import Session
+from deixis.kit import UNFINISHED, track
+from deixis.sessions import Session
 from deixis_pupil import ImporterOptions
 from deixis_pupil.glasses import EYES, GAZE, RECORDING_IDS, SCENE
 from deixis_pupil.recordings.joining import device_of, pupil_devices, recording_ids

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from deixis.errors import InputError
-from deixis.sessions.reader import Session
+from deixis import InputError
+from deixis.sessions import Session
 from deixis_pupil.glasses import CLOCK, RECORDING_IDS
 from deixis_pupil.recordings.recording import Recording
 

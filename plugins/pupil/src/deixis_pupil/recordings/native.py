@@ -21,7 +21,7 @@ from pupil_labs.neon_recording.neon_recording import NeonRecording
 from pupil_labs.neon_recording.timeseries.array_record import Array
 from pupil_labs.neon_recording.timeseries.imu.imu_timeseries import parse_neon_imu_raw_packets
 
-from deixis.errors import InputError
+from deixis import InputError
 from deixis_pupil.glasses import EYES, INVISIBLE, NEON, SCENE
 from deixis_pupil.recordings.recording import Numbers, Recording, Times
 from deixis_pupil.recordings.videos import Video, add_video

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deixis.sessions.items import Gaze, Item, StreamInfo, VideoFile
+from deixis.sessions import Gaze, Item, StreamInfo, VideoFile
 from deixis_pupil.glasses import CLOCK, GAZE, IMU, INVISIBLE, NEON, imu_sample
 
 Times = NDArray[np.int64]

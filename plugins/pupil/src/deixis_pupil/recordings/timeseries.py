@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from deixis.errors import InputError
-from deixis.tables import SEPARATORS
+from deixis import InputError
+from deixis.kit import SEPARATORS
 from deixis_pupil.glasses import SCENE
 from deixis_pupil.recordings.recording import Numbers, Recording, Times
 from deixis_pupil.recordings.videos import Video, add_video

@@ -10,8 +10,8 @@ import av
 import numpy as np
 from numpy.typing import ArrayLike
 
-from deixis.errors import InputError
-from deixis.sessions.items import Item, StreamInfo, VideoFile
+from deixis import InputError
+from deixis.sessions import Item, StreamInfo, VideoFile
 from deixis_pupil.glasses import CLOCK, SCENE, camera_details
 from deixis_pupil.recordings.recording import Recording, Times
 

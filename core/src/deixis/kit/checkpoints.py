@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from deixis.cache import Cache
-from deixis.digests import digest_path
-from deixis.errors import InputError
-from deixis.progress import say
+from deixis.kit.cache import Cache
+from deixis.kit.digests import digest_path
+from deixis.kit.errors import InputError
+from deixis.kit.progress import say
 
 SETTINGS = (".json", ".txt", ".model")
 WEIGHTS_BY_PREFERENCE = (".safetensors", ".bin")

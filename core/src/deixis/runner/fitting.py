@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import torch
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.learn import folder
 from deixis.learn.encoder import torch_device
 from deixis.learn.head import Head

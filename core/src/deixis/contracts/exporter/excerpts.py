@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from deixis.contracts.exporter.cuts import Cut, FrameCut, NumbersCut, Sound
+from deixis.contracts.exporter.stills import Still, canonical_frames
 from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Word
 from deixis.cues.recorded import SessionCues
-from deixis.release.cuts import Cut, FrameCut, NumbersCut, Sound
-from deixis.release.stills import Still, canonical_frames
 from deixis.samples import Perspective, Split
 from deixis.sessions.reader import Session
 from deixis.sessions.storage import FRAME_KINDS
-from deixis.study.hearing import NoAudio, audio_track
+from deixis.study.audio import NoAudio, audio_track
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Author
 from deixis.study.timeline import Timeline, Track

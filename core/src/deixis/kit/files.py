@@ -1,6 +1,7 @@
 """Files and folders that appear whole or not at all."""
 
 import json
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,10 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from deixis.kit.errors import InputError
+
+NAME = r"[^\W_][\w-]{0,63}"
+"""A name that is safe for a file on every system."""
 UNFINISHED = ".unfinished-"
 """How the name of something still being written begins."""
 
@@ -46,3 +51,17 @@ def read_json(path: Path) -> Any:
 
 def read_jsonl(path: Path) -> list[Any]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def check_name(name: str, what: str) -> str:
+    if not re.fullmatch(NAME, name):
+        raise InputError(
+            f'"{name}" can\'t name a {what}: use up to 64 letters, digits, "-" and "_", and begin '
+            "with a letter or digit."
+        )
+    return name
+
+
+def as_name(text: str) -> str:
+    """The nearest valid name: `Left cam (2)` gives `Left-cam-2`."""
+    return re.sub(r"[^\w-]+", "-", text).strip("-_")[:56] or "unnamed"

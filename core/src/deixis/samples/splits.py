@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from deixis.digests import digest
+from deixis.kit.digests import digest
 from deixis.samples import Sample, Split
 
 

@@ -3,33 +3,33 @@
 Each stage is cached by what it reads, in the participant's own part of the cache.
 """
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from deixis.cache import Cache
+from deixis.contracts.segmenter import Span
 from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Transcript
-from deixis.digests import digest
-from deixis.files import read_json, write_json, write_jsonl
+from deixis.kit.cache import Cache
+from deixis.kit.digests import digest
+from deixis.kit.files import read_json, write_json, write_jsonl
 from deixis.plugins.part import Part
+from deixis.prepare.transcription import Listener, with_transcript
 from deixis.sessions.reader import Session
 from deixis.study import clocks
+from deixis.study.audio import NoAudio, audio_track
 from deixis.study.editing import Editor
-from deixis.study.hearing import Listener, NoAudio, audio_track, with_transcript
-from deixis.study.interactions import Interaction, identified
+from deixis.study.interactions import Interaction
 from deixis.study.labels import Label, LabelFile
+from deixis.study.study import DERIVED, INTERACTIONS, WORDS
 from deixis.study.timeline import Timeline
 
 PREPARED = "prepared"
-"""The last stage. Its entry holds these four files."""
+"""The last stage. Its entry holds this summary, and the files that a `Study` reads."""
 SUMMARY = "summary.json"
-INTERACTIONS = "interactions.jsonl"
-DERIVED = "derived.jsonl"
-"""The interactions before their labels are applied."""
-WORDS = "words.jsonl"
 RESULT = "result.json"
 """All that an entry of `sync` or `segment` holds."""
 
@@ -131,3 +131,25 @@ class Stages:
             if (start_ns, end_ns) != (each.start_ns, each.end_ns):
                 heard |= listener.transcripts([replace(each, start_ns=start_ns, end_ns=end_ns)])
         return heard
+
+
+def identified(spans: Iterable[Span], session: str, participant: str) -> list[Interaction]:
+    """Names each span `<session>-<raw milliseconds of its start>`."""
+    taken: Counter[str] = Counter()
+    interactions = []
+    for span in spans:
+        anchor_ns = span.start_ns if span.anchor_ns is None else span.anchor_ns
+        name = f"{session}-{anchor_ns // 1_000_000:09}"
+        taken[name] += 1  # a clock that stepped back can show the same time twice
+        interactions.append(
+            Interaction(
+                name if taken[name] == 1 else f"{name}-{taken[name]}",
+                session,
+                participant,
+                int(span.start_ns),
+                int(span.end_ns),
+                tuple(map(int, span.canonical_ns)),
+                flags=tuple(span.flags),
+            )
+        )
+    return interactions

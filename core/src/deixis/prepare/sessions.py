@@ -7,29 +7,29 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, get_args
 
-from deixis.cache import Cache, mark_used
 from deixis.contracts.executor import Executor
-from deixis.digests import digest
-from deixis.errors import SHOWN_PROBLEMS, InputError
-from deixis.files import read_json, whole, write_text
+from deixis.kit.cache import Cache, mark_used
+from deixis.kit.digests import digest
+from deixis.kit.errors import SHOWN_PROBLEMS, InputError
+from deixis.kit.files import read_json, whole, write_text
+from deixis.kit.progress import track, warn
 from deixis.plugins.code import module_digest
-from deixis.progress import track, warn
+from deixis.prepare.stages import PREPARED, SUMMARY, Stages
 from deixis.sessions.manifest import MANIFEST
 from deixis.sessions.reader import Session, session_folders
 from deixis.spec.loader import Spec
 from deixis.spec.prepare import PrepareSection
 from deixis.study.labels import LabelFile
 from deixis.study.participants import Participants
-from deixis.study.stages import INTERACTIONS, PREPARED, SUMMARY, Stages
-from deixis.study.study import FoundSession, PreparedSession, Study
+from deixis.study.study import INTERACTIONS, FoundSession, PreparedSession, Study
 
 Stage = Literal["sync", "segment", "transcribe"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
 CORE_CODE = {
-    "sync": ("deixis.sessions", "deixis.study"),
-    "segment": ("deixis.sessions", "deixis.study", "deixis.cues", "deixis.voice"),
-    "transcribe": ("deixis.study.hearing", "deixis.study.timeline", "deixis.voice"),
+    "sync": ("deixis.sessions", "deixis.study", "deixis.prepare"),
+    "segment": ("deixis.sessions", "deixis.study", "deixis.prepare", "deixis.cues", "deixis.voice"),
+    "transcribe": ("deixis.prepare.transcription", "deixis.study.timeline", "deixis.voice"),
 }
 """What each stage's result depends on, besides its plugin."""
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 20

@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from deixis.cache import Cache
-from deixis.files import UNFINISHED
+from deixis.kit.cache import Cache
+from deixis.kit.files import UNFINISHED
 
 DAY_S = 86_400
 

@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from deixis.cache import Cache
-from deixis.digests import digest_file
-from deixis.errors import InputError
+from deixis.kit.cache import Cache
+from deixis.kit.digests import digest_file
+from deixis.kit.errors import InputError
 from deixis.samples import Picture
+
+__all__ = ["ImageLike", "open_image"]
+
 
 ImageLike = str | Path | Image.Image | NDArray[np.uint8]
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from deixis.contracts.importer import Imported, Importer, Lack
-from deixis.digests import digest_path
-from deixis.errors import InputError
-from deixis.files import whole
+from deixis.kit.digests import digest_path
+from deixis.kit.errors import InputError
+from deixis.kit.files import as_name, whole
+from deixis.kit.progress import say, track
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry
-from deixis.progress import say, track
+from deixis.recorder.sources import recognise
 from deixis.sessions.joining import segments_by_time, supersede
-from deixis.sessions.manifest import ImportEntry, Manifest, as_name, read_manifest
+from deixis.sessions.manifest import ImportEntry, Manifest, read_manifest
 from deixis.sessions.reader import Session
-from deixis.sessions.sources import recognise
 from deixis.sessions.writer import SessionWriter, exclusively
 
 

@@ -13,8 +13,8 @@ from typing import Any, Self
 
 from filelock import FileLock
 
-from deixis.digests import digest, digest_file, digest_path
-from deixis.files import read_json, whole, write_json
+from deixis.kit.digests import digest, digest_file, digest_path
+from deixis.kit.files import read_json, whole, write_json
 
 
 def mark_used(entry: Path) -> None:

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+__all__ = ["SPLITS", "Box", "Cues", "Perspective", "Picture", "Ray", "Sample", "Split"]
+
+
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
 

@@ -4,46 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from deixis.cache import Cache
 from deixis.contracts.transcriber import Transcript, Word
-from deixis.digests import digest
-from deixis.errors import InputError
-from deixis.files import read_json, write_json
+from deixis.kit.cache import Cache
+from deixis.kit.digests import digest
+from deixis.kit.files import read_json, write_json
 from deixis.plugins.part import Part
 from deixis.sessions.audio import AudioStream
 from deixis.study.interactions import Interaction
-from deixis.study.timeline import Timeline, Track
+from deixis.study.timeline import Track
 from deixis.voice.sound import as_sound
-
-BLOCK_FRAMES = 1 << 16
-
-
-class NoAudio(InputError):
-    """The session has nothing to listen to."""
-
-
-def audio_track(timeline: Timeline, name: str | None = None) -> Track[AudioStream]:
-    """The track called `name`, or else the first synchronised one that isn't all zeros."""
-    streams = timeline.session.of_kind("audio")
-    if name is not None and timeline[name].stream.kind != "audio":
-        raise InputError(f"{timeline.session.path}: {name} is not an audio stream.")
-    faults = []
-    for stream in streams if name is None else [timeline[name].stream]:
-        if not len(stream):
-            faults.append(f"{stream.name} is empty")
-        elif not timeline[stream.name]:
-            faults.append(f"{stream.name} is not synchronised")
-        elif _all_zeros(stream):
-            faults.append(f"{stream.name} is all zeros, so its microphone was off")
-        else:
-            return timeline[stream.name]
-    why = "; ".join(faults) or "it has no audio stream (a Kinect's MKV never holds one)"
-    raise NoAudio(f"{timeline.session.path} has no sound: {why}.")
-
-
-def _all_zeros(stream: AudioStream) -> bool:
-    starts = range(0, int(stream.rows["size"].sum()), BLOCK_FRAMES)
-    return not any(stream.samples(start, start + BLOCK_FRAMES).any() for start in starts)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from deixis.contracts.executor import Executor
-from deixis.progress import counter
-from deixis.release.cuts import Cut, FrameCut, Sound
-from deixis.release.excerpts import Excerpt, ReleasedSession
-from deixis.release.stills import Still
+from deixis.contracts.exporter.cuts import Cut, FrameCut, Sound, is_numeric
+from deixis.contracts.exporter.excerpts import Excerpt, ReleasedSession
+from deixis.contracts.exporter.stills import Still, canonical_frames
+from deixis.kit.progress import counter
 
 __all__ = [
     "Cut",
@@ -27,6 +27,8 @@ __all__ = [
     "ReleasedSession",
     "Sound",
     "Still",
+    "canonical_frames",
+    "is_numeric",
 ]
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from deixis.contracts.importer import Importer
-from deixis.errors import InputError
+from deixis.kit.errors import InputError
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry
 

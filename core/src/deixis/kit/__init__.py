@@ -1,0 +1,44 @@
+"""What every layer uses: errors, progress, atomic files, tables, the cache and checkpoints."""
+
+from deixis.kit.cache import Cache
+from deixis.kit.checkpoints import locate
+from deixis.kit.digests import BLOCK_BYTES, digest, digest_file, files_under
+from deixis.kit.errors import SHOWN_PROBLEMS, suggest
+from deixis.kit.files import (
+    UNFINISHED,
+    as_name,
+    read_json,
+    whole,
+    write_json,
+    write_jsonl,
+    write_text,
+)
+from deixis.kit.progress import counter, say, stdout, track, warn
+from deixis.kit.tables import SEPARATORS, Row, column_key, read_table
+
+__all__ = [
+    "BLOCK_BYTES",
+    "SEPARATORS",
+    "SHOWN_PROBLEMS",
+    "UNFINISHED",
+    "Cache",
+    "Row",
+    "as_name",
+    "column_key",
+    "counter",
+    "digest",
+    "digest_file",
+    "files_under",
+    "locate",
+    "read_json",
+    "read_table",
+    "say",
+    "stdout",
+    "suggest",
+    "track",
+    "warn",
+    "whole",
+    "write_json",
+    "write_jsonl",
+    "write_text",
+]
