@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from deixis.kit.errors import InputError
-from deixis.plugins.component import Component
+from deixis.plugins.component import Component, Kind, Section
 from deixis.plugins.hooks import hookimpl
 from deixis.plugins.options import Checkpoint, Options, SpecPath
 
@@ -18,7 +18,9 @@ __all__ = [
     "Checkpoint",
     "Component",
     "InputError",
+    "Kind",
     "Options",
+    "Section",
     "Session",
     "SpecPath",
     "hookimpl",

@@ -164,7 +164,7 @@ def test_a_pickle_that_would_run_code_is_refused_unrun(read, tmp_path):
     ("name", "content", "cause"),
     [
         ("refs(unc).p", b"\x80\x04\x95", "not a pickle"),
-        ("refs(unc).p", pickle.dumps([{"ann_id": 1}]), "0.image_id: Field required"),
+        ("refs(unc).p", pickle.dumps([{"ann_id": 1}]), "0.image_id: this key is required"),
         ("instances.json", b'{"images": [', "cut short"),
     ],
 )

@@ -3,7 +3,7 @@
 from deixis.kit.cache import Cache
 from deixis.kit.checkpoints import locate
 from deixis.kit.digests import BLOCK_BYTES, digest, digest_file, files_under
-from deixis.kit.errors import SHOWN_PROBLEMS, suggest
+from deixis.kit.errors import SHOWN_PROBLEMS, problems_of, suggest
 from deixis.kit.files import (
     UNFINISHED,
     as_name,
@@ -30,6 +30,7 @@ __all__ = [
     "digest_file",
     "files_under",
     "locate",
+    "problems_of",
     "read_json",
     "read_table",
     "say",

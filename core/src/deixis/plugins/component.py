@@ -40,3 +40,19 @@ class Component:
             return self.target
         loaded: Callable[..., Any] = resolve_name(self.target)
         return loaded
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A new kind of component. Other plugins then give theirs in the hook `deixis_<name>s`."""
+
+    name: str
+
+
+@dataclass(frozen=True)
+class Section:
+    """A new top-level key of the spec. `Spec.section(options)` gives its checked values."""
+
+    name: str
+    options: type[Options]
+    """Every field needs a default, as a spec may leave the section out."""

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import pluggy
 
-from deixis.plugins.component import Component
+from deixis.plugins.component import Component, Kind, Section
 
 CONTRACT_VERSION = 1
 """Rises when a contract changes. A plugin module names its own in `CONTRACT_VERSION`."""
@@ -68,4 +68,15 @@ class Hooks(Protocol):
         """Subcommands: functions with Typer's annotations, in modules that import quickly."""
 
 
+class Extensions(Protocol):
+    @hookspec
+    def deixis_kinds(self) -> Iterable[Kind]:
+        """New kinds of component, whose contracts the plugin defines."""
+
+    @hookspec
+    def deixis_sections(self) -> Iterable[Section]:
+        """New sections of the spec."""
+
+
 KINDS = tuple(name[len("deixis_") : -1] for name in vars(Hooks) if name.startswith("deixis_"))
+"""The core's own. `Registry.kinds` has those of plugins too."""

@@ -1,7 +1,7 @@
 """The base of every options model, and the field types that know where the spec lies."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import (
     BaseModel,
@@ -32,8 +32,13 @@ class Options(BaseModel):
     )
 
     def checkpoints(self) -> list[Path | str]:
-        """The pretrained weights in use: `deixis fetch` gets them, and they key the cache."""
-        return []
+        """The pretrained weights in use: by default, the values of the `Checkpoint` fields.
+
+        `deixis fetch` gets them, and they key the cache.
+        """
+        fields = type(self).model_fields
+        named = (name for name in fields if _is_checkpoint(fields[name].rebuild_annotation()))
+        return [value for name in named if (value := getattr(self, name)) is not None]
 
     def label(self, name: str) -> str:
         """What a report calls the component `name` with these options."""
@@ -90,12 +95,17 @@ def _checkpoint(value: Any, info: ValidationInfo) -> Path | str:
     return str(value) if is_name and not path.exists() and not Path(value).is_absolute() else path
 
 
+def _is_checkpoint(annotation: Any) -> bool:
+    """True of `Checkpoint | None` too."""
+    parts = get_args(annotation)
+    return _AS_CHECKPOINT in parts or (type(None) in parts and any(map(_is_checkpoint, parts)))
+
+
+_AS_CHECKPOINT = PlainValidator(_checkpoint, json_schema_input_type=str)
 _AS_TEXT = PlainSerializer(str, when_used="json")
 
 SpecPath = Annotated[Path, PlainValidator(_path, json_schema_input_type=str), _AS_TEXT]
 """A path relative to the spec, made absolute. A default needs `validate_default=True`."""
 
-Checkpoint = Annotated[
-    Path | str, PlainValidator(_checkpoint, json_schema_input_type=str), _AS_TEXT
-]
+Checkpoint = Annotated[Path | str, _AS_CHECKPOINT, _AS_TEXT]
 """A local file or folder (a `Path`), or else a name on the hub (a `str`)."""

@@ -8,7 +8,7 @@ from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import pluggy
@@ -17,8 +17,8 @@ from deixis.kit.digests import digest
 from deixis.kit.errors import InputError, suggest
 from deixis.plugins.catalogue import PLUGIN_OF
 from deixis.plugins.code import target_digest
-from deixis.plugins.component import Component
-from deixis.plugins.hooks import CONTRACT_VERSION, KINDS, Hooks
+from deixis.plugins.component import Component, Kind, Section
+from deixis.plugins.hooks import CONTRACT_VERSION, KINDS, Extensions, Hooks
 from deixis.plugins.installing import how_to_install
 from deixis.plugins.part import Part, Provided
 
@@ -26,27 +26,41 @@ Plugin = str | Path | object
 """A Python file, or a module or object that has hooks."""
 
 
+class _Offer(NamedTuple):
+    """What one plugin gives."""
+
+    distribution: str
+    version: str | None
+    components: dict[str, list[Component]]
+    """By the name of the hook."""
+
+
 class Registry:
     """`failures` says, for each installed plugin that didn't load, why not."""
 
     def __init__(self, plugins: Iterable[Plugin] = ()) -> None:
         self.failures: dict[str, str] = {}
+        self.kinds = list(KINDS)
+        self.sections: dict[str, Section] = {}
         self._provided: dict[tuple[str, str], list[Provided]] = defaultdict(list)
         self._code: dict[tuple[str, str], str] = {}
         self._loaded: list[object] = []
-        for entry in sorted(entry_points(group="deixis"), key=lambda entry: entry.name):
-            assert entry.dist is not None
-            self._add(entry.load, entry.dist.name, entry.dist.version)
-        for plugin in plugins:
-            name = str(plugin) if isinstance(plugin, str | Path) else _name_of(plugin)
-            if isinstance(plugin, str | Path) and not Path(plugin).is_file():
-                raise InputError(f"The plugin {name} is not a file. Give a Python file with hooks.")
-            self._add(partial(_given, plugin), name, None)
+        offers = [
+            self._load(entry.load, entry.dist.name, entry.dist.version)
+            for entry in sorted(entry_points(group="deixis"), key=lambda entry: entry.name)
+            if entry.dist
+        ]
+        given = [(_name_of(plugin), plugin) for plugin in plugins]
+        offers += [self._load(partial(_given, plugin), name, None) for name, plugin in given]
+        # Components come last, since a plugin may give some of a kind that a later one adds.
+        for offer in filter(None, offers):
+            self._add_components(offer)
+        for name, _ in given:
             if name in self.failures:
                 raise InputError(f"The plugin {name} failed to load: {self.failures[name]}")
 
     def __iter__(self) -> Iterator[Provided]:
-        for kind in KINDS:
+        for kind in self.kinds:
             yield from self.of_kind(kind)
 
     def of_kind(self, kind: str) -> list[Provided]:
@@ -76,19 +90,37 @@ class Registry:
             self._code[kind, name] = target_digest(provided.component.target)
         return Part(provided, validated, self._code[kind, name])
 
-    def _add(self, load: Callable[[], object], distribution: str, version: str | None) -> None:
+    def _load(
+        self, load: Callable[[], object], distribution: str, version: str | None
+    ) -> _Offer | None:
+        """Calls the plugin's hooks, and takes its kinds and sections."""
         try:
             plugin = load()
             identity = getattr(plugin, "__file__", plugin)
             if identity in self._loaded:  # given twice, or given and also installed
-                return
-            found = list(_components(plugin, distribution, version))
+                return None
+            returned = dict(_call_hooks(plugin, distribution))
+            kinds = {kind.name: kind for kind in returned.pop("deixis_kinds", ())}
+            sections = {each.name: each for each in returned.pop("deixis_sections", ())}
+            if taken := (kinds.keys() & self.kinds) | (sections.keys() & self.sections):
+                raise _Refused(f'there is a kind or section "{min(taken)}" already.')
         except (Exception, SystemExit) as error:  # a stranger's import may fail in any way
             self.failures[distribution] = _cause(error)
-            return
+            return None
         self._loaded.append(identity)
-        for provided in found:
-            self._provided[provided.kind, provided.component.name].append(provided)
+        self.kinds += kinds
+        self.sections |= sections
+        return _Offer(distribution, version, returned)
+
+    def _add_components(self, offer: _Offer) -> None:
+        kinds = {f"deixis_{kind}s": kind for kind in self.kinds}
+        if hook := next((hook for hook in offer.components if hook not in kinds), None):
+            self.failures[offer.distribution] = f'there is no hook "{hook}". {suggest(hook, kinds)}'
+            return
+        for hook, components in offer.components.items():
+            for each in components:
+                provided = Provided(kinds[hook], each, offer.distribution, offer.version)
+                self._provided[provided.kind, each.name].append(provided)
 
     def _explain_missing(self, kind: str, name: str) -> str:
         folder = PLUGIN_OF.get(kind, {}).get(name)
@@ -116,7 +148,7 @@ def _cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
-def _components(plugin: object, distribution: str, version: str | None) -> Iterator[Provided]:
+def _call_hooks(plugin: object, distribution: str) -> Iterator[tuple[str, list[Any]]]:
     written_for = getattr(plugin, "CONTRACT_VERSION", 1)
     if written_for != CONTRACT_VERSION:
         raise _Refused(
@@ -126,24 +158,23 @@ def _components(plugin: object, distribution: str, version: str | None) -> Itera
     # A manager for each plugin, so that one plugin's faulty hook can't fail the others' calls.
     manager = pluggy.PluginManager("deixis")
     manager.add_hookspecs(Hooks)
+    manager.add_hookspecs(Extensions)
     manager.register(plugin, distribution)
-    hooks = {f"deixis_{kind}s": kind for kind in KINDS}
     used = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
     if not used:
         raise _Refused("it has no hooks. Put `@deixis.hookimpl` on one such as `deixis_sensors`.")
     for hook in used:
-        if hook not in hooks:
-            raise _Refused(f'there is no hook "{hook}". {suggest(hook, hooks)}')
+        wanted = {"deixis_kinds": Kind, "deixis_sections": Section}.get(hook, Component)
         [given] = getattr(manager.hook, hook)() or [None]
         if not isinstance(given, Iterable):
-            raise _Refused(f"{hook} must return a list of components, not {type(given).__name__}.")
-        for each in given:
-            if not isinstance(each, Component):
+            raise _Refused(f"{hook} must return a list, not {type(given).__name__}.")
+        for each in (given := list(given)):
+            if not isinstance(each, wanted):
                 raise _Refused(
-                    f"{hook} gave {each!r}, which is not a Component. "
-                    "Wrap a class as `deixis.Component(name, the_class)`."
+                    f"{hook} gave {each!r}, which is not a {wanted.__name__}. "
+                    f"Wrap it as `deixis.{wanted.__name__}(name, ...)`."
                 )
-            yield Provided(hooks[hook], each, distribution, version)
+        yield hook, given
 
 
 def _given(plugin: Plugin) -> object:
@@ -159,5 +190,9 @@ def _given(plugin: Plugin) -> object:
     return module
 
 
-def _name_of(plugin: object) -> str:
+def _name_of(plugin: Plugin) -> str:
+    if isinstance(plugin, str | Path):
+        if not Path(plugin).is_file():
+            raise InputError(f"The plugin {plugin} is not a file. Give a Python file with hooks.")
+        return str(plugin)
     return getattr(plugin, "__name__", type(plugin).__name__)

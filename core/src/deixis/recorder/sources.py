@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from deixis.contracts.importer import Importer
-from deixis.kit.errors import InputError
+from deixis.kit.errors import InputError, problems_of
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry
 
@@ -76,12 +76,7 @@ def _part(registry: Registry, name: str, options: Mapping[str, Any]) -> Part:
     try:
         return registry.part("importer", name, dict(options))
     except ValidationError as error:
-        raise InputError(
-            *(
-                f"--set {'.'.join(map(str, (name, *problem['loc'])))}: {problem['msg']}"
-                for problem in error.errors()
-            )
-        ) from None
+        raise InputError(*problems_of(error, f"--set {name}.")) from None
 
 
 def _described(path: Path) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from deixis.kit.errors import InputError
+from deixis.kit.errors import InputError, problems_of
 from deixis.kit.files import read_json, whole
 
 MANIFEST = "session.json"
@@ -88,8 +88,7 @@ def read_manifest(folder: Path) -> Manifest:
             )
         return Manifest.model_validate(written)
     except ValidationError as error:
-        problem = error.errors()[0]
-        cause = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+        cause = next(problems_of(error))
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         cause = f"{type(error).__name__}: {error}"
     raise InputError(f"{path} is damaged ({cause}). Restore it from a copy.")

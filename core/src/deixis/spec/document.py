@@ -8,9 +8,7 @@ from typing import Any, Self
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from deixis.kit.errors import InputError
-
-Location = tuple[str | int, ...]
+from deixis.kit.errors import InputError, Location, dotted
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 32
@@ -117,7 +115,3 @@ class _Walk:
             self.document.lines[*location, key] = line
             own[key] = self.value(value_node, (*location, key))
         return merged | own
-
-
-def dotted(location: Location) -> str:
-    return ".".join(map(str, location))

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from deixis.kit.errors import InputError
+from deixis.kit.errors import InputError, Location
 from deixis.plugins.component import Component
 from deixis.plugins.registry import Registry
-from deixis.spec.document import Location
 
 # Read from the raw spec, so that a misfit is reported beside a typo in some other key.
 _SLOTS: dict[Location, tuple[str, str | None]] = {

@@ -3,20 +3,22 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
+from pydantic import Field, ValidationError, create_model
 
 from deixis.kit.cache import Cache
-from deixis.kit.errors import InputError
+from deixis.kit.errors import InputError, Location, dotted, worded
+from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Plugin, Registry
-from deixis.spec.document import Document, Location, dotted
+from deixis.spec.document import Document
 from deixis.spec.fit import component_at, misfits
 from deixis.spec.overrides import location_of, with_values
 from deixis.spec.sections import Sections
 from deixis.spec.sweep import Setting, combinations
+
+OptionsT = TypeVar("OptionsT", bound=Options)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Spec:
     @property
     def sections(self) -> Sections:
         return self.cells[0].sections
+
+    def section(self, options: type[OptionsT]) -> OptionsT:
+        """The values of the section that a plugin added with these options."""
+        return next(values for _, values in self.sections if type(values) is options)
 
     @property
     def cache(self) -> Cache:
@@ -88,6 +94,17 @@ def load_spec(
     )
 
 
+def sections_model(registry: Registry) -> type[Sections]:
+    """`Sections`, with those that plugins add."""
+    if taken := registry.sections.keys() & Sections.model_fields:
+        raise InputError(f'A plugin adds the section "{min(taken)}", which is Deixis\'s own.')
+    added: dict[str, Any] = {
+        name: (section.options, Field(default={}, validate_default=True))
+        for name, section in registry.sections.items()
+    }
+    return create_model("Sections", __base__=Sections, **added) if added else Sections
+
+
 class _Checker:
     def __init__(
         self,
@@ -98,8 +115,9 @@ class _Checker:
         only: Collection[str] | None,
     ) -> None:
         self.document, self.folder, self.registry = document, folder, registry
+        self.model = sections_model(registry)
         self.overridden = [location_of(key) for key in overridden]
-        self.unused = set() if only is None else set(Sections.model_fields) - set(only)
+        self.unused = set() if only is None else set(self.model.model_fields) - set(only)
         self.problems = list(document.problems)
 
     def cell(self, settings: list[Setting]) -> Cell | None:
@@ -111,10 +129,10 @@ class _Checker:
             self._report(location, message, settings)
         context = {"folder": self.folder, "registry": self.registry}
         try:
-            return Cell(swept, Sections.model_validate(data, context=context))
+            return Cell(swept, self.model.model_validate(data, context=context))
         except ValidationError as error:
             for problem in error.errors():
-                self._report(problem["loc"], _worded(problem), settings)
+                self._report(problem["loc"], worded(problem), settings)
             return None
 
     def _overrides_inside(self, swept: Collection[str]) -> dict[str, Any]:
@@ -146,16 +164,3 @@ class _Checker:
         if any(location[: len(key)] == key for key in self.overridden):
             where = "--set"
         self.problems.append(f"{where}: {dotted(location)}: {message}")
-
-
-def _worded(problem: ErrorDetails) -> str:
-    message = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "missing":
-        return "this key is required."
-    if problem["type"] == "model_type":
-        message = "Input should be a mapping"
-    if message.startswith("Input should "):
-        message = f"{message.removeprefix('Input ').split(', unable')[0]}, not {problem['input']!r}"
-        if problem["type"] == "string_type" and isinstance(problem["input"], int | float):
-            message += ". Put it in quotes"
-    return message if message.endswith((".", "?", ")")) else f"{message}."

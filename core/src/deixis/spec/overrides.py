@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any
 
-from deixis.kit.errors import InputError
+from deixis.kit.errors import InputError, Location
 from deixis.plugins.options import Typed
-from deixis.spec.document import Document, Location
+from deixis.spec.document import Document
 
 
 def parse_settings(settings: Iterable[str]) -> dict[str, Any]:

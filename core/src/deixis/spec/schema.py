@@ -5,11 +5,12 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from deixis.plugins.registry import Registry
-from deixis.spec.sections import Sections
+from deixis.spec.loader import sections_model
 
 
 def json_schema(registry: Registry) -> dict[str, Any]:
-    models: set[type[Any]] = {Sections, *(provided.component.options for provided in registry)}
+    sections = sections_model(registry)
+    models: set[type[Any]] = {sections, *(provided.component.options for provided in registry)}
     ordered = sorted(models, key=lambda model: (model.__module__, model.__name__))
     references, top = models_json_schema([(model, "validation") for model in ordered])
     definitions = top["$defs"]
@@ -40,5 +41,5 @@ def json_schema(registry: Registry) -> dict[str, Any]:
             return rest | {"anyOf": filled(choices(**slot)) or [False]}
         return {key: filled(value) for key, value in node.items()}
 
-    schema: dict[str, Any] = filled(definition(Sections) | {"$defs": definitions})
+    schema: dict[str, Any] = filled(definition(sections) | {"$defs": definitions})
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Deixis"}

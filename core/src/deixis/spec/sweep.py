@@ -12,8 +12,8 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from deixis.kit.errors import InputError, suggest
-from deixis.spec.document import Document, Location
+from deixis.kit.errors import InputError, Location, suggest
+from deixis.spec.document import Document
 
 MAX_CELLS = 10_000
 SWEPT_SECTIONS = ("data", "model", "features", "train")

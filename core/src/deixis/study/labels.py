@@ -11,10 +11,9 @@ from typing import Annotated, Final, Generic, Literal, Self, TypeVar
 
 from filelock import FileLock
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
-from pydantic_core import ErrorDetails
 
 from deixis.kit.digests import digest_file
-from deixis.kit.errors import InputError
+from deixis.kit.errors import InputError, problems_of
 from deixis.kit.files import read_json, write_json
 from deixis.samples import Box, Perspective
 
@@ -155,17 +154,7 @@ class LabelFile:
         try:
             return _FILE.validate_python(written)
         except ValidationError as error:
-            raise InputError(
-                *(
-                    f"{self.path}: {'.'.join(map(str, problem['loc']))}: {_worded(problem)}."
-                    for problem in error.errors()
-                )
-            ) from None
-
-
-def _worded(problem: ErrorDetails) -> str:
-    plainly = {"unexpected_keyword_argument": "no such key", "dataclass_type": "expected {...}"}
-    return plainly.get(problem["type"], problem["msg"])
+            raise InputError(*problems_of(error, f"{self.path}: ")) from None
 
 
 def label_files(folder: Path, participant: str) -> list[Path]:

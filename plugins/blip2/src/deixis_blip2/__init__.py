@@ -1,7 +1,5 @@
 """BLIP-2 as a Deixis backbone."""
 
-from pathlib import Path
-
 from deixis import Checkpoint, Component, Options, hookimpl
 
 CONTRACT_VERSION = 1
@@ -10,9 +8,6 @@ CONTRACT_VERSION = 1
 class Blip2Options(Options):
     model: Checkpoint = "Salesforce/blip2-itm-vit-g"
     """A hub name or a folder, of an image-text matching checkpoint: only those encode text."""
-
-    def checkpoints(self) -> list[Path | str]:
-        return [self.model]
 
 
 @hookimpl

@@ -1,7 +1,5 @@
 """OpenCLIP models as Deixis backbones."""
 
-from pathlib import Path
-
 from deixis import Checkpoint, Component, Options, hookimpl
 
 CONTRACT_VERSION = 1
@@ -10,9 +8,6 @@ CONTRACT_VERSION = 1
 class ClipOptions(Options):
     model: Checkpoint = "timm/vit_base_patch16_clip_224.openai"
     """A hub name or a folder with `open_clip_config.json`; by default OpenAI's ViT-B/16."""
-
-    def checkpoints(self) -> list[Path | str]:
-        return [self.model]
 
 
 @hookimpl

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from deixis import InputError
-from deixis.kit import suggest
+from deixis.kit import problems_of, suggest
 from deixis.samples import SPLITS, Split
 from deixis_datasets.options import BenchmarkOptions
 
@@ -34,12 +34,7 @@ def shaped(shape: type[T], content: Any, path: Path) -> T:
     try:
         return TypeAdapter(shape).validate_python(content)
     except ValidationError as error:
-        raise InputError(
-            *(
-                f"{path}: {'.'.join(map(str, problem['loc'])) or 'the whole'}: {problem['msg']}"
-                for problem in error.errors()
-            )
-        ) from None
+        raise InputError(*problems_of(error, f"{path}: ")) from None
 
 
 def chosen_splits(options: BenchmarkOptions, known: Collection[str]) -> Iterator[tuple[str, Split]]:

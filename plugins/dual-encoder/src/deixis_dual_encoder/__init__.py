@@ -1,7 +1,5 @@
 """A Deixis backbone made of any vision encoder and any text encoder."""
 
-from pathlib import Path
-
 from deixis import Checkpoint, Component, Options, hookimpl
 
 CONTRACT_VERSION = 1
@@ -12,9 +10,6 @@ class DualEncoderOptions(Options):
     """The vision encoder: a hub name or a folder."""
     text: Checkpoint = "google-bert/bert-base-uncased"
     """The text encoder: a hub name or a folder."""
-
-    def checkpoints(self) -> list[Path | str]:
-        return [self.vision, self.text]
 
 
 @hookimpl

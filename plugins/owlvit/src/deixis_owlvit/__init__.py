@@ -1,7 +1,5 @@
 """OWL-ViT and OWLv2 as Deixis backbones that offer candidate boxes."""
 
-from pathlib import Path
-
 from pydantic import PositiveInt
 
 from deixis import Checkpoint, Component, Options, hookimpl
@@ -17,9 +15,6 @@ class OwlVitOptions(Options):
     size_px: PositiveInt | None = None
     """The side of the square that the detector sees; by default, the one it was trained on.
     For OWL-ViT that is 768, and 512 is the fast setting."""
-
-    def checkpoints(self) -> list[Path | str]:
-        return [self.model]
 
 
 @hookimpl

@@ -1,7 +1,5 @@
 """ViLT as a Deixis backbone."""
 
-from pathlib import Path
-
 from deixis import Checkpoint, Component, Options, hookimpl
 
 CONTRACT_VERSION = 1
@@ -10,9 +8,6 @@ CONTRACT_VERSION = 1
 class ViltOptions(Options):
     model: Checkpoint = "dandelin/vilt-b32-mlm"
     """A hub name or a folder."""
-
-    def checkpoints(self) -> list[Path | str]:
-        return [self.model]
 
 
 @hookimpl

@@ -1,7 +1,5 @@
 """VisualBERT as a Deixis backbone."""
 
-from pathlib import Path
-
 from deixis import Checkpoint, Component, Options, hookimpl
 
 CONTRACT_VERSION = 1
@@ -14,9 +12,6 @@ class VisualBertOptions(Options):
     """The vision model whose last feature map gives the regions, as wide as `model` takes them."""
     tokenizer: Checkpoint = "google-bert/bert-base-uncased"
     """Where the tokenizer comes from, as VisualBERT's checkpoints have none."""
-
-    def checkpoints(self) -> list[Path | str]:
-        return [self.model, self.extractor, self.tokenizer]
 
 
 @hookimpl

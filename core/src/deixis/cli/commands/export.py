@@ -5,9 +5,8 @@ import typer
 from pydantic import ValidationError
 
 from deixis.cli.arguments import PluginFiles, SpecFile
-from deixis.kit.errors import InputError
+from deixis.kit.errors import InputError, problems_of
 from deixis.kit.progress import warn
-from deixis.spec.document import dotted
 from deixis.spec.loader import load_spec
 from deixis.spec.overrides import parse_settings
 
@@ -45,8 +44,7 @@ def export(
     try:
         part = checked.registry.part("exporter", format_name, options)
     except ValidationError as error:
-        problems = (f"--set {prefix}{dotted(p['loc'])}: {p['msg']}" for p in error.errors())
-        raise InputError(*problems) from None
+        raise InputError(*problems_of(error, f"--set {prefix}")) from None
 
     from deixis.release import exporting
     from deixis.release.selection import counted

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from deixis import InputError
+from deixis.kit import problems_of
 from deixis.samples import Box
 
 MAX_BYTES = 1 << 29
@@ -98,9 +99,7 @@ def read_returned(file: Path) -> list[Returned]:
             else:
                 returned += _of_coco(_Coco.model_validate(document), where)
         except ValidationError as error:
-            problem = error.errors()[0]
-            place = ".".join(map(str, problem["loc"])) or "the top"
-            raise InputError(f"{where}: {place}: {problem['msg']}. {ACCEPTED}") from None
+            raise InputError(f"{where}: {next(problems_of(error))} {ACCEPTED}") from None
         except (ValueError, RecursionError) as error:
             raise InputError(f"{where}: not JSON ({error}). {ACCEPTED}") from None
     if not returned:
