@@ -6,17 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from typing import Self
 
 from rich.filesize import decimal
 
 from deixis.contracts.executor import Executor
 from deixis.kit.cache import Cache
+from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.progress import counter, warn
 from deixis.learn.collate import Collator
 from deixis.learn.encoder import Encoder
 from deixis.learn.requests import Record, Request, distinct_requests, rows_of
 from deixis.learn.store import Store
+from deixis.plugins.code import module_digest
 from deixis.samples import Sample
 from deixis.spec.model import FeaturesSection, ModelSection
 
@@ -33,6 +36,12 @@ class Supply:
     settings: FeaturesSection
     cache: Cache
     fingerprint: str
+
+    @classmethod
+    def of(cls, model: ModelSection, settings: FeaturesSection, cache: Cache) -> Self:
+        code = module_digest("deixis.learn.encoder", "deixis.learn.store")
+        key = digest(model.backbone.fingerprint(cache), settings.precision, code)
+        return cls(model, settings, cache, key)
 
     def collator(self) -> Collator:
         if not self.settings.cache:

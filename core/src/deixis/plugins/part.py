@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from deixis.kit.cache import Cache
 from deixis.kit.checkpoints import revision
 from deixis.kit.digests import digest
@@ -42,6 +44,11 @@ class Part:
     def label(self) -> str:
         return self.options.label(self.name)
 
+    @property
+    def inner(self) -> list["Part"]:
+        """The parts among its options, such as the assembled model's backbone."""
+        return [value for _, value in self.options if isinstance(value, Part)]
+
     def build(self, *arguments: Any) -> Any:
         return self.component.load()(self.options, *arguments)
 
@@ -53,6 +60,10 @@ class Part:
         """Changes with the options, the files they name, the weights and the plugin's code."""
 
         def by_content(value: Any) -> Any:
+            if isinstance(value, Part):
+                return value.fingerprint(cache)
+            if isinstance(value, BaseModel):
+                return by_content(dict(value))
             if isinstance(value, Path):
                 return cache.digest(value) if value.exists() else None
             if isinstance(value, dict):
@@ -64,4 +75,4 @@ class Part:
             return repr(value)
 
         revisions = [revision(checkpoint, cache) for checkpoint in self.options.checkpoints()]
-        return digest(self.name, by_content(self.options.model_dump()), revisions, self.code)
+        return digest(self.name, by_content(self.options), revisions, self.code)

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 __all__ = ["SPLITS", "Box", "Cues", "Perspective", "Picture", "Ray", "Sample", "Split"]
 
@@ -59,12 +62,16 @@ class Cues:
 
 @dataclass(frozen=True)
 class Picture:
-    """An image file that is known to open. Its size is taken after EXIF rotation."""
+    """An image that is known to open, with `open_image`. Its size is taken after EXIF rotation."""
 
     path: Path
     digest: str
     width: int
     height: int
+    pixels: "Image | None" = field(default=None, compare=False, repr=False)
+    """For an image that has no file, such as a camera's frame."""
+    encoded: Any = field(default=None, compare=False, repr=False)
+    """What the predictor's `encode_image` made of those pixels."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +84,10 @@ class Sample:
     box: Box | None = None
     choices: tuple[str, ...] = ()
     answer: int | None = None
+    target: Any = None
+    """The right answer as JSON data, for a task whose answers are neither boxes nor choices."""
+    confirmed: bool = True
+    """False for an answer that a model proposed. It may be trained on, but is never scored."""
     split: Split | None = None
     """Left open, Deixis decides by the group."""
     group: str | None = None
@@ -87,6 +98,8 @@ class Sample:
     perspective: Perspective | None = None
     participant: str | None = None
     """Whose recording this is, so that all that derives from it can be withdrawn."""
+    interaction: str | None = None
+    """The id of the interaction that it shows."""
     locate: Callable[[Box], tuple[float, float, float] | None] | None = field(
         default=None, compare=False
     )

@@ -14,11 +14,13 @@ from deixis.samples import Picture
 __all__ = ["ImageLike", "open_image"]
 
 
-ImageLike = str | Path | Image.Image | NDArray[np.uint8]
+ImageLike = str | Path | Picture | Image.Image | NDArray[np.uint8]
 
 
 def open_image(image: ImageLike) -> Image.Image:
     """A file, a PIL image or an (H, W, 3) uint8 array, as an RGB image with EXIF applied."""
+    if isinstance(image, Picture):
+        return image.pixels or open_image(image.path)
     if isinstance(image, np.ndarray):
         if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3:
             raise InputError(
