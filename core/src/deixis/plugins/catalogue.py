@@ -12,6 +12,7 @@ PLUGIN_OF = {
     "importer": {
         "kinect": "kinect",
         "pupil": "pupil",
+        "rosbag": "ros",
         "xdf": "xdf",
         "media": "media",
         "marks": "keystroke-sync",

@@ -1,0 +1,95 @@
+"""What the first messages of each topic show: its format, its rate, its clock and its frame."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from deixis.geometry import Transform, TransformTree
+from deixis_ros import audio
+from deixis_ros.messages import SOUNDS, TRANSFORMS, frame_name, stamp_ns
+
+SAMPLED = 60
+"""How many messages of a topic are looked at."""
+
+
+@dataclass
+class Topic:
+    name: str
+    type: str
+    first: Any = None
+    received_ns: list[int] = field(default_factory=list)
+    stamps_ns: list[int | None] = field(default_factory=list)
+    payloads: list[bytes] = field(default_factory=list)
+    """Of audio."""
+
+    @property
+    def frame(self) -> str:
+        return frame_name(self.first.header.frame_id) if hasattr(self.first, "header") else ""
+
+    @property
+    def is_stamped(self) -> bool:
+        return any(self.stamps_ns)
+
+    @property
+    def delay_ns(self) -> int:
+        """The least time from a stamp to its arrival. It is large if their clocks differ."""
+        pairs = zip(self.received_ns, self.stamps_ns, strict=True)
+        return min((received - stamp for received, stamp in pairs if stamp), default=0)
+
+    @property
+    def rate_hz(self) -> float | None:
+        pauses_ns = np.diff(self._times_ns)
+        usual_ns = np.median(pauses_ns) if len(pauses_ns) else 0
+        return float(f"{1e9 / usual_ns:.3g}") if usual_ns > 0 else None
+
+    @property
+    def bytes_per_s(self) -> float:
+        times_ns = self._times_ns
+        sizes = sum(map(len, self.payloads[1:]))
+        return sizes * 1e9 / span_ns if (span_ns := times_ns[-1] - times_ns[0]) > 0 else 0
+
+    @property
+    def _times_ns(self) -> list[int]:
+        return [stamp for stamp in self.stamps_ns if stamp] or self.received_ns
+
+
+class Survey:
+    def __init__(self) -> None:
+        self.topics: dict[str, Topic] = {}
+        self.tree = TransformTree()
+
+    def wants(self, name: str) -> bool:
+        known = self.topics.get(name)
+        return known is None or len(known.received_ns) < SAMPLED or is_static(name)
+
+    def add(self, name: str, type_name: str, message: Any, received_ns: int) -> None:
+        topic = self.topics.setdefault(name, Topic(name, type_name, message))
+        topic.received_ns.append(received_ns)
+        topic.stamps_ns.append(stamp_ns(message))
+        if type_name in SOUNDS:
+            topic.payloads.append(audio.payload(message))
+        elif type_name in TRANSFORMS:
+            for link in transforms(name, message):
+                self.tree.add(link)
+
+    def of_type(self, *types: str) -> list[Topic]:
+        return [topic for topic in self.topics.values() if topic.type in types]
+
+
+def is_static(topic: str) -> bool:
+    return topic.endswith("_static")
+
+
+def transforms(topic: str, message: Any) -> list[Transform]:
+    def link(stamped: Any) -> Transform:
+        shift, turn = stamped.transform.translation, stamped.transform.rotation
+        return Transform(
+            frame_name(stamped.header.frame_id),
+            frame_name(stamped.child_frame_id),
+            (1000 * shift.x, 1000 * shift.y, 1000 * shift.z),
+            (turn.x, turn.y, turn.z, turn.w),
+            None if is_static(topic) else stamp_ns(stamped) or 0,
+        )
+
+    return list(map(link, message.transforms))
