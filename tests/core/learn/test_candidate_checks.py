@@ -23,7 +23,7 @@ def detector(tmp_path_factory):
     [
         ("boxes", lambda boxes: boxes * 64, "fractions"),
         ("boxes", lambda boxes: boxes[..., [0, 2, 1, 3]].flip(-1), "x1, y1, x2, y2"),
-        ("scores", lambda scores: scores[..., 0], "R, K, matches"),
+        ("scores", lambda scores: scores[..., 0], "R, K, columns"),
         ("scores", lambda scores: scores.log(), "finite"),
         ("scores", lambda scores: scores.log_softmax(dim=0), "other texts"),
     ],

@@ -7,12 +7,14 @@ keep the whole image: resize or pad, never crop.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from PIL.Image import Image
 from torch import nn
 
 from deixis.learn.tensors import Candidates, Features
+from deixis.samples import Box
 
 MATCHES = ("text", "subject", "noun", "landmark", "anything")
 """What a candidate is scored against: the text, its parts by `deixis.expressions.parse`, and being
@@ -29,7 +31,13 @@ class Backbone(nn.Module, ABC):
         return f"{question} {option}".strip()
 
     def count_tokens(self, text: str) -> int:
-        """The untruncated length of `text`, special tokens included."""
+        """The untruncated length of `text`, special tokens included.
+
+        By default a Hugging Face tokenizer in `self.tokenizer` counts it, or else it is in words.
+        """
+        tokenizer: Any = getattr(self, "tokenizer", None)
+        if hasattr(tokenizer, "all_special_tokens"):
+            return len(tokenizer(text, verbose=False)["input_ids"])
         return len(text.split())
 
     @property
@@ -56,6 +64,12 @@ class ProposingBackbone(SeparableBackbone):
     @abstractmethod
     def propose(self, image: Features, size_px: tuple[int, int], texts: Features) -> Candidates:
         """A row of candidates for each text, in one image of this original width and height."""
+
+    def propose_in(
+        self, image: Features, size_px: tuple[int, int], texts: Features, region: Box
+    ) -> Candidates | None:
+        """Further candidates, which `propose` passed over, in a region given as fractions."""
+        return None
 
 
 class JointBackbone(Backbone):

@@ -33,9 +33,9 @@ class Collator:
         }
         if "boxes" not in views[0][0]:
             return Batch(samples, features)
-        own = [row[:1] for row in views]
-        boxes, scores = _padded(own, "boxes")[0], _padded(own, "scores")[0]
-        return Batch(samples, features, Candidates(_features(own, "vision", True), boxes, scores))
+        own = [[records[each.key] for each in (row.views[0], *row.second_looks)] for row in rows]
+        found = (_padded(own, name)[0] for name in ("boxes", "scores", "thumbnails"))
+        return Batch(samples, features, Candidates(_features(own, "vision", True), *found))
 
     def batches(self, samples: Sequence[Sample], size: int = 32) -> Iterator[Batch]:
         return (self(samples[start : start + size]) for start in range(0, len(samples), size))

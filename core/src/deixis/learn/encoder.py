@@ -12,6 +12,7 @@ from PIL import Image
 
 from deixis.kit.errors import InputError
 from deixis.learn.backbone import Backbone, JointBackbone, ProposingBackbone, SeparableBackbone
+from deixis.learn.candidates import candidates
 from deixis.learn.requests import BLANK, Record, Request
 from deixis.learn.tensors import Features, Modality
 from deixis.plugins.part import Part
@@ -99,13 +100,11 @@ class Encoder:
             self._keep(records, "language", language)
             if isinstance(backbone, ProposingBackbone):
                 assert sights[0].features is not None
-                found = backbone.propose(sights[0].features, sights[0].image.size, language)
-                self._keep(records, "vision", found.features)
-                for row, (record, mask) in enumerate(
-                    zip(records, found.features.mask, strict=True)
-                ):
-                    record["boxes"] = found.boxes[row][mask].float().cpu()
-                    record["scores"] = found.scores[row][mask].float().cpu()
+                looks = [request.look for request in requests]
+                rows = candidates(backbone, sights[0].image, sights[0].features, language, looks)
+                for record, (features, about) in zip(records, rows, strict=True):
+                    self._keep([record], "vision", features)
+                    record |= about
         for record, (_, shortened) in zip(records, fitted, strict=False):
             if shortened:
                 record["shortened"] = torch.tensor(True)

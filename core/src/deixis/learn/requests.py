@@ -1,6 +1,6 @@
 """What a backbone must encode for a sample, and the key that the result is kept under."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,6 +8,7 @@ from torch import Tensor
 
 from deixis.kit.digests import digest
 from deixis.learn.backbone import JointBackbone, ProposingBackbone
+from deixis.learn.tensors import SecondLook
 from deixis.samples import Picture, Sample
 from deixis.spec.model import ModelSection
 
@@ -26,10 +27,12 @@ class Request:
     text: str | None
     option: str = ""
     participant: str | None = None
+    look: SecondLook | None = None
 
     @cached_property
     def key(self) -> str:
-        return digest(self.image and self.image.digest, self.text, self.option, self.participant)
+        image = self.image and self.image.digest
+        return digest(image, self.text, self.option, self.participant, self.look)
 
 
 @dataclass(frozen=True)
@@ -37,20 +40,25 @@ class Row:
     views: tuple[Request, ...]
     """The sample's image, then its context."""
     text: Request
+    second_looks: tuple[Request, ...] = ()
+    """They add to the first view's candidates."""
 
 
 def rows_of(sample: Sample, section: ModelSection) -> list[Row]:
     images = [BLANK] if section.blind else [sample.image or BLANK, *sample.context]
     backbone = section.backbone.component.load()
     paired = isinstance(backbone, type) and issubclass(backbone, JointBackbone | ProposingBackbone)
+    ask = getattr(section.head.component.load(), "second_look", None)
+    look = ask(section.head.options, sample) if ask and not section.blind else None
     rows = []
     for option in sample.choices or [""]:
         text, tail = (sample.text, option) if paired else (None, "")
         views = tuple(Request(image, text, tail, sample.participant) for image in images)
         words = views[0] if paired else Request(None, sample.text, option, sample.participant)
-        rows.append(Row(views, words))
+        rows.append(Row(views, words, (replace(views[0], look=look),) if look else ()))
     return rows
 
 
 def distinct_requests(rows: list[Row]) -> list[Request]:
-    return list({each.key: each for row in rows for each in (*row.views, row.text)}.values())
+    requests = (each for row in rows for each in (*row.views, row.text, *row.second_looks))
+    return list({each.key: each for each in requests}.values())

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 
-from deixis.samples import Sample
+from deixis.samples import Box, Sample
 
 Modality = Literal["vision", "language"]
 MODALITIES: tuple[Modality, ...] = ("vision", "language")
@@ -43,10 +43,23 @@ class Candidates:
     boxes: Tensor
     """(R, K, 4): x1, y1, x2, y2 as fractions of the original image's width and height."""
     scores: Tensor
-    """(R, K, 5): how well each box fits each of `deixis.learn.MATCHES`, as logits."""
+    """(R, K, C): how well each box fits the text, as logits. A head may read further columns."""
+    thumbnails: Tensor | None = None
+    """(R, K, 8, 8, 3): RGB pixels from each box, from 0 to 255. Deixis adds them."""
 
     def to(self, device: torch.device) -> "Candidates":
-        return Candidates(self.features.to(device), self.boxes.to(device), self.scores.to(device))
+        thumbnails = None if self.thumbnails is None else self.thumbnails.to(device)
+        boxes, scores = self.boxes.to(device), self.scores.to(device)
+        return Candidates(self.features.to(device), boxes, scores, thumbnails)
+
+
+class SecondLook(NamedTuple):
+    """A part of an image in which a head wants more candidates, such as along a pointing ray."""
+
+    region: Box
+    """As fractions of the image."""
+    zoom: bool = False
+    """Whether to encode the region as an image of its own, which finds smaller objects."""
 
 
 @dataclass(frozen=True)

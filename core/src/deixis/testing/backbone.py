@@ -7,7 +7,6 @@ import torch
 from PIL import Image, ImageOps
 
 from deixis.learn import (
-    MATCHES,
     MODALITIES,
     Backbone,
     Features,
@@ -56,7 +55,7 @@ def _check_candidates(backbone: ProposingBackbone, image: Image.Image) -> None:
     found = backbone.propose(seen, image.size, backbone.encode_texts(TEXTS))
     _check_shapes("candidate", found.features, len(TEXTS))
     mask = found.features.mask
-    assert found.scores.shape == (*mask.shape, len(MATCHES)), "scores must be (R, K, matches)"
+    assert found.scores.shape[:-1] == mask.shape, "scores must be (R, K, columns)"
     assert found.scores[mask].isfinite().all(), "scores must be finite"
     assert found.boxes.shape == (*mask.shape, 4), "boxes must be (R, K, 4)"
     boxes = found.boxes[mask]

@@ -26,9 +26,6 @@ class Blip2(SeparableBackbone):
         self.tokenizer = load_preprocessor(BertTokenizer, options.model, padding_side="right")
         self.max_text_tokens = config.qformer_config.max_position_embeddings
 
-    def count_tokens(self, text: str) -> int:
-        return len(self.tokenizer(text, verbose=False)["input_ids"])
-
     def encode_images(self, images: Sequence[Image]) -> Features:
         pixels = self.processor(list(images), return_tensors="pt")["pixel_values"]
         output = self.model.vision_model(pixel_values=pixels.to(self.device))

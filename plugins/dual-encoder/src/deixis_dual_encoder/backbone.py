@@ -41,9 +41,6 @@ class DualEncoder(SeparableBackbone):
     def with_option(self, question: str, option: str) -> str:
         return " ".join(filter(None, (question, self.tokenizer.sep_token, option)))
 
-    def count_tokens(self, text: str) -> int:
-        return len(self.tokenizer(text, verbose=False)["input_ids"])
-
     def encode_images(self, images: Sequence[Image]) -> Features:
         pixels = whole_images(self.processor, images).to(self.device)
         tokens = self.vision(pixel_values=pixels).last_hidden_state

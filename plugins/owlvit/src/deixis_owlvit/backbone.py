@@ -56,9 +56,6 @@ class OwlVit(ProposingBackbone):
         self.processor = load_preprocessor(AutoImageProcessor, options.model)
         self.tokenizer = load_preprocessor(AutoTokenizer, options.model)
 
-    def count_tokens(self, text: str) -> int:
-        return len(self.tokenizer(text, verbose=False)["input_ids"])
-
     def encode_images(self, images: Sequence[Image]) -> Features:
         # One by one: a batch is no faster on a CPU, and OWLv2's would take gigabytes.
         tokens, pooled = map(torch.cat, zip(*map(self._encode_image, images), strict=True))

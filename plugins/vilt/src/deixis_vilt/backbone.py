@@ -20,9 +20,6 @@ class Vilt(JointBackbone):
         self.tokenizer = load_preprocessor(BertTokenizer, options.model, padding_side="right")
         self.max_text_tokens = self.model.config.max_position_embeddings
 
-    def count_tokens(self, text: str) -> int:
-        return len(self.tokenizer(text, verbose=False)["input_ids"])
-
     def encode_pairs(
         self, images: Sequence[Image], texts: Sequence[str]
     ) -> tuple[Features, Features]:

@@ -42,9 +42,6 @@ class VisualBert(JointBackbone):
                 f"{options.extractor} match them in width only, so expect weaker visual features."
             )
 
-    def count_tokens(self, text: str) -> int:
-        return len(self.tokenizer(text, verbose=False)["input_ids"])
-
     def encode_pairs(
         self, images: Sequence[Image.Image], texts: Sequence[str]
     ) -> tuple[Features, Features]:

@@ -1,0 +1,67 @@
+"""Asks a proposing backbone for candidates: in a whole image, or in a second look at a part."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import torch
+from PIL.Image import Image, Resampling
+from torch import Tensor
+
+from deixis.learn.backbone import ProposingBackbone
+from deixis.learn.requests import Record
+from deixis.learn.tensors import Candidates, Features, SecondLook
+from deixis.samples import Box
+
+THUMBNAIL_PX = 8
+CUT_WITHIN = 0.01
+"""A box this near an edge of a zoomed region holds only part of its object."""
+
+
+def candidates(
+    backbone: ProposingBackbone,
+    image: Image,
+    seen: Features,
+    texts: Features,
+    looks: Sequence[SecondLook | None],
+) -> Iterator[tuple[Features, Record]]:
+    """For each text and its look: the candidates' tokens, and their boxes, scores and pixels."""
+
+    @cache
+    def proposed(look: SecondLook | None) -> Candidates:
+        if look is None:
+            return backbone.propose(seen, image.size, texts)
+        if look.zoom:
+            return _zoomed(backbone, image, texts, look.region)
+        more = backbone.propose_in(seen, image.size, texts, look.region)
+        return more or _only(proposed(None), torch.zeros_like(proposed(None).features.mask))
+
+    for row, look in enumerate(looks):
+        found = proposed(look)
+        real = found.features.mask[row]
+        boxes, scores = (each[row][real].float().cpu() for each in (found.boxes, found.scores))
+        about = {"boxes": boxes, "scores": scores, "thumbnails": _thumbnails(image, boxes)}
+        yield found.features[row : row + 1], about
+
+
+def _zoomed(backbone: ProposingBackbone, image: Image, texts: Features, region: Box) -> Candidates:
+    x1, y1, x2, y2 = map(round, region.scaled(*image.size))
+    crop = image.crop((x1, y1, max(x2, x1 + 1), max(y2, y1 + 1)))
+    found = backbone.propose(backbone.encode_images([crop]), crop.size, texts)
+    edges, whole = found.boxes.new_tensor(region), found.boxes.new_tensor([0, 0, 1, 1])
+    cut = (((found.boxes - whole).abs() < CUT_WITHIN) & (edges != whole)).any(dim=-1)
+    boxes = edges[:2].repeat(2) + found.boxes * (edges[2:] - edges[:2]).repeat(2)
+    return _only(replace(found, boxes=boxes), ~cut)
+
+
+def _only(found: Candidates, kept: Tensor) -> Candidates:
+    return replace(found, features=replace(found.features, mask=found.features.mask & kept))
+
+
+def _thumbnails(image: Image, boxes: Tensor) -> Tensor:
+    """Single pixels and not means, as the mean of red and green stripes is neither."""
+    size = THUMBNAIL_PX, THUMBNAIL_PX
+    boxes_px = (Box(*box).scaled(*image.size) for box in boxes.clamp(0, 1).tolist())
+    pixels = np.array([image.resize(size, Resampling.NEAREST, box) for box in boxes_px], np.uint8)
+    return torch.from_numpy(pixels.reshape(-1, *size, 3))
