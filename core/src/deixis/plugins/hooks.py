@@ -28,6 +28,10 @@ class Hooks(Protocol):
         """Maps from each clock to session time: `deixis.contracts.synchronizer.Synchronizer`."""
 
     @hookspec
+    def deixis_trackers(self) -> Iterable[Component]:
+        """Finders of people, and of where they point: `deixis.contracts.tracker.Tracker`."""
+
+    @hookspec
     def deixis_segmenters(self) -> Iterable[Component]:
         """Finders of a session's interactions: `deixis.contracts.segmenter.Segmenter`."""
 
@@ -38,6 +42,18 @@ class Hooks(Protocol):
     @hookspec
     def deixis_datasets(self) -> Iterable[Component]:
         """Sources of samples: `deixis.contracts.dataset.Dataset`."""
+
+    @hookspec
+    def deixis_tasks(self) -> Iterable[Component]:
+        """Kinds of answer, with their baselines and drawing: `deixis.contracts.task.Task`."""
+
+    @hookspec
+    def deixis_metrics(self) -> Iterable[Component]:
+        """Scores of a task's answers: `deixis.contracts.metric.Metric`."""
+
+    @hookspec
+    def deixis_predictors(self) -> Iterable[Component]:
+        """Whole models, from samples to predictions: `deixis.contracts.predictor.Predictor`."""
 
     @hookspec
     def deixis_backbones(self) -> Iterable[Component]:
@@ -54,6 +70,10 @@ class Hooks(Protocol):
     @hookspec
     def deixis_trainers(self) -> Iterable[Component]:
         """Fitters of the assembled model: `deixis.learn.Trainer`."""
+
+    @hookspec
+    def deixis_reporters(self) -> Iterable[Component]:
+        """Presenters of a run's results: `deixis.contracts.reporter.Reporter`."""
 
     @hookspec
     def deixis_exporters(self) -> Iterable[Component]:
