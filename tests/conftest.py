@@ -12,6 +12,9 @@ from deixis.cli.app import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
+# Left unset, the pose tracker would download its weights from their publisher.
+os.environ["DEIXIS_POSE_WEIGHTS"] = os.environ.get("DEIXIS_POSE_WEIGHTS") or "no-pose-weights"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -32,6 +35,13 @@ def shared():
 def program():
     """`program("ffmpeg")` is that system program's path."""
     return lambda name: shutil.which(name) or lacking(name)
+
+
+@pytest.fixture(scope="session")
+def pose_weights():
+    """Google's wheel, or its folder. `.ci/run` shows how to get it."""
+    weights = Path(os.environ["DEIXIS_POSE_WEIGHTS"])
+    return weights if weights.exists() else lacking("DEIXIS_POSE_WEIGHTS")
 
 
 @dataclass

@@ -1,7 +1,16 @@
 """What a speaker's body says: pointing, head direction and gaze. See docs/cues.md."""
 
 from deixis.cues.recorded import DepthFrame, SessionCues
-from deixis.cues.seen import Lack, only
+from deixis.cues.seen import Lack, Seen, from_people, only, with_depth
 from deixis.cues.views import video_of
 
-__all__ = ["DepthFrame", "Lack", "SessionCues", "only", "video_of"]
+__all__ = [
+    "DepthFrame",
+    "Lack",
+    "Seen",
+    "SessionCues",
+    "from_people",
+    "only",
+    "video_of",
+    "with_depth",
+]

@@ -1,8 +1,10 @@
-"""Puts a body and a gaze into one image, as cues. A cue that can't be had is left out and named."""
+"""Turns people, a skeleton or gaze into one image's cues, and says why any cue is absent."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,7 +13,10 @@ from numpy.typing import ArrayLike
 from deixis.cues.gaze import fixations
 from deixis.cues.pointing import ARMS, OBSERVED, gesture_of, placed
 from deixis.geometry import Camera, Joint
-from deixis.samples import Cues, Ray
+from deixis.geometry.camera import Floats
+from deixis.geometry.depth import points_in_box
+from deixis.samples import Cues, Ray, Ray3D
+from deixis.samples.people import Person
 from deixis.sessions.items import Body, Gaze
 
 CUES = ("pointing", "head", "gaze")
@@ -22,11 +27,20 @@ SHORTEST_RAY = 0.005
 SIDE_ON = 0.35
 """Below this cosine of the shoulders' turn, a person faces neither to the camera nor away."""
 FIXATION_REACH_NS = 200_000_000
+BACKGROUND = 0.4
+"""Someone who appears smaller than this share of the nearest person is not the speaker."""
+ARM_MM = {"finger": (150, 1100), "forearm": (150, 400)}
+"""How long each ray can be. Otherwise, depth has shown what lies behind one of its ends."""
+FLAT_MM, FEWEST_READINGS = 20, 20
 
 
 class Lack(StrEnum):
     NO_CALIBRATION = "the camera has no calibration, so joints can't be placed in its image"
     NOBODY = "no body is tracked"
+    NO_PERSON = "nobody was found in the image"
+    BACKGROUND = "only someone in the background points, who may be a picture or a reflection"
+    SEVERAL = "several people point, and only the nearest one's ray is used"
+    FLAT = "whoever points is flat in depth, like a picture"
     NO_ARM = "the arms' joints are missing"
     NO_POINTING = "nobody points"
     NO_RAY = "the pointing ray has no length in the image"
@@ -41,6 +55,51 @@ class Lack(StrEnum):
 class Seen(NamedTuple):
     cues: Cues = Cues()
     lacks: tuple[Lack, ...] = ()
+
+
+def from_people(people: Sequence[Person]) -> Seen:
+    """The cues of the nearest person who points, from what a tracker found in an image."""
+    nearest = max((p for p in people if p.has_body), key=lambda p: p.height_px, default=None)
+    least_px = BACKGROUND * nearest.height_px if nearest else 0
+    pointers = [person for person in people if person.pointing and person.height_px >= least_px]
+    if not pointers:
+        lack = Lack.BACKGROUND if any(person.pointing for person in people) else Lack.NO_POINTING
+        facing = nearest.facing_camera if nearest else None
+        return Seen(Cues(facing_camera=facing), (lack if people else Lack.NO_PERSON,))
+    speaker = max(pointers, key=lambda person: person.certainty * person.height_px)
+    cues = Cues(
+        tuple(filter(None, (speaker.pointing, speaker.head))),
+        facing_camera=speaker.facing_camera,
+        speaker_px=speaker.box_px,
+        certainty=speaker.certainty,
+    )
+    return Seen(cues, (Lack.SEVERAL,) * (len(pointers) > 1))
+
+
+def with_depth(
+    seen: Seen, depth_mm: ArrayLike, camera: Camera, depth_camera: Camera | None = None
+) -> Seen:
+    """Adds the ray in space to what `from_people` gave, if depth shows both its ends.
+
+    A finger alone is too short for that. `camera` is at the scale of the cues' image.
+    """
+    cues = seen.cues
+    if not cues.speaker_px or cues.ray_mm or cues.rays[0].source not in ARM_MM:
+        return seen
+    surface = partial(points_in_box, depth_mm=depth_mm, camera=camera, depth_camera=depth_camera)
+    if _is_flat(surface(cues.speaker_px)):
+        return Seen(Cues(gaze_px=cues.gaze_px), (Lack.FLAT,))
+    ray = cues.rays[0]
+    ends_px, ends_mm = np.reshape(ray[:4], (2, 2)), []
+    reach_px = max(0.08 * math.dist(*ends_px), 2)
+    for end_px in ends_px:
+        # A fingertip is thin, so most of what surrounds it is the background.
+        z_mm = np.sort(surface([*end_px - reach_px, *end_px + reach_px])[:, 2])
+        ends_mm.append(camera.unproject(end_px, z_mm[2] if len(z_mm) > 2 else np.nan))
+    shortest_mm, longest_mm = ARM_MM[ray.source]
+    if not shortest_mm <= math.dist(*ends_mm) <= longest_mm:  # NaN fails this too
+        return seen
+    return seen._replace(cues=replace(cues, ray_mm=_ray_mm(ends_mm)))
 
 
 def from_body(body: Body | None, camera: Camera | None) -> Seen:
@@ -70,7 +129,20 @@ def from_gaze(gazes: Sequence[tuple[int, Gaze]], time_ns: int, size_px: tuple[in
 def only(wanted: Collection[str], cues: Cues) -> Cues:
     """Keeps those of `CUES` that are wanted, and which way the speaker faces."""
     rays = (r for r in cues.rays if ("head" if r.source == "head" else "pointing") in wanted)
-    return replace(cues, rays=tuple(rays), gaze_px=cues.gaze_px if "gaze" in wanted else None)
+    kept = cues if "pointing" in wanted else Cues(facing_camera=cues.facing_camera)
+    return replace(kept, rays=tuple(rays), gaze_px=cues.gaze_px if "gaze" in wanted else None)
+
+
+def _is_flat(points_mm: Floats) -> bool:
+    if len(points_mm) < FEWEST_READINGS:
+        return False
+    centred_mm = points_mm - points_mm.mean(0)
+    normal = np.linalg.svd(centred_mm, full_matrices=False).Vh[-1]
+    return bool(np.percentile(abs(centred_mm @ normal), 90) < FLAT_MM)
+
+
+def _ray_mm(ends_mm: ArrayLike) -> Ray3D:
+    return Ray3D(*map(tuple, np.asarray(ends_mm, float).tolist()))
 
 
 def _pointing_ray(body: Body, camera: Camera) -> Ray | Lack:

@@ -40,8 +40,7 @@ def point_in_box(
     low, high = np.clip(np.reshape(box_px, (2, 2)), 0, (camera.width, camera.height)) - 0.5
     if not (low < high).all():
         return None
-    xs, ys = (low + np.linspace(0.25, 0.75, BOX_GRID)[:, None] * (high - low)).T
-    pixels = np.stack(np.meshgrid(xs, ys), -1).reshape(-1, 2)
+    pixels = _grid(low + (high - low) / 4, high - (high - low) / 4)
     z_mm = _surface_z_mm(pixels, depth_mm, camera, depth_camera)
     read = np.sort(z_mm[np.isfinite(z_mm)])
     # A reading itself: the mean of the middle two could lie in the air between two surfaces.
@@ -50,6 +49,19 @@ def point_in_box(
         if read.size
         else None
     )
+
+
+def points_in_box(
+    box_px: Sequence[float], depth_mm: ArrayLike, camera: Camera, depth_camera: Camera | None = None
+) -> Floats:
+    """(N, 3): what is seen at a grid of pixels across the whole box, where depth has a reading."""
+    pixels = _grid(*np.reshape(box_px, (2, 2)))
+    points_mm = camera.unproject(pixels, _surface_z_mm(pixels, depth_mm, camera, depth_camera))
+    return np.asarray(points_mm[np.isfinite(points_mm).all(-1)])
+
+
+def _grid(low: Floats, high: Floats) -> Floats:
+    return np.stack(np.meshgrid(*np.linspace(low, high, BOX_GRID).T), -1).reshape(-1, 2)
 
 
 def _surface_z_mm(

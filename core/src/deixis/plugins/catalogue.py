@@ -18,6 +18,7 @@ PLUGIN_OF = {
         "marks": "keystroke-sync",
     },
     "synchronizer": {"timestamp": "keystroke-sync"},
+    "tracker": {"pose": "pose"},
     "segmenter": {"keystroke": "keystroke-sync", "speech": "speech"},
     "transcriber": {name: name for name in ("whisper", "faster-whisper")},
     "dataset": dict.fromkeys(

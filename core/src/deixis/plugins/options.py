@@ -17,6 +17,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
+from deixis.kit.checkpoints import locate
 from deixis.kit.errors import suggest
 
 
@@ -39,6 +40,10 @@ class Options(BaseModel):
         fields = type(self).model_fields
         named = (name for name in fields if _is_checkpoint(fields[name].rebuild_annotation()))
         return [value for name in named if (value := getattr(self, name)) is not None]
+
+    def fetch(self) -> dict[str, Path]:
+        """Downloads all weights that are missing, and says where each lies."""
+        return {str(checkpoint): locate(checkpoint) for checkpoint in self.checkpoints()}
 
     def label(self, name: str) -> str:
         """What a report calls the component `name` with these options."""

@@ -1,6 +1,7 @@
 """What a model is asked, and what it answers. Coordinates are pixels of the original image."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-__all__ = ["SPLITS", "Box", "Cues", "Perspective", "Picture", "Ray", "Sample", "Split"]
+__all__ = ["SPLITS", "Box", "Cues", "Perspective", "Picture", "Ray", "Ray3D", "Sample", "Split"]
 
 
 Split = Literal["train", "val", "test"]
@@ -41,13 +42,28 @@ class Box(NamedTuple):
 
 
 class Ray(NamedTuple):
-    """From `(x0, y0)` through `(x1, y1)`: eye to fingertip, elbow to wrist, or the head's aim."""
+    """From `(x0, y0)` through `(x1, y1)`."""
 
     x0: float
     y0: float
     x1: float
     y1: float
-    source: Literal["finger", "forearm", "head"] = "finger"
+    source: Literal["finger", "hand", "forearm", "head"] = "finger"
+    """Eye to fingertip, knuckle to fingertip, elbow to wrist, or the way the head faces."""
+
+
+class Ray3D(NamedTuple):
+    """A pointing ray in space, in mm in the frame of the image's camera."""
+
+    start_mm: tuple[float, float, float]
+    through_mm: tuple[float, float, float]
+
+    def angle_deg(self, point_mm: Sequence[float]) -> float:
+        """How far off the ray a point lies, as seen from its start."""
+        ray, other = math.dist(*self), math.dist(self.start_mm, point_mm)
+        across = math.dist(self.through_mm, point_mm)
+        cosine = (ray**2 + other**2 - across**2) / (2 * ray * other or math.inf)
+        return math.degrees(math.acos(min(max(cosine, -1), 1)))
 
 
 @dataclass(frozen=True)
@@ -58,6 +74,12 @@ class Cues:
     gaze_px: tuple[float, float] | None = None
     facing_camera: bool | None = None
     """Whether the speaker faces this camera, so that their left is the image's right."""
+    speaker_px: Box | None = None
+    """Around whoever points, or around their hand if no more of them is seen."""
+    certainty: float = 1
+    """From 0 to 1, that the rays are of someone who points, and doesn't just hold an arm out."""
+    ray_mm: Ray3D | None = None
+    """Where there is depth. Compare it with what `Sample.locate` gives."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
-from deixis.kit.checkpoints import locate
 
 
 def fetch(spec: SpecFile, settings: Settings = None, plugins: PluginFiles = None) -> None:
     """Download the weights that a spec needs, so that it runs offline."""
     parts = open_spec(spec, settings, plugins).parts
-    for checkpoint in dict.fromkeys(each for part in parts for each in part.options.checkpoints()):
-        print(f"{checkpoint}: {locate(checkpoint)}")
+    found = {name: path for part in parts for name, path in part.options.fetch().items()}
+    for name, path in found.items():
+        print(f"{name}: {path}")

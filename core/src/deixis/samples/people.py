@@ -1,0 +1,29 @@
+"""What a tracker finds in an image. Coordinates are pixels of that image."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from deixis.samples import Box, Ray
+
+
+@dataclass(frozen=True)
+class Person:
+    """Someone in an image, of whom a hand or a face alone may be seen."""
+
+    box_px: Box
+    """Around all that is seen of them, and within the image."""
+    height_px: float
+    """How tall they would appear if they stood there whole. It tells who is nearest."""
+    face_px: Box | None = None
+    joints_px: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """Those that are seen. A joint that `deixis.geometry.Joint` has goes by its name there."""
+    pointing: Ray | None = None
+    """Only if they point. It ends at the fingertip, or else at the wrist."""
+    certainty: float = 1
+    """From 0 to 1, how clearly they point."""
+    head: Ray | None = None
+    facing_camera: bool | None = None
+
+    @property
+    def has_body(self) -> bool:
+        return any(name.startswith("SHOULDER") for name in self.joints_px)

@@ -1,0 +1,46 @@
+"""The `pose` tracker: MediaPipe's body, hand and face networks, run in LiteRT.
+
+crops -> networks -> landmarks -> search (who is there) -> gestures (do they point) -> tracker
+"""
+
+import os
+from pathlib import Path
+
+from pydantic import Field, HttpUrl, PositiveInt
+
+from deixis import Component, Options, hookimpl
+from deixis.plugins.options import SpecPath
+
+CONTRACT_VERSION = 1
+
+
+class PoseOptions(Options):
+    weights: SpecPath | None = Field(
+        default_factory=lambda: os.environ.get("DEIXIS_POSE_WEIGHTS") or None, validate_default=True
+    )
+    """A folder with the `.tflite` files, or Google's `mediapipe` wheel. The default is
+    `DEIXIS_POSE_WEIGHTS`. Without either, they are downloaded once."""
+    url: HttpUrl = Field(
+        default=HttpUrl("https://storage.googleapis.com/mediapipe-assets/"), validate_default=True
+    )
+    """Where they are downloaded from."""
+    people: PositiveInt = 4
+    """How many people's arms are read, the nearest first. The rest get only boxes."""
+
+    def fetch(self) -> dict[str, Path]:
+        from deixis_pose.weights import locate, read
+
+        read(found := locate(self))
+        return {"pose": found}
+
+
+@hookimpl
+def deixis_trackers() -> list[Component]:
+    return [
+        Component(
+            "pose",
+            "deixis_pose.tracker:PoseTracker",
+            PoseOptions,
+            summary="Bodies, hands, faces and pointing rays from any colour camera.",
+        )
+    ]

@@ -1,0 +1,105 @@
+"""Runs MediaPipe's networks in LiteRT, and decodes what its three detectors give.
+
+The input ranges and anchors are those of the models' cards and graphs.
+"""
+
+from collections.abc import Iterable, Mapping
+from threading import Lock
+from typing import NamedTuple, Self
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from numpy.typing import ArrayLike
+
+from deixis_pose.crops import Crop, Points, Pyramid
+
+
+def sigmoid(logits: ArrayLike) -> Points:
+    return np.asarray(0.5 + 0.5 * np.tanh(np.divide(logits, 2)), float)
+
+
+class Network:
+    def __init__(self, weights: bytes, darkest: float = 0) -> None:
+        """The network takes pixels from `darkest` to 1."""
+        self._interpreter = Interpreter(model_content=weights, num_threads=1)
+        self._interpreter.allocate_tensors()
+        (given,) = self._interpreter.get_input_details()
+        self.side, self._input = int(given["shape"][1]), given["index"]
+        self._outputs = [each["index"] for each in self._interpreter.get_output_details()]
+        self._darkest, self._busy = darkest, Lock()
+
+    def __call__(self, image: Pyramid, crop: Crop) -> list[Points]:
+        pixels = image.pixels(crop, self.side)[None].astype(np.float32)
+        pixels *= (1 - self._darkest) / 255
+        pixels += self._darkest
+        with self._busy:
+            self._interpreter.set_tensor(self._input, pixels)
+            self._interpreter.invoke()
+            return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
+
+
+class Detection(NamedTuple):
+    score: float
+    centre: Points
+    side_px: float
+    keypoints: Points
+
+    def is_at(self, point: Points) -> bool:
+        return bool(np.linalg.norm(point - self.centre) < 0.6 * self.side_px)
+
+
+class Detector:
+    def __init__(self, network: Network, anchors: Mapping[int, int]) -> None:
+        """`anchors` gives the number in each cell of a grid, by the grid's stride in pixels."""
+        self._network = network
+        grids = []
+        for stride, count in anchors.items():
+            cells = network.side // stride
+            centres = (np.mgrid[:cells, :cells][::-1].reshape(2, -1).T + 0.5) / cells
+            grids.append(centres.repeat(count, 0))
+        self._anchors = np.concatenate(grids)
+
+    def __call__(self, image: Pyramid, crops: Iterable[Crop], least: float) -> list[Detection]:
+        """What scores at least `least` in any of the crops, once each, the best first."""
+        found = [each for crop in crops for each in self._in(image, crop, least)]
+        found.sort(key=lambda each: -each.score)
+        merged = []
+        while found:
+            best = found[0]
+            same = [e for e in found if best.is_at(e.centre) and e.side_px < 2 * best.side_px]
+            found = [e for e in found[1:] if not any(e is other for other in same)]
+            weights = [each.score for each in same]
+            _, *places = zip(*same, strict=True)
+            merged.append(Detection(best.score, *(np.average(p, 0, weights) for p in places)))
+        return merged
+
+    def _in(self, image: Pyramid, crop: Crop, least: float) -> Iterable[Detection]:
+        offsets, logits = self._network(image, crop)
+        scores = sigmoid(logits[:, 0])
+        for index in np.flatnonzero(scores >= least):
+            shares = offsets[index].reshape(-1, 2) / self._network.side
+            centre, _, *keypoints = crop.to_image(shares + self._anchors[index])
+            if (side_px := float(shares[1].max()) * crop.side_px) > 1:
+                yield Detection(scores[index], centre, side_px, np.array(keypoints))
+
+
+class Networks(NamedTuple):
+    faces: Detector
+    heads: Detector
+    """Finds a body by its head, from any side. Its first keypoints are the hips and the top."""
+    palms: Detector
+    body: Network
+    hand: Network
+
+    @classmethod
+    def load(cls, weights: Mapping[str, bytes]) -> Self:
+        def network(name: str, darkest: float = 0) -> Network:
+            return Network(weights[f"{name}.tflite"], darkest)
+
+        return cls(
+            Detector(network("face_detection_full_range_sparse", -1), {4: 1}),
+            Detector(network("pose_detection", -1), {8: 2, 16: 2, 32: 6}),
+            Detector(network("palm_detection_full"), {8: 2, 16: 6}),
+            network("pose_landmark_full"),
+            network("hand_landmark_full"),
+        )

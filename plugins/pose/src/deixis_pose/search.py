@@ -1,0 +1,184 @@
+"""Finds the bodies, hands and faces in one image: in the whole of it, then in its parts.
+
+The detectors see about 200 pixels across, so they miss what is small. Closer looks cost time, and
+are taken only for as long as nobody is found to point.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from deixis_pose.crops import Crop, Points, Pyramid
+from deixis_pose.gestures import Gesture, arm_gesture, hand_gesture, may_point
+from deixis_pose.landmarks import (
+    NOSE,
+    SHOULDERS,
+    WRIST,
+    WRISTS,
+    BodyLandmarks,
+    HandLandmarks,
+    body_crop,
+    palm_crop,
+)
+from deixis_pose.networks import Detection, Networks
+
+MAYBE, SURE = 0.35, 0.5
+"""Detectors' scores. What is only `MAYBE` there counts once a second network confirms it."""
+FACELESS = 0.8
+"""The score that a head needs if no face is found in it. An arm or a pair of legs gets less."""
+HAND_SCORE = 0.8
+TILE, SMALL_TILE = 0.6, 0.36
+"""As shares of the image's longer side."""
+FACES_TO_A_BODY = 9
+MOST_PALMS = 4
+
+
+@dataclass(eq=False)
+class Figure:
+    """What is seen of one person."""
+
+    body: BodyLandmarks | None = None
+    hands: dict[int | None, HandLandmarks] = field(default_factory=dict)
+    """By side; None for a hand alone."""
+    face: Detection | None = None
+
+    @property
+    def gesture(self) -> Gesture | None:
+        if not (body := self.body):
+            return hand_gesture(self.hands[None]) if self.hands else None
+        sides = (side for side in (0, 1) if may_point(body, side))
+        gestures = (arm_gesture(body, side, self.hands.get(side)) for side in sides)
+        return max(filter(None, gestures), default=None)
+
+
+class Search:
+    def __init__(self, networks: Networks, image: Pyramid, most_bodies: int) -> None:
+        self._networks, self._image, self._bodies_left = networks, image, most_bodies
+        self._figures: list[Figure] = []
+        self._faces: list[Detection] = []
+        self._tried: list[Detection] = []
+
+    def figures(self) -> list[Figure]:
+        networks, image = self._networks, self._image
+        whole, tiles = [*image.tiles(1)], [*image.tiles(TILE)]
+        self._faces = networks.faces(image, whole + tiles, MAYBE)
+        self._add_hands(whole)  # first, as a large hand passes for a head
+        self._add_bodies([*networks.heads(image, whole, MAYBE), *self._faces])
+        if self._is_unexplained():
+            self._add_hands(tiles)
+        if not self._points() and not self._bodies():
+            self._add_bodies(networks.heads(image, tiles, SURE))
+        if self._is_unexplained():
+            self._add_hands(self._lower_edge())
+        for face in self._faces:
+            known = any(figure.face is face for figure in self._figures)
+            if face.score >= SURE and not known and not self._in_a_hand(face.centre):
+                self._figures.append(Figure(face=face))
+        return self._figures
+
+    def _is_unexplained(self) -> bool:
+        """Nobody points so far, and nobody is near enough to be who the picture is of."""
+        least_px = 0.5 * min(self._image.size)
+        near = (f.face and f.body and f.body.height_px > least_px for f in self._figures)
+        return not self._points() and not any(near)
+
+    def _bodies(self) -> list[BodyLandmarks]:
+        return [figure.body for figure in self._figures if figure.body]
+
+    def _points(self) -> bool:
+        """With a hand that was found, as an arm without one may be a mistake."""
+        return any(figure.gesture and figure.hands for figure in self._figures)
+
+    def _lower_edge(self) -> list[Crop]:
+        """Where a wearer's own hand comes in. A palm that the edge cuts needs room beyond it."""
+        tiles = [*self._image.tiles(SMALL_TILE)]
+        lowest = (tile for tile in tiles if tile.y_px == tiles[-1].y_px)
+        return [tile._replace(y_px=tile.y_px + 0.2 * tile.side_px) for tile in lowest]
+
+    def _add_bodies(self, heads: Iterable[Detection]) -> None:
+        for head in sorted(heads, key=lambda each: -each.side_px * each.score):
+            known = [*(body.px[NOSE] for body in self._bodies()), *(t.centre for t in self._tried)]
+            if self._bodies_left and not (
+                any(map(head.is_at, known)) or self._in_a_hand(head.centre)
+            ):
+                self._bodies_left -= 1
+                if body := self._read_body(head):
+                    self._add_body(body)
+                else:
+                    self._tried.append(head)
+
+    def _read_body(self, head: Detection) -> BodyLandmarks | None:
+        networks, image = self._networks, self._image
+        # Seen from close by, the detector places the hips well enough to crop the body.
+        side_px = min(FACES_TO_A_BODY * head.side_px, 1.5 * max(image.size))
+        close = Crop(head.centre[0], head.centre[1] + side_px / 4, side_px)
+        again = (each for each in networks.heads(image, [close], SURE) if each.is_at(head.centre))
+        found = next(again, None)
+        if found is None or (found.score < FACELESS and not self._face_at(found.centre)):
+            return None
+        body = BodyLandmarks.read(networks.body, image, body_crop(*found.keypoints[:2]))
+        if body.score >= SURE and (may_point(body, 0) or may_point(body, 1)):
+            body = BodyLandmarks.read(networks.body, image, body.crop)
+        is_new = not any(found.is_at(other.px[NOSE]) for other in self._bodies())
+        is_theirs = np.linalg.norm(body.px[NOSE] - found.centre) < found.side_px
+        whole = body.score >= SURE and body.seen[SHOULDERS].max() > SURE
+        return body if whole and is_new and is_theirs else None
+
+    def _add_body(self, body: BodyLandmarks) -> None:
+        face = self._face_at(body.px[NOSE])
+        figure = Figure(body, face=face if face and face.side_px < body.height_px / 5 else None)
+        alone = {other: other.hands[None] for other in self._figures if None in other.hands}
+        if any(_is_arm_of(hand, figure) for hand in alone.values()):
+            return
+        for side in (0, 1):
+            for other, hand in alone.items():
+                if _belongs(hand, body, side):
+                    figure.hands[side] = hand
+                    self._figures = [each for each in self._figures if each is not other]
+            if side not in figure.hands and may_point(body, side):
+                read = self._read_hand(body.hand_crop(side), least=0.1)
+                if read and _belongs(read, body, side):
+                    figure.hands[side] = read
+        self._figures.append(figure)
+
+    def _add_hands(self, crops: Iterable[Crop]) -> None:
+        for palm in self._networks.palms(self._image, crops, MAYBE)[:MOST_PALMS]:
+            if not self._in_a_hand(palm.centre) and (hand := self._read_hand(palm_crop(palm))):
+                self._add_hand(hand)
+
+    def _add_hand(self, hand: HandLandmarks) -> None:
+        self._figures = [figure for figure in self._figures if not _is_arm_of(hand, figure)]
+        for figure in self._figures:
+            for side in (0, 1):
+                if (body := figure.body) and _belongs(hand, body, side):
+                    figure.hands[side] = hand
+                    return
+        self._figures.append(Figure(hands={None: hand}))
+
+    def _read_hand(self, crop: Crop, least: float = SURE) -> HandLandmarks | None:
+        """Twice, as fingers are read well only in a crop that fits the hand."""
+        first = HandLandmarks.read(self._networks.hand, self._image, crop)
+        if first.score < least:
+            return None
+        hand = HandLandmarks.read(self._networks.hand, self._image, first.crop)
+        return hand if hand.score >= HAND_SCORE else None
+
+    def _face_at(self, point: Points) -> Detection | None:
+        return next((face for face in self._faces if face.is_at(point)), None)
+
+    def _in_a_hand(self, point: Points) -> bool:
+        hands = (hand.px for figure in self._figures for hand in figure.hands.values())
+        return any(((px.min(0) <= point) & (point <= px.max(0))).all() for px in hands)
+
+
+def _belongs(hand: HandLandmarks, body: BodyLandmarks, side: int) -> bool:
+    apart_px = np.linalg.norm(hand.px[WRIST] - body.px[WRISTS[side]])
+    return bool(apart_px < 0.08 * body.height_px and hand.height_px < 4 * body.height_px)
+
+
+def _is_arm_of(hand: HandLandmarks, figure: Figure) -> bool:
+    """Whether what passed for a small body, without a face, is this large hand's arm."""
+    if not (body := figure.body) or figure.face or hand.height_px < 2 * body.height_px:
+        return False
+    return bool(np.linalg.norm(body.px - hand.px[WRIST], axis=1).min() < hand.crop.side_px / 2)

@@ -1,0 +1,87 @@
+"""Turns what the search found into the contract's people."""
+
+from functools import cache
+
+import numpy as np
+from PIL.Image import Image
+
+from deixis.contracts.tracker import Person, Tracker
+from deixis.samples import Box
+from deixis_pose import PoseOptions, weights
+from deixis_pose.crops import Points, Pyramid
+from deixis_pose.gestures import aims_down, faces_camera, head_ray
+from deixis_pose.landmarks import ADULT_M, EARS, NOSE
+from deixis_pose.networks import Networks
+from deixis_pose.search import Figure, Search
+
+SIDES = ("LEFT", "RIGHT")
+LEFT_ROWS = {"EAR": 7, "SHOULDER": 11, "ELBOW": 13, "WRIST": 15, "HAND": 19, "HIP": 23, "KNEE": 25}
+BODY_JOINTS = {
+    "NOSE": 0,
+    "EYE_LEFT": 2,
+    "EYE_RIGHT": 5,
+    **{
+        f"{joint}_{name}": row + side
+        for joint, row in (LEFT_ROWS | {"ANKLE": 27, "FOOT": 31}).items()
+        for side, name in enumerate(SIDES)
+    },
+}
+HAND_JOINTS = {"WRIST": 0, "THUMB": 4, "HAND": 5, "HANDTIP": 8}
+FACE_M, FLESH_M, FINGER_M = 0.17, 0.08, 0.015
+"""A face's width and height, and how far the outline lies beyond a body's or a hand's joints."""
+
+
+class PoseTracker(Tracker):
+    def __init__(self, options: PoseOptions) -> None:
+        self._options = options
+
+    def warm_up(self) -> None:
+        _networks(self._options)
+
+    def track(self, image: Image) -> list[Person]:
+        search = Search(_networks(self._options), Pyramid(image), self._options.people)
+        people = (_person(figure, image.size) for figure in search.figures())
+        return sorted((p for p in people if p.box_px.area), key=lambda p: -p.height_px)
+
+
+@cache
+def _networks(options: PoseOptions) -> Networks:
+    return Networks.load(weights.read(weights.locate(options)))
+
+
+def _person(figure: Figure, size_px: tuple[int, int]) -> Person:
+    body, face, gesture = figure.body, figure.face, figure.gesture
+    sized = body or next(iter(figure.hands.values()), None)
+    height_px = sized.height_px if sized else face.side_px * ADULT_M / FACE_M if face else 0
+    metre_px = height_px / ADULT_M
+    joints: dict[str, Points] = {}
+    outline = [_around(hand.px, FINGER_M * metre_px) for hand in figure.hands.values()]
+    face_px = face and _around(face.centre[None], 0.6 * face.side_px)
+    if body:
+        joints = {name: body.px[row] for name, row in BODY_JOINTS.items() if body.seen[row] > 0.5}
+        outline.append(_around(body.px[body.seen > 0.3], FLESH_M * metre_px))
+        if face_px is None and body.seen[NOSE] > 0.5:
+            face_px = _around(body.px[[NOSE, *EARS]].mean(0)[None], 0.7 * FACE_M * metre_px)
+    for side, hand in figure.hands.items():
+        suffix = "" if side is None else f"_{SIDES[side]}"
+        joints |= {name + suffix: hand.px[row] for name, row in HAND_JOINTS.items()}
+    if face_px is not None:
+        outline.append(face_px)
+    return Person(
+        _box(np.concatenate(outline), size_px),
+        float(height_px),
+        face_px=None if face_px is None else _box(face_px, size_px),
+        joints_px={name: (float(x), float(y)) for name, (x, y) in joints.items()},
+        pointing=gesture.ray if gesture else None,
+        certainty=float(gesture.certainty) if gesture else 0,
+        head=body and head_ray(body),
+        facing_camera=faces_camera(body) if body else gesture and aims_down(gesture.ray),
+    )
+
+
+def _around(points: Points, margin_px: float) -> Points:
+    return np.array([points.min(0) - margin_px, points.max(0) + margin_px])
+
+
+def _box(points: Points, size_px: tuple[int, int]) -> Box:
+    return Box(*np.clip(_around(points, 0), 0, size_px).ravel().tolist())
