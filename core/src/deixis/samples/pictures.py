@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
+from pillow_heif import register_heif_opener
 
 from deixis.kit.cache import Cache
 from deixis.kit.digests import digest_file
@@ -13,6 +14,7 @@ from deixis.samples import Picture
 
 __all__ = ["ImageLike", "open_image"]
 
+register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 ImageLike = str | Path | Picture | Image.Image | NDArray[np.uint8]
 
