@@ -1,6 +1,6 @@
-"""Finding speech in sound, for segmenters, transcribers and live answers. Needs no torch."""
+"""Sound as speech models take it, and finding the speech in it. Needs no torch."""
 
-from deixis.voice.detector import Detector
-from deixis.voice.sound import RATE_HZ, SAMPLE_NS, Converter, Sound
+from deixis.voice.detector import Detector, Utterance
+from deixis.voice.sound import RATE_HZ, SAMPLE_NS, Converter, Sound, joined
 
-__all__ = ["RATE_HZ", "SAMPLE_NS", "Converter", "Detector", "Sound"]
+__all__ = ["RATE_HZ", "SAMPLE_NS", "Converter", "Detector", "Sound", "Utterance", "joined"]

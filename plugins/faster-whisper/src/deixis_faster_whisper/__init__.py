@@ -3,7 +3,7 @@
 from typing import Literal
 
 from deixis import Component, hookimpl
-from deixis.voice.options import WhisperOptions
+from deixis_whisper_core import WhisperOptions
 
 CONTRACT_VERSION = 1
 

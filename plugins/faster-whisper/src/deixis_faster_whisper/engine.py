@@ -15,10 +15,10 @@ from faster_whisper.transcribe import get_suppressed_tokens
 from deixis import InputError
 from deixis.contracts.transcriber import Word
 from deixis.voice import Sound
-from deixis.voice.transcribing import MOST_TOKENS, Decoded
-from deixis.voice.windows import WINDOW_SAMPLES
 from deixis_faster_whisper import FasterWhisperOptions
 from deixis_faster_whisper.weights import converted
+from deixis_whisper_core.transcriber import MOST_TOKENS, Decoded
+from deixis_whisper_core.windows import WINDOW_SAMPLES
 
 LANES = 2
 """Parts of a batch that run side by side. Decoding one, token by token, leaves cores idle."""

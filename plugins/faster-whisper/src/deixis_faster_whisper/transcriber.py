@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from deixis.voice import Sound
-from deixis.voice.transcribing import Decoded, WindowTranscriber
+from deixis_whisper_core.transcriber import Decoded, WindowTranscriber
 
 
 class FasterWhisperTranscriber(WindowTranscriber):

@@ -1,7 +1,7 @@
 """The `whisper` transcriber: OpenAI's own engine, on PyTorch."""
 
 from deixis import Component, hookimpl
-from deixis.voice.options import WhisperOptions
+from deixis_whisper_core import WhisperOptions
 
 CONTRACT_VERSION = 1
 

@@ -9,10 +9,10 @@ from whisper.tokenizer import get_tokenizer
 
 from deixis import InputError
 from deixis.voice import Sound
-from deixis.voice.options import WhisperOptions
-from deixis.voice.transcribing import MOST_TOKENS, Decoded
 from deixis_whisper.alignment import align
 from deixis_whisper.weights import load_whisper
+from deixis_whisper_core import WhisperOptions
+from deixis_whisper_core.transcriber import MOST_TOKENS, Decoded
 
 
 class Engine:

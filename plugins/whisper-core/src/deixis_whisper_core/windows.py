@@ -11,9 +11,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from deixis.voice.detector import Detector, Utterance
-from deixis.voice.sound import RATE_HZ, SAMPLE_NS, Sound, joined
-from deixis.voice.transcripts import Word
+from deixis.contracts.transcriber import Word
+from deixis.voice import RATE_HZ, SAMPLE_NS, Detector, Sound, Utterance, joined
+
+__all__ = ["WINDOW_SAMPLES"]
 
 WINDOW_SAMPLES = 30 * RATE_HZ
 MARGIN_SAMPLES = RATE_HZ // 4

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from deixis.kit.errors import suggest
-from deixis.plugins.options import Checkpoint, Options
+from deixis import Checkpoint, Options
+from deixis.kit import suggest
 
 NAMES = {
     **{
@@ -43,9 +43,6 @@ class WhisperOptions(Options):
     """Text in the words and spelling to expect, such as the names of the study's objects."""
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`cpu`, `cuda` or `cuda:1`; `auto` takes a GPU if there is one."""
-
-    def checkpoints(self) -> list[Path | str]:
-        return [self.model]
 
     @field_validator("model")
     @classmethod

@@ -11,9 +11,9 @@ from pydantic import ValidationError
 
 from deixis.contracts.transcriber import Transcript, Word
 from deixis.testing.transcriber import check_transcriber
-from deixis.voice.options import WhisperOptions
 from deixis.voice.silero import Silero
-from deixis.voice.transcribing import Decoded, WindowTranscriber
+from deixis_whisper_core import WhisperOptions
+from deixis_whisper_core.transcriber import Decoded, WindowTranscriber
 
 STEP = 1_600
 STEP_NS = 100_000_000

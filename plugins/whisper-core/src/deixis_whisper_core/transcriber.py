@@ -12,15 +12,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from deixis.contracts.transcriber import Transcriber
-from deixis.kit.checkpoints import locate
-from deixis.kit.digests import files_under
-from deixis.voice.options import WhisperOptions
-from deixis.voice.sound import RATE_HZ, Sound
-from deixis.voice.transcripts import Transcript, Word
-from deixis.voice.windows import Passage, Window, pack, passages
+from deixis.contracts.transcriber import Transcriber, Transcript, Word
+from deixis.kit import files_under, locate
+from deixis.voice import RATE_HZ, Sound
+from deixis_whisper_core.options import WhisperOptions
+from deixis_whisper_core.windows import Passage, Window, pack, passages
 
 E = TypeVar("E")
+
+__all__ = ["MOST_TOKENS", "Decoded", "WindowTranscriber"]
 
 BATCH = 6
 """Windows decoded together. Each step reads all the decoder's weights, for one or for many."""
