@@ -83,3 +83,11 @@ for name in ("whisper", "faster-whisper"):
 assert not {"torch", "ctranslate2"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_onnx_runtime_keeps_no_telemetry(tmp_path):
+    """With telemetry on, it stores a device id and a queue of events under the user's home."""
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    code = "import deixis.voice, numpy; deixis.voice.Detector().hear(numpy.zeros(2000, 'f4'))"
+    subprocess.run([sys.executable, "-c", code], env=home, check=True)
+    assert not list(tmp_path.iterdir())

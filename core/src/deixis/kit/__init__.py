@@ -1,5 +1,7 @@
 """What every layer uses: errors, progress, atomic files, tables, the cache and checkpoints."""
 
+import os
+
 from deixis.kit.cache import Cache
 from deixis.kit.checkpoints import locate
 from deixis.kit.digests import BLOCK_BYTES, digest, digest_file, files_under
@@ -43,3 +45,6 @@ __all__ = [
     "write_jsonl",
     "write_text",
 ]
+
+# ONNX Runtime reports to Microsoft unless this is set before anything imports it.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
