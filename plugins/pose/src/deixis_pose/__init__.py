@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import Field, HttpUrl, PositiveInt
 
 from deixis import Component, Options, hookimpl
-from deixis.plugins.options import SpecPath
+from deixis.plugins import SpecPath
 
 CONTRACT_VERSION = 1
 

@@ -39,7 +39,7 @@ class Crop(NamedTuple):
 
     def to_image(self, points: Points) -> Points:
         """From (..., 2) shares of the crop's side to the image's pixels."""
-        return (points - 0.5) @ self.axes + self.centre
+        return np.asarray((points - 0.5) @ self.axes + self.centre)
 
 
 class Pyramid:

@@ -138,7 +138,7 @@ def _finger_ray(hand: HandLandmarks) -> Ray:
 
 def _forward_m(body: BodyLandmarks) -> Points:
     """From between the ears to the nose, as the image shows it."""
-    return np.asarray(body.px[NOSE] - body.px[EARS].mean(0)) * ADULT_M / body.height_px
+    return np.asarray((body.px[NOSE] - body.px[EARS].mean(0)) * ADULT_M / body.height_px)
 
 
 def _down(body: BodyLandmarks) -> Points:

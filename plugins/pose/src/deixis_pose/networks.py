@@ -68,9 +68,9 @@ class Detector:
             best = found[0]
             same = [e for e in found if best.is_at(e.centre) and e.side_px < 2 * best.side_px]
             found = [e for e in found[1:] if not any(e is other for other in same)]
-            weights = [each.score for each in same]
-            _, *places = zip(*same, strict=True)
-            merged.append(Detection(best.score, *(np.average(p, 0, weights) for p in places)))
+            scores, *places = zip(*same, strict=True)
+            centre, side_px, keypoints = (np.average(each, 0, scores) for each in places)
+            merged.append(Detection(best.score, centre, float(side_px), keypoints))
         return merged
 
     def _in(self, image: Pyramid, crop: Crop, least: float) -> Iterable[Detection]:

@@ -74,7 +74,7 @@ def _person(figure: Figure, size_px: tuple[int, int]) -> Person:
         joints_px={name: (float(x), float(y)) for name, (x, y) in joints.items()},
         pointing=gesture.ray if gesture else None,
         certainty=float(gesture.certainty) if gesture else 0,
-        head=body and head_ray(body),
+        head=head_ray(body) if body else None,
         facing_camera=faces_camera(body) if body else gesture and aims_down(gesture.ray),
     )
 
