@@ -8,8 +8,7 @@ from pathlib import Path
 
 from pydantic import Field, HttpUrl, PositiveInt
 
-from deixis import Component, Options, hookimpl
-from deixis.plugins import SpecPath
+from deixis import Component, Options, SpecPath, hookimpl
 
 CONTRACT_VERSION = 1
 
