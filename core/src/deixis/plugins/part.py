@@ -63,7 +63,7 @@ class Part:
             if isinstance(value, Part):
                 return value.fingerprint(cache)
             if isinstance(value, BaseModel):
-                return by_content(dict(value))
+                return by_content(vars(value))
             if isinstance(value, Path):
                 return cache.digest(value) if value.exists() else None
             if isinstance(value, dict):
