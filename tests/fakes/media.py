@@ -65,3 +65,31 @@ def beep(at_s, length_s=3, rate_hz=16_000):
     times_s = np.arange(round(length_s * rate_hz)) / rate_hz
     tone = 12_000 * np.sin(2 * np.pi * 880 * times_s) * (np.abs(times_s - at_s - 0.05) < 0.05)
     return tone.astype(np.int16)[:, None]
+
+
+def field_coded(path, count):
+    """50i H.264 with a packet for each field, as AVCHD has and x264 can't write. Frame `n` is
+    16x32 pixels of the grey `40 + 5 * n`, in uncompressed macroblocks."""
+
+    def golomb(*values):
+        return "".join(f"{v + 1:0{2 * (v + 1).bit_length() - 1}b}" for v in values)
+
+    def unit(kind, bits):
+        bits += "1" + "0" * (-(len(bits) + 1) % 8)
+        return b"\0\0\0\1" + bytes([kind]) + int(bits, 2).to_bytes(len(bits) // 8, "big")
+
+    main_profile = f"{77:08b}{0:08b}{30:08b}"
+    sequence = unit(0x67, main_profile + golomb(0, 4, 0, 4, 2) + "0" + golomb(0, 0) + "00100")
+    picture = unit(0x68, golomb(0, 0) + "00" + golomb(0, 0, 0) + "000" + golomb(0, 0, 0) + "000")
+    with av.open(path, "w", "mpegts") as file:
+        track = file.add_mux_stream("h264", 25, width=16, height=32)
+        for field in range(2 * count):
+            frame, is_key = field // 2, field == 0
+            bits = golomb(0, 7, 0) + f"{frame:08b}1{field % 2}" + golomb(0) * is_key
+            bits += f"{field:08b}0" + "0" * is_key + golomb(0, 25)
+            bits += "0" * (-len(bits) % 8) + f"{40 + 5 * frame:08b}" * 256 + f"{128:08b}" * 128
+            packet = av.Packet((sequence + picture) * is_key + unit(0x61 + 4 * is_key, bits))
+            packet.stream, packet.time_base, packet.is_keyframe = track, Fraction(1, 50), is_key
+            packet.pts = packet.dts = 50 + field
+            file.mux(packet)
+    return path

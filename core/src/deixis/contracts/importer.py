@@ -1,7 +1,7 @@
 """The importer contract."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -35,7 +35,10 @@ class Imported:
     """Consumed once, before the importer is asked for its next device."""
     joins: bool = False
     """Whether it adds to the session's device of this name, sharing its clocks and their probes.
-    A stream then supersedes the one of the same name."""
+    A stream then supersedes the one of the same name; if it is empty, it adds its details."""
+    chapter_ns: int | None = None
+    """If the source is one chapter of a take: when it starts, on the device's clock. A chapter
+    that `joins` continues the device's streams, rather than superseding them."""
 
 
 class Importer(ABC):
@@ -47,6 +50,9 @@ class Importer(ABC):
     """Whether it is asked only about paths that no other importer recognises."""
     companions: Sequence[str] = ()
     """Set before `read`: the devices that the same command's earlier paths gave."""
+    chapters_ns: Mapping[str, tuple[int, int | None]] = {}
+    """Set before `read`: for companions that are chapters, when the first of them starts, and
+    when the take's next chapter does, if it has one."""
 
     @abstractmethod
     def recognises(self, path: Path) -> bool:
@@ -55,6 +61,10 @@ class Importer(ABC):
     def depends(self, path: Path) -> bool:
         """Whether this source refers to other files, and so is imported after them."""
         return False
+
+    def rank(self, path: Path) -> int:
+        """A command's sources are imported from the lowest rank up, as chapters need."""
+        return 0
 
     @abstractmethod
     def read(self, path: Path, session: Session) -> Iterable[Imported]:

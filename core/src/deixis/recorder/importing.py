@@ -15,9 +15,9 @@ from deixis.kit.files import as_name, whole
 from deixis.kit.progress import say, track
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry
-from deixis.recorder.sources import recognise
+from deixis.recorder.sources import Source, recognise
 from deixis.sessions.joining import segments_by_time, supersede
-from deixis.sessions.manifest import ImportEntry, Manifest, read_manifest
+from deixis.sessions.manifest import ImportEntry, Manifest, StreamEntry, read_manifest
 from deixis.sessions.reader import Session
 from deixis.sessions.writer import SessionWriter, exclusively
 
@@ -49,11 +49,11 @@ def import_paths(
             raise InputError(f"{to} lies in {path}, and a source is never changed. Choose another.")
     sources = recognise(paths, registry or Registry(), use, options or {})
     report = Report(to)
-    companions: list[str] = []
+    companions: list[ImportEntry] = []
     with _transaction(to, participant) as (folder, manifest):
         manifest.condition = _agreed(to, "condition", manifest.condition, condition)
         manifest.environment = _agreed(to, "environment", manifest.environment, environment)
-        for path, part, importer in sorted(sources, key=lambda each: each[2].depends(each[0])):
+        for path, part, importer in sorted(sources, key=_order):
             say(f"Reading {path} ({part.name})")
             chosen = part.options.model_dump(mode="json", exclude_defaults=True)
             entry = ImportEntry(
@@ -61,15 +61,35 @@ def import_paths(
             )
             if earlier := _repeated(entry, manifest, importer.depends(path)):
                 report.skipped.append(path)
-                companions += earlier.devices
+                companions.append(earlier)
                 continue
-            importer.companions = tuple(companions)
+            importer.companions = tuple(name for each in companions for name in each.devices)
+            importer.chapters_ns = _chapters_ns(companions, manifest)
             _import_source(path, part, importer, Session(folder, manifest), entry)
             manifest.imports.append(entry)
-            companions += entry.devices
+            companions.append(entry)
             report.devices += entry.devices
             report.lacks += [f"{path}: {lack}" for lack in entry.lacks]
     return report
+
+
+def _order(source: Source) -> tuple[bool, int]:
+    path, _, importer = source
+    return importer.depends(path), importer.rank(path)
+
+
+def _chapters_ns(
+    companions: list[ImportEntry], manifest: Manifest
+) -> dict[str, tuple[int, int | None]]:
+    def starts_ns(entries: list[ImportEntry], device: str) -> list[int]:
+        return [e.chapter_ns for e in entries if e.chapter_ns is not None and device in e.devices]
+
+    spans_ns = {}
+    for device in manifest.devices:
+        if own_ns := starts_ns(companions, device):
+            later_ns = (ns for ns in starts_ns(manifest.imports, device) if ns > max(own_ns))
+            spans_ns[device] = min(own_ns), min(later_ns, default=None)
+    return spans_ns
 
 
 def _repeated(entry: ImportEntry, manifest: Manifest, depends: bool) -> ImportEntry | None:
@@ -103,6 +123,10 @@ def _import_device(
     with SessionWriter(before.path, manifest, publish=False) as writer:
         device = writer.add_device(name, imported.device, part.name)
         device.segment_at = segments_by_time(before, lambda: device.segment)
+        entry.chapter_ns = imported.chapter_ns
+        continues = imported.joins and imported.chapter_ns is not None
+        for key in device.streams.keys() & before.streams.keys() if continues else ():
+            device.streams[key].adopt(before.streams[key])
 
         def readings() -> Iterator[Any]:
             for content in track(imported.contents, f"Copying {name}"):
@@ -113,10 +137,16 @@ def _import_device(
 
         device.write(readings())
     entry.lacks += device.lacks
-    for stream in device.streams.values():
+    for key, stream in device.streams.items():
+        old = next((e for e in manifest.streams if _is_in_use(e, before, key)), None)
         if not stream.count:
+            if old:
+                old.details |= stream.entry.details
             manifest.streams.remove(stream.entry)
             shutil.rmtree(stream.folder)
+        elif old and continues:
+            manifest.streams.remove(stream.entry)
+            manifest.streams[manifest.streams.index(old)] = stream.entry
         elif lack := supersede(before, stream.entry):
             entry.lacks.append(lack)
     only_details = not imported.device.streams and imported.device.details  # such as a calibration
@@ -125,6 +155,10 @@ def _import_device(
     if is_new:
         del manifest.devices[name]
     return None
+
+
+def _is_in_use(entry: StreamEntry, session: Session, name: str) -> bool:
+    return name in session.streams and session.streams[name].folder == session.path / entry.folder
 
 
 def _agreed(session: Path, what: str, stored: str | None, given: str | None) -> str | None:
@@ -148,6 +182,7 @@ def _transaction(to: Path, participant: str) -> Iterator[tuple[Path, Manifest]]:
             finally:
                 gc.collect()  # Windows can't rename a folder while readers still map its files
             manifest.save(draft)
+            _remove_unlisted(draft)
         return
     read_manifest(to)
     with exclusively(to), ExitStack() as finally_:
@@ -159,10 +194,11 @@ def _transaction(to: Path, participant: str) -> Iterator[tuple[Path, Manifest]]:
         yield to, manifest
         if manifest != before:
             manifest.save(to)
+            gc.collect()
 
 
 def _remove_unlisted(session: Path) -> None:
-    """Removes the streams of an import that failed or was killed."""
+    """Removes the streams of an import that failed or was killed, and those that were continued."""
     listed = {session / entry.folder for entry in read_manifest(session).streams}
     for folder in {*session.glob("streams/*/"), *session.glob("probes/*/")} - listed:
         shutil.rmtree(folder)

@@ -1,6 +1,6 @@
 """A session is a folder: `session.json` and append-only streams. See docs/session-format.md."""
 
-from deixis.sessions.audio import AudioStream
+from deixis.sessions.audio import AudioStream, mono
 from deixis.sessions.frames import FrameStream
 from deixis.sessions.items import (
     HOST,
@@ -16,6 +16,7 @@ from deixis.sessions.items import (
     VideoFile,
     host_ns,
 )
+from deixis.sessions.media_files import open_media, steady_packets
 from deixis.sessions.reader import Session
 from deixis.sessions.storage import Rows
 from deixis.sessions.streams import SkeletonStream, Stream
@@ -41,4 +42,7 @@ __all__ = [
     "StreamInfo",
     "VideoFile",
     "host_ns",
+    "mono",
+    "open_media",
+    "steady_packets",
 ]

@@ -12,6 +12,41 @@ from deixis.sessions import storage
 from deixis.sessions.streams import Stream
 
 MIN_GAP_NS = 2_000_000
+OPPOSITE_PHASE = -0.5
+"""Channels that correlate less than this have opposite polarity, and would cancel each other."""
+
+
+def audio_gaps(
+    times_ns: NDArray[np.int64], sizes: NDArray[Any], rate_hz: float
+) -> NDArray[np.bool_]:
+    """For each item but the last, whether the next one fails to begin where it ends."""
+    lengths_ns = sizes[:-1] * 1e9 / rate_hz
+    slips_ns = np.abs(np.diff(times_ns) - lengths_ns)
+    return np.asarray(slips_ns > np.maximum(lengths_ns / 2, MIN_GAP_NS))
+
+
+class Downmix:
+    """Averages the channels of successive blocks, and inverts those in opposite phase first."""
+
+    def __init__(self) -> None:
+        self._products: Any = 0.0
+
+    def mix(self, block: NDArray[np.int16]) -> NDArray[np.float32]:
+        """(frames, channels) to (frames,), on the same scale."""
+        samples = block.astype(np.float32)
+        if samples.shape[1] == 1 or not len(samples):
+            return samples[:, 0]
+        self._products = self._products + np.cov(samples.T, bias=True) * len(samples)
+        levels = np.sqrt(np.diag(self._products))
+        loudest = levels.argmax()
+        opposed = self._products[loudest] < OPPOSITE_PHASE * levels * levels[loudest]
+        signs = np.where(opposed == opposed[0], 1, -1).astype(np.float32)
+        return np.asarray(samples @ signs / np.float32(len(signs)))
+
+
+def mono(samples: NDArray[np.int16]) -> NDArray[np.int16]:
+    """A whole clip of (frames, channels) as one channel, as `Downmix` makes it."""
+    return Downmix().mix(samples).round().clip(-32768, 32767).astype(np.int16)
 
 
 class AudioStream(Stream):
@@ -37,9 +72,8 @@ class AudioStream(Stream):
     @cached_property
     def runs(self) -> list[range]:
         """The indices of items that follow each other with no gap, step or restart."""
-        lengths_ns = self.rows["size"][:-1] * 1e9 / self.rate_hz
-        slips_ns = np.abs(np.diff(self.times_ns) - lengths_ns)
-        breaks = (slips_ns > np.maximum(lengths_ns / 2, MIN_GAP_NS)) | (np.diff(self.segments) != 0)
+        breaks = audio_gaps(self.times_ns, self.rows["size"], self.rate_hz)
+        breaks |= np.diff(self.segments) != 0
         starts = [0, *(np.flatnonzero(breaks) + 1).tolist()]
         return list(map(range, starts, [*starts[1:], len(self)])) if len(self) else []
 

@@ -46,6 +46,8 @@ class ImportEntry(_Entry):
     options: dict[str, Any] = {}
     devices: list[str]
     lacks: list[str] = []
+    chapter_ns: int | None = Field(default=None, exclude_if=lambda start_ns: start_ns is None)
+    """When the source starts on its device's clock, if it is a chapter of a take."""
 
 
 class Manifest(_Entry):

@@ -2,23 +2,26 @@
 
 import json
 import math
+import os
+import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
-from fractions import Fraction
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import av
 import numpy as np
 
 from deixis.kit.digests import BLOCK_BYTES
-from deixis.kit.errors import InputError
 from deixis.kit.progress import track
 from deixis.sessions import storage
 from deixis.sessions.encoders import Columns, encoder_for
+from deixis.sessions.frames import SHOWN_PX
 from deixis.sessions.items import Item, VideoFile
 from deixis.sessions.manifest import StreamEntry
+from deixis.sessions.media_files import index_frames, remux
 from deixis.sessions.storage import AppendFile
+from deixis.sessions.streams import Stream
 
 MAX_PENDING_ROWS = 4096
 
@@ -36,6 +39,8 @@ class StreamWriter:
         self._checksums = AppendFile(self.folder / storage.CHECKSUMS)
         self._encoder = encoder_for(entry, self._new_file)
         self._pending: list[Columns] = []
+        self._adopted: dict[str, Any] = {}
+        """The checksums of the parts that were taken over from another stream."""
 
     @property
     def size_bytes(self) -> int:
@@ -51,22 +56,29 @@ class StreamWriter:
 
     def copy(self, video: VideoFile, segment_at: Callable[[int], int]) -> list[str]:
         """Returns what the file lacks."""
-        frames, time_base = _frames_of(video)
+        frames, tick_s, size_px, restarts = index_frames(video.path, video.track)
         times_ns = video.times_ns
         if times_ns is None:
-            times_ns = [video.offset_ns + round(pts * time_base * 10**9) for pts, _ in frames]
-        part = len(self.files) - 1
+            top, bottom = 10**9 * tick_s.numerator, tick_s.denominator
+            times_ns = [video.offset_ns + (pts * top + bottom // 2) // bottom for pts, _ in frames]
+        part = len(self.files) - 1 + len(self._adopted)
         suffix = video.path.suffix.lower() if video.path.suffix[1:].isalnum() else ".video"
-        copy = self._new_file(f"part-{part:03}{suffix}")
-        blocks = math.ceil(video.path.stat().st_size / BLOCK_BYTES)
-        with video.path.open("rb") as source:
-            reads = iter(partial(source.read, BLOCK_BYTES), b"")
-            for block in track(reads, f"Copying {video.path.name} (MiB)", blocks):
-                copy.write(block)
+        copy = self._new_file(f"part-{part:03}{'.nut' if restarts else suffix}")
+        if restarts:
+            remux(video.path, video.track, copy)
+            frames = index_frames(Path(copy.name), 0).frames
+        else:
+            blocks = math.ceil(video.path.stat().st_size / BLOCK_BYTES)
+            with video.path.open("rb") as source:
+                reads = iter(partial(source.read, BLOCK_BYTES), b"")
+                for block in track(reads, f"Copying {video.path.name} (MiB)", blocks):
+                    copy.write(block)
         copy.sync()
         if not storage.matches(Path(copy.name), copy.checkpoint(), lambda _: None):
             raise OSError(f"the copy of {video.path} differs from it. Check the disk.")
         self.entry.details |= {"track": video.track} if video.track else {}
+        if not part and self.entry.kind == "video":
+            self.entry.details |= {SHOWN_PX: list(size_px)}
         skip = set(video.skip)
         for number, (time_ns, (pts, key_pts)) in enumerate(zip(times_ns, frames, strict=False)):
             if number not in skip and key_pts is not None:
@@ -76,6 +88,23 @@ class StreamWriter:
         if abs(len(times_ns) - len(frames)) > 1:
             return [f"{video.path.name} has {len(frames)} frames for {len(times_ns)} timestamps."]
         return []
+
+    def adopt(self, earlier: Stream) -> None:
+        """Begins with all that `earlier` holds, if nothing was written yet. Frames must have been
+        copied from files, which both streams then share."""
+        self.entry.details = earlier.details | self.entry.details
+        if earlier.kind not in storage.FRAME_KINDS:
+            for item, segment in zip(earlier, earlier.segments.tolist(), strict=True):
+                self.write(item, segment)
+            return
+        self._adopted = storage.last_checkpoint(earlier.folder)["files"]
+        del self._adopted[storage.ITEMS]
+        for name in (file.name for file in earlier.folder.glob("part-*")):
+            try:
+                os.link(earlier.folder / name, self.folder / name)
+            except OSError:  # exFAT has no links
+                shutil.copy(earlier.folder / name, self.folder / name)
+        self._pending += earlier.rows.tolist()
 
     def restart(self) -> None:
         self._encoder.restart()
@@ -91,6 +120,7 @@ class StreamWriter:
     def checkpoint(self, final: bool = False) -> None:
         self.flush()
         files = {name: file.checkpoint(final) for name, file in self.files.items()}
+        files |= self._adopted
         self._checksums.write(json.dumps({"count": self.count, "files": files}).encode() + b"\n")
 
     def close(self, sync: bool) -> None:
@@ -110,34 +140,3 @@ class StreamWriter:
     def _new_file(self, name: str, *header: Callable[[int], bytes]) -> AppendFile:
         self.files[name] = AppendFile(self.folder / name, *header)
         return self.files[name]
-
-
-def _untimed(path: Path) -> InputError:
-    return InputError(f"{path} doesn't say when each frame is shown. Convert it to MP4 or MKV.")
-
-
-def _frames_of(video: VideoFile) -> tuple[list[tuple[int, int | None]], Fraction]:
-    """Each frame's pts in the order shown, with that of the keyframe to decode it from."""
-    frames: list[tuple[int, int | None]] = []
-    keys: list[int] = []
-    try:
-        with av.open(video.path.resolve(), metadata_errors="replace") as container:
-            stream = container.streams.video[video.track]
-            time_base = stream.time_base
-            if container.format.name == "avi" and stream.codec_context.has_b_frames:
-                raise _untimed(video.path)
-            for packet in container.demux(stream):
-                if not packet.size or packet.is_corrupt:
-                    continue
-                if packet.pts is None:
-                    raise _untimed(video.path)
-                if packet.is_keyframe:
-                    keys = [packet.pts, *keys[:1]]
-                if not packet.is_discard:
-                    # In an open GOP, a frame shown before its keyframe needs the one before.
-                    frames.append((packet.pts, next((k for k in keys if k <= packet.pts), None)))
-    except (av.FFmpegError, IndexError) as error:
-        if not frames:
-            raise InputError(f"{video.path}: no video can be read from it ({error}).") from None
-    assert time_base is not None
-    return sorted(frames, key=lambda frame: frame[0]), time_base

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from itertools import chain, count
 from pathlib import Path
 from threading import RLock
 from typing import Any, Self
@@ -201,9 +202,9 @@ class DeviceWriter:
         folder = f"{parent}/{check_name(device, 'device')}.{check_name(name, 'stream')}"
         with self.session.lock:
             manifest = self.session.manifest
-            folders = [entry.folder.split("~")[0].lower() for entry in manifest.streams]
-            if earlier := folders.count(folder.lower()):
-                folder += f"~{earlier + 1}"
+            taken = {entry.folder.lower() for entry in manifest.streams}
+            names = chain([folder], (f"{folder}~{number}" for number in count(2)))
+            folder = next(name for name in names if name.lower() not in taken)
             fields = asdict(info) | {"device": device, "name": name, "clock": clock}
             entry = StreamEntry(**fields, folder=folder)
             stream = StreamWriter(self.session.path, entry)

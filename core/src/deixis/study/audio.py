@@ -1,10 +1,18 @@
 """Chooses the audio stream that holds a session's speech."""
 
+import numpy as np
+
 from deixis.kit.errors import InputError
-from deixis.sessions.audio import AudioStream
+from deixis.sessions.audio import AudioStream, Downmix
 from deixis.study.timeline import Timeline, Track
 
 BLOCK_FRAMES = 1 << 16
+SAMPLED_SECONDS = 300
+STEPS_A_SECOND = 25
+STEADY_DB, SPEECH_DB = 4, 20
+"""How far the level of noise swings within a second, and how far that of clear speech does."""
+ENOUGH_SPEECH = 0.25
+"""The share of the best stream's speech that an earlier stream needs, to be preferred to it."""
 
 
 class NoAudio(InputError):
@@ -12,11 +20,11 @@ class NoAudio(InputError):
 
 
 def audio_track(timeline: Timeline, name: str | None = None) -> Track[AudioStream]:
-    """The track called `name`, or else the first synchronised one that isn't all zeros."""
+    """The track called `name`, or else the first synchronised one that has speech."""
     streams = timeline.session.of_kind("audio")
     if name is not None and timeline[name].stream.kind != "audio":
         raise InputError(f"{timeline.session.path}: {name} is not an audio stream.")
-    faults = []
+    faults, usable = [], []
     for stream in streams if name is None else [timeline[name].stream]:
         if not len(stream):
             faults.append(f"{stream.name} is empty")
@@ -25,7 +33,11 @@ def audio_track(timeline: Timeline, name: str | None = None) -> Track[AudioStrea
         elif _all_zeros(stream):
             faults.append(f"{stream.name} is all zeros, so its microphone was off")
         else:
-            return timeline[stream.name]
+            usable.append(stream)
+    if usable:
+        scores = [_speech_share(stream) for stream in usable] if len(usable) > 1 else [1]
+        first = next(n for n, score in enumerate(scores) if score >= ENOUGH_SPEECH * max(scores))
+        return timeline[usable[first].name]
     why = "; ".join(faults) or "it has no audio stream (a Kinect's MKV never holds one)"
     raise NoAudio(f"{timeline.session.path} has no sound: {why}.")
 
@@ -33,3 +45,17 @@ def audio_track(timeline: Timeline, name: str | None = None) -> Track[AudioStrea
 def _all_zeros(stream: AudioStream) -> bool:
     starts = range(0, int(stream.rows["size"].sum()), BLOCK_FRAMES)
     return not any(stream.samples(start, start + BLOCK_FRAMES).any() for start in starts)
+
+
+def _speech_share(stream: AudioStream) -> float:
+    """From 0 to 1, by seconds taken all along it. Syllables make the level swing, which hiss,
+    hum and most music don't."""
+    step = max(1, round(stream.rate_hz / STEPS_A_SECOND))
+    second, total = step * STEPS_A_SECOND, int(stream.rows["size"].sum())
+    swings_db = []
+    for start in range(0, total - second, max(second, total // SAMPLED_SECONDS)):
+        sound = np.diff(Downmix().mix(stream.samples(start, start + second + 1)))
+        levels_db = 10 * np.log10(1 + np.mean(sound.reshape(-1, step) ** 2, axis=1))
+        low_db, high_db = np.sort(levels_db)[[2, -5]]
+        swings_db.append(np.clip(high_db - low_db, STEADY_DB, SPEECH_DB) - STEADY_DB)
+    return float(np.mean(swings_db or [0])) / (SPEECH_DB - STEADY_DB)

@@ -4,6 +4,8 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from deixis.sessions.audio import Downmix
+
 RATE_HZ = 16_000
 SAMPLE_NS = 1_000_000_000 // RATE_HZ
 
@@ -15,11 +17,12 @@ class Converter:
 
     def __init__(self, rate_hz: float) -> None:
         self._rate_hz = round(rate_hz)
+        self._downmix = Downmix()
         self._resampler = av.AudioResampler("flt", "mono", RATE_HZ)
 
     def convert(self, block: NDArray[np.int16]) -> Sound:
         """`block` is (frames, channels). Its last millisecond or so comes with the next one."""
-        mono: Sound = block.mean(axis=1, dtype=np.float32) / np.float32(32768)
+        mono: Sound = self._downmix.mix(block) / np.float32(32768)
         if self._rate_hz == RATE_HZ or not len(mono):
             return mono
         frame = av.AudioFrame.from_ndarray(mono[None], format="flt", layout="mono")

@@ -30,6 +30,14 @@ class MicrophoneOptions(Options):
 class MediaOptions(Options):
     name: str | None = None
     """What the session calls the file's device, such as `exo`; by default, the file's name."""
+    chapters: bool | None = None
+    """Whether each file continues the one before. By default, GoPro's and AVCHD's chapters do."""
+    intrinsics: str | tuple[float, float, float, float] | None = None
+    """Of depth: a file, or `FX,FY,CX,CY` in pixels. By default, `intrinsics.json` beside it."""
+    depth_unit_mm: PositiveFloat | None = None
+    """What a depth value of 1 stands for; by default 1 mm, or 1 m in images of floats."""
+    fps: PositiveFloat | None = None
+    """The frame rate of a folder of images whose names are counts rather than times."""
 
 
 @hookimpl
@@ -49,6 +57,9 @@ def deixis_sensors() -> list[Component]:
 def deixis_importers() -> list[Component]:
     return [
         Component(
-            "media", "deixis_media.files:Media", MediaOptions, summary="Any audio or video file."
+            "media",
+            "deixis_media.files:Media",
+            MediaOptions,
+            summary="Any audio or video file, or a folder of depth images.",
         )
     ]

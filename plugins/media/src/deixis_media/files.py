@@ -1,30 +1,31 @@
 """The `media` importer. A file's video and sound share one clock, which starts at 0."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import av
-import numpy as np
 
 from deixis import InputError, Session
-from deixis.contracts.importer import Content, Imported, Importer, Lack
+from deixis.contracts.importer import Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.sessions import Item, StreamInfo, VideoFile
+from deixis.sessions import StreamInfo, VideoFile, open_media
 from deixis_media import MediaOptions
+from deixis_media.chapters import chapter_details, continued_device, end_ns, gopro_chapter
+from deixis_media.depth import calibrate, colour_of
+from deixis_media.images import find_images, read_images
+from deixis_media.sound import sound_items, start_ns
 
 SUFFIXES = {".avi", ".flac", ".m4a", ".mkv", ".mov", ".mp3", ".mp4", ".ogg", ".wav", ".webm"}
 NOT_RECORDINGS = ("tty", "image2", "_pipe", "concat", "hls", "dash", "sdp")
 """How the names end of FFmpeg's formats for text, still images and lists of other files."""
-MAX_SLIP_NS = 50_000_000
-"""Containers round their times, so samples are counted unless the times differ by more."""
-CUT_OFF_NS = 1_000_000_000
+AFTER_CHAPTERS = 100
 
 
 class Media(Importer):
-    accepts = "any audio or video file"
+    accepts = "any audio or video file, or a folder of depth images"
     generic = True
 
     def __init__(self, options: MediaOptions) -> None:
@@ -32,42 +33,80 @@ class Media(Importer):
 
     def recognises(self, path: Path) -> bool:
         if not path.is_file():
-            return False
+            return path.is_dir() and bool(find_images(path)[0])
         with suppress(InputError), _open(path) as file:
             return bool(_videos(file) or file.streams.audio)
         return path.suffix.lower() in SUFFIXES
 
+    def rank(self, path: Path) -> int:
+        """Depth comes after the colour that it may belong to."""
+        if path.is_dir():
+            return AFTER_CHAPTERS
+        with suppress(InputError), _open(path) as file:
+            if list(_tracks(file)) == ["depth"]:
+                return AFTER_CHAPTERS
+        return (gopro_chapter(path) or ("", 0))[1]
+
     def read(self, path: Path, session: Session) -> Iterable[Imported]:
+        if path.is_dir():
+            return [read_images(path, self.options, session, self.companions)]
         with _open(path) as file:
-            videos = _videos(file)
-            sounds = {
-                f"audio-{number}" if number > 1 else "audio": track
-                for number, track in enumerate(file.streams.audio, 1)
-                if track.codec_context and track.rate
-            }
-            streams = [StreamInfo(name, "audio", "file", t.rate) for name, t in sounds.items()]
-            contents: list[Content] = []
-            if videos:
-                rate_hz = float(videos[0].average_rate or 0) or None
-                streams.insert(0, StreamInfo("video", "video", "file", rate_hz))
-                track = file.streams.video.index(videos[0])
-                contents.append(VideoFile("video", path, offset_ns=-_start_ns(file), track=track))
-            if len(videos) > 1:
-                contents.append(Lack(f"only the first of its {len(videos)} video tracks is used."))
-            device = Device(streams, {"start_ns": 0})
-            everything = chain(contents, _sound(file, sounds, path))
-            yield Imported(self.options.name or path.stem, device, everything)
+            return [self._read_file(path, file, session)]
+
+    def _read_file(
+        self, path: Path, file: av.container.InputContainer, session: Session
+    ) -> Imported:
+        tracks = _tracks(file)
+        streams = {name: _info(name, track) for name, track in tracks.items()}
+        lacks = list(_unused(file, tracks))
+        name, offset_ns = self.options.name or path.stem, -start_ns(file)
+        first_ns = next(map(_first_ns, tracks.values()), 0)
+        colour, colour_px = None, None
+        if isinstance(depth := tracks.get("depth"), av.VideoStream):
+            if isinstance(own := tracks.get("video"), av.VideoStream):
+                colour_px = own.width, own.height
+            else:
+                lengths = depth.frames, (file.duration or 0) / 1e6 or None
+                colour = colour_of(path, *lengths, session, self.companions, self.options)
+                colour_px = colour.size_px if colour else None
+            known = calibrate(path, self.options, (depth.width, depth.height), colour_px)
+            unit = {"unit_mm": known.unit_mm} if known.unit_mm else {}
+            streams["depth"] = replace(streams["depth"], details=known.depth | unit)
+            if own or colour:
+                declared = StreamInfo(colour.short_name, "video") if colour else streams["video"]
+                streams["video"] = replace(declared, details=known.colour)
+            lacks += known.lacks
+        earlier, from_ns = None, {}
+        if colour:
+            name, offset_ns = colour.device, int(colour.times_ns[0]) - first_ns
+            streams = {key: replace(info, clock=colour.clock) for key, info in streams.items()}
+        elif earlier := continued_device(path, first_ns, session, self.companions, self.options):
+            _check_alike(path, tracks, session, earlier)
+            name, offset_ns = earlier, end_ns(session, earlier) - first_ns
+            from_ns = {each.short_name: each.end_ns for each in session.of_kind("audio", name)}
+        elif (gopro_chapter(path) or ("", 0))[1] > 0 and self.options.chapters is None:
+            lacks.append(Lack("the chapter before it is missing, so it is a camera of its own."))
+        videos = [
+            VideoFile(key, path, offset_ns=offset_ns, track=file.streams.video.index(track))
+            for key, track in tracks.items()
+            if isinstance(track, av.VideoStream)
+        ]
+        sounds = {track.index: key for key, track in tracks.items() if track.type == "audio"}
+        contents = chain(videos, sound_items(path, sounds, offset_ns, from_ns), lacks)
+        if colour:
+            return Imported(name, Device(list(streams.values())), contents, joins=True)
+        device = Device(list(streams.values()), {"start_ns": 0} | chapter_details(path, offset_ns))
+        return Imported(name, device, contents, bool(earlier), offset_ns + start_ns(file))
 
 
 def _open(path: Path) -> av.container.InputContainer:
     try:
-        # With no protocol allowed but this one, a playlist can't make FFmpeg fetch anything.
-        options = {"protocol_whitelist": "file"}
-        file = av.open(path.resolve(), container_options=options, metadata_errors="replace")
+        file = open_media(path)
     except av.FFmpegError as error:
         raise InputError(
             f"{path}: not readable as audio or video ({error.strerror}). It may be empty, or cut "
-            "off before its index was written."
+            "off before its index was written. Given a whole file from the same camera, "
+            f"`untrunc WHOLE{path.suffix} {path.name}` may rebuild the index of an MP4 or MOV."
         ) from None
     if file.format.name.endswith(NOT_RECORDINGS):
         with file:
@@ -81,72 +120,50 @@ def _videos(file: av.container.InputContainer) -> list[av.VideoStream]:
     return [track for track in file.streams.video if not track.disposition & cover]
 
 
-def _start_ns(file: av.container.InputContainer) -> int:
-    return (file.start_time or 0) * 1000
+def _tracks(file: av.container.InputContainer) -> dict[str, av.VideoStream | av.AudioStream]:
+    """By the name of its stream: the first colour and 16-bit grey tracks, and all the sound."""
+    tracks: dict[str, av.VideoStream | av.AudioStream] = {}
+    for video in _videos(file):
+        pixels = video.codec_context and video.format and video.format.name
+        tracks.setdefault("depth" if pixels in ("gray16le", "gray16be") else "video", video)
+    for number, audio in enumerate(file.streams.audio, 1):
+        if audio.codec_context and audio.rate and audio.format:
+            tracks[f"audio-{number}" if number > 1 else "audio"] = audio
+    return tracks
 
 
-def _sound(
-    file: av.container.InputContainer, tracks: dict[str, av.AudioStream], path: Path
-) -> Iterator[Content]:
-    """The audio tracks' items, and then what the whole file lacks."""
-    decoders = {track.index: _Track(name, track, _start_ns(file)) for name, track in tracks.items()}
-    ends_ns: defaultdict[str, int] = defaultdict(int)
-    damaged = 0
-    with suppress(av.FFmpegError):  # what came before the damage is kept, and its end is reported
-        for packet in file.demux():
-            if packet.pts is not None and packet.time_base:
-                end_s = (packet.pts + (packet.duration or 0)) * packet.time_base
-                kind = packet.stream.type
-                ends_ns[kind] = max(ends_ns[kind], round(end_s * 10**9) - _start_ns(file))
-            if decoder := decoders.get(packet.stream.index):
-                try:
-                    frames = decoder.track.decode(packet)
-                except av.FFmpegError:
-                    frames, damaged = [], damaged + 1
-                for frame in frames:
-                    yield from decoder.items(frame)
-    end_ns = max(ends_ns.values(), default=0)
-    if (length_ns := (file.duration or 0) * 1000) > end_ns + CUT_OFF_NS:
-        yield Lack(f"it is cut off after {end_ns / 1e9:.1f} of its {length_ns / 1e9:.1f} s.")
-    elif file.format.name == "wav" and _is_shorter_than_declared(path):
-        yield Lack(f"it is cut off after {end_ns / 1e9:.1f} s.")
-    for kind, is_used in (("video", _videos(file)), ("audio", tracks)):
-        if is_used and end_ns > ends_ns[kind] + CUT_OFF_NS:
-            yield Lack(f"its {kind} ends after {ends_ns[kind] / 1e9:.1f} of {end_ns / 1e9:.1f} s.")
-    if damaged:
-        yield Lack(f"{damaged} damaged packets of sound are left out.")
+def _unused(
+    file: av.container.InputContainer, tracks: dict[str, av.VideoStream | av.AudioStream]
+) -> Iterator[Lack]:
+    used = {track.index for track in tracks.values()}
+    for track in _videos(file):
+        if track.index not in used:
+            command = f"ffmpeg -i FILE -map 0:{track.index} -c copy track.mkv"
+            yield Lack(f"its video track {track.index} is not used. To import it: `{command}`.")
+    for audio in file.streams.audio:
+        if audio.index not in used:
+            command = f"ffmpeg -i FILE -map 0:{audio.index} track.wav"
+            yield Lack(f"its audio track {audio.index} can't be decoded. Try `{command}`.")
 
 
-def _is_shorter_than_declared(wav: Path) -> bool:
-    with wav.open("rb") as file:
-        return wav.stat().st_size < int.from_bytes(file.read(8)[4:], "little") < 0x7FFFFFFF
+def _info(name: str, track: av.VideoStream | av.AudioStream) -> StreamInfo:
+    if isinstance(track, av.AudioStream):
+        return StreamInfo(name, "audio", "file", track.rate)
+    return StreamInfo(name, name, "file", float(track.average_rate or 0) or None)
 
 
-class _Track:
-    """Turns decoded sound into int16 items, at the track's first rate and layout."""
+def _first_ns(track: av.stream.Stream) -> int:
+    return round((track.start_time or 0) * (track.time_base or 0) * 10**9)
 
-    def __init__(self, name: str, track: av.AudioStream, start_ns: int) -> None:
-        self.name, self.track, self._start_ns = name, track, start_ns
-        self._rate_hz, self._layout = track.rate, track.layout
-        self._form: tuple[object, ...] = ()
-        self._anchor_ns: int | None = None
-        self._frames = 0
 
-    def items(self, frame: av.AudioFrame) -> Iterator[Item]:
-        if (form := (frame.format.name, frame.layout.name, frame.rate)) != self._form:
-            self._form, self._resampler = (
-                form,
-                av.AudioResampler("s16", self._layout, self._rate_hz),
-            )
-        if frame.pts is not None and frame.time_base:
-            stated_ns = round(frame.pts * frame.time_base * 10**9) - self._start_ns
-            if self._anchor_ns is None or abs(stated_ns - self._counted_ns) > MAX_SLIP_NS:
-                self._anchor_ns, self._frames = stated_ns, 0
-        for block in self._resampler.resample(frame):
-            samples = np.asarray(block.to_ndarray()).reshape(block.samples, -1)
-            yield Item(self.name, self._counted_ns, samples)
-            self._frames += block.samples
-
-    @property
-    def _counted_ns(self) -> int:
-        return (self._anchor_ns or 0) + self._frames * 10**9 // self._rate_hz
+def _check_alike(
+    path: Path, tracks: dict[str, av.VideoStream | av.AudioStream], session: Session, device: str
+) -> None:
+    theirs = {s.short_name: (s.rate_hz, s.channels) for s in session.of_kind("audio", device)}
+    ours = {k: (t.rate, t.channels) for k, t in tracks.items() if isinstance(t, av.AudioStream)}
+    has_video = bool(session.of_kind("video", device))
+    if has_video != ("video" in tracks) or any(theirs.get(k, v) != v for k, v in ours.items()):
+        raise InputError(
+            f"{path} can't continue {device}: their tracks differ. Import it in a command of its "
+            "own, with --set media.chapters=false."
+        )

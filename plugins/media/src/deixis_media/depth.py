@@ -1,0 +1,67 @@
+"""Depth that comes as a video or a folder of images, and the colour camera that it belongs to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from deixis import InputError, Session
+from deixis.contracts.importer import Lack
+from deixis.kit import as_name
+from deixis.sessions import FrameStream
+from deixis_media import MediaOptions
+from deixis_media.intrinsics import Size, intrinsics_for, same_shape
+
+SAME_LENGTH_S = 1
+
+
+class Calibration(NamedTuple):
+    depth: dict[str, object]
+    """The depth stream's details."""
+    colour: dict[str, object]
+    unit_mm: float | None
+    lacks: list[Lack]
+
+
+def calibrate(
+    source: Path, options: MediaOptions, depth_px: Size, colour_px: Size | None
+) -> Calibration:
+    """Depth is taken to be aligned to the colour image, at any scale."""
+    camera, unit_mm = intrinsics_for(source, options, [depth_px, colour_px or depth_px])
+    details: dict[str, object] = {"camera": camera.to_json()} if camera else {}
+    if colour_px is None:
+        lack = "its depth belongs to no camera. Import it in one command with its colour video"
+    elif not same_shape(depth_px, colour_px):
+        lack = "its depth and colour differ in shape, so they are not aligned. Save aligned depth"
+    elif camera is None:
+        lack = "it has no intrinsics. Import it with --set media.intrinsics=FILE or FX,FY,CX,CY"
+    else:
+        return Calibration(details, details, unit_mm, [])
+    return Calibration(details, {}, unit_mm, [Lack(f"{lack} to get 3D points.")])
+
+
+def colour_of(
+    source: Path,
+    frames: int,
+    length_s: float | None,
+    session: Session,
+    companions: Sequence[str],
+    options: MediaOptions,
+) -> FrameStream | None:
+    """The video that depth with no colour of its own was taken with: that of the device that the
+    options name, or else the one of its length that was imported with it."""
+    videos = [each for each in session.of_kind("video") if len(each)]
+    if options.name:
+        return next((each for each in videos if each.device == as_name(options.name)), None)
+    videos = [each for each in videos if each.device in companions]
+    alike = [
+        each
+        for each in videos
+        if len(each) == frames
+        or (length_s and abs(each.times_ns[-1] / 1e9 - length_s) < SAME_LENGTH_S)
+    ]
+    if len(found := alike or videos * (length_s is None)) > 1:
+        raise InputError(
+            f"{source}: is it the depth of {' or '.join(each.device for each in found)}? Import it "
+            "in one command with that video alone."
+        )
+    return found[0] if found else None
