@@ -89,7 +89,7 @@ def test_a_file_that_is_cut_short_loses_only_its_last_item_and_says_so(copy, cli
     [
         (lambda s: cut(s / "session.json", 40), "session.json is damaged"),
         (lambda s: (s / "session.json").write_text("[]"), "session.json is damaged"),
-        (lambda s: (s / "session.json").write_text('{"format": 1}'), "id: Field required"),
+        (lambda s: (s / "session.json").write_text('{"format": 1}'), "id: this key is required"),
         (lambda s: (s / "session.json").write_text('{"format": 2}'), "Upgrade Deixis"),
         (lambda s: (s / "session.json").unlink(), "it has no session.json"),
         (lambda s: shutil.rmtree(s / "streams/rig.gaze"), "rig.gaze is damaged"),
