@@ -13,6 +13,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
+from deixis.geometry.camera import Camera
 from deixis.sessions.display import deinterlaced, shown, shown_size
 from deixis.sessions.items import Packet
 from deixis.sessions.media_files import open_media, pixel_aspect
@@ -95,6 +96,12 @@ class FrameStream(Stream):
         """(width, height) of the first frame."""
         width, height = self._shown_px or self[0].data.shape[1::-1]
         return width, height
+
+    @cached_property
+    def camera(self) -> Camera | None:
+        """Its calibration, for frames of `size_px`; None if it has none."""
+        stored = self.details.get("camera")
+        return Camera.from_json(stored).resized(*self.size_px) if stored else None
 
     def own_size_px(self, index: int) -> tuple[int, int]:
         """Of a frame before it is fitted into `size_px`, in a video whose size changes."""
