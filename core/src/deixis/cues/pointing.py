@@ -1,5 +1,6 @@
 """Whether a person points, with which arm, and when the gesture is at its apex."""
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.geometry import Joint
+from deixis.samples import Cues
 from deixis.sessions.items import Body
 
 PREDICTED, OBSERVED = 1, 2
@@ -17,6 +19,8 @@ ALIKE = 0.7
 MIN_STRETCH = 0.65
 """An arm folded further than this holds something, or is crossed. A right angle gives 0.71."""
 PLATEAU = 0.9
+STEADY_DEG = 8
+"""A ray in the image that has turned further than this is on its way to something else."""
 
 
 class Arm(NamedTuple):
@@ -65,6 +69,24 @@ def apex_ns(bodies: Iterable[tuple[int, Body]]) -> int | None:
     hold = max(np.split(held, np.flatnonzero(np.diff(held) > 1) + 1), key=len)
     pointing = [index for index in hold if gestures[index][1]]
     return gestures[pointing[len(pointing) // 2]][0] if pointing else None
+
+
+def steadiest_ns(frames: Iterable[tuple[int, Cues]]) -> int | None:
+    """From timed cues, the middle of the longest and clearest hold of one pointing ray."""
+    holds: list[list[tuple[int, float]]] = []
+    held_deg = math.nan
+    for time_ns, cues in frames:
+        if not cues.rays:
+            held_deg = math.nan
+            continue
+        x0, y0, x1, y1, _ = cues.rays[0]
+        aim_deg = math.degrees(math.atan2(y1 - y0, x1 - x0))
+        if not abs(math.remainder(aim_deg - held_deg, 360)) <= STEADY_DEG:
+            holds.append([])
+            held_deg = aim_deg
+        holds[-1].append((time_ns, cues.certainty))
+    hold = max(holds, key=lambda each: sum(certainty**2 for _, certainty in each), default=None)
+    return hold[len(hold) // 2][0] if hold else None
 
 
 def _lift_deg(body: Body, arm: Arm) -> float:

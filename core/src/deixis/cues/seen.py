@@ -5,23 +5,23 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from deixis.cues.gaze import fixations
-from deixis.cues.pointing import ARMS, OBSERVED, gesture_of, placed
+from deixis.cues.pointing import ARMS, OBSERVED, PREDICTED, Arm, gesture_of, placed
 from deixis.geometry import Camera, Joint
 from deixis.geometry.camera import Floats
 from deixis.geometry.depth import points_in_box
-from deixis.samples import Cues, Ray, Ray3D
+from deixis.samples import Box, Cues, Ray, Ray3D, RaySource
 from deixis.samples.people import Person
 from deixis.sessions.items import Body, Gaze
 
 CUES = ("pointing", "head", "gaze")
 EYES, EARS = (Joint.EYE_LEFT, Joint.EYE_RIGHT), (Joint.EAR_LEFT, Joint.EAR_RIGHT)
-HEAD_RAY_MM = 300
+HEAD_RAY_MM, FLESH_MM = 300, 80
 SHORTEST_RAY = 0.005
 """As a share of the image's width. A shorter ray aims at the camera, and has no direction."""
 SIDE_ON = 0.35
@@ -41,6 +41,7 @@ class Lack(StrEnum):
     BACKGROUND = "only someone in the background points, who may be a picture or a reflection"
     SEVERAL = "several people point, and only the nearest one's ray is used"
     FLAT = "whoever points is flat in depth, like a picture"
+    NOT_TRACKED = "this frame wasn't tracked"
     NO_ARM = "the arms' joints are missing"
     NO_POINTING = "nobody points"
     NO_RAY = "the pointing ray has no length in the image"
@@ -49,6 +50,7 @@ class Lack(StrEnum):
     NOT_WORN = "the glasses aren't worn"
     GAZE_OUTSIDE = "the gaze is outside the image"
     NO_FIXATION = "the gaze doesn't rest anywhere"
+    NO_MATCH = "what the glasses look at can't be told apart in this view"
     NO_WORDS = "no words were understood"
 
 
@@ -109,7 +111,11 @@ def from_body(body: Body | None, camera: Camera | None) -> Seen:
     found = _pointing_ray(body, camera), _head_ray(body, camera)
     rays = tuple(ray for ray in found if isinstance(ray, Ray))
     lacks = tuple(lack for lack in found if isinstance(lack, Lack))
-    return Seen(Cues(rays, facing_camera=_faces(body, camera)), lacks)
+    cues = Cues(rays, facing_camera=_faces(body, camera))
+    if isinstance(pointing := found[0], Ray) and (gesture := gesture_of(body)):
+        ends_mm = camera.from_depth_frame(_arm_mm(body, gesture.arm)[pointing.source])
+        cues = replace(cues, speaker_px=_box_px(body, camera), ray_mm=_ray_mm(ends_mm))
+    return Seen(cues, lacks)
 
 
 def from_gaze(gazes: Sequence[tuple[int, Gaze]], time_ns: int, size_px: tuple[int, int]) -> Seen:
@@ -149,11 +155,23 @@ def _pointing_ray(body: Body, camera: Camera) -> Ray | Lack:
     if not (gesture := gesture_of(body)):
         known = any(placed(body, *arm[:3]) is not None for arm in ARMS)
         return Lack.NO_POINTING if known else Lack.NO_ARM
-    arm = gesture.arm
+    rays = (_ray(ends_mm, camera, source) for source, ends_mm in _arm_mm(body, gesture.arm).items())
+    return next(filter(None, rays), Lack.NO_RAY)
+
+
+def _arm_mm(body: Body, arm: Arm) -> dict[RaySource, ArrayLike]:
+    """The ends of each ray that this arm gives, the truest first."""
+    forearm: dict[RaySource, ArrayLike] = {"forearm": body.joints_mm[[arm.elbow, arm.wrist]]}
     sight = placed(body, *EYES, arm.fingertip, confidence=OBSERVED)
-    finger = None if sight is None else _ray([sight[:2].mean(0), sight[2]], camera, "finger")
-    forearm_mm = body.joints_mm[[arm.elbow, arm.wrist]]
-    return finger or _ray(forearm_mm, camera, "forearm") or Lack.NO_RAY
+    return forearm if sight is None else {"finger": [sight[:2].mean(0), sight[2]], **forearm}
+
+
+def _box_px(body: Body, camera: Camera) -> Box:
+    known = (body.confidence >= PREDICTED) & np.isfinite(body.joints_mm).all(1)
+    joints_mm = camera.from_depth_frame(body.joints_mm[known])
+    pixels = camera.project([joints_mm + side * FLESH_MM * np.array([1, 1, 0]) for side in (-1, 1)])
+    corners = np.nanmin(pixels, (0, 1)), np.nanmax(pixels, (0, 1))
+    return Box(*np.clip(corners, 0, (camera.width, camera.height)).ravel().tolist())
 
 
 def _head_ray(body: Body, camera: Camera) -> Ray | Lack:
@@ -166,9 +184,7 @@ def _head_ray(body: Body, camera: Camera) -> Ray | Lack:
     return _ray([eyes, ahead], camera, "head") or Lack.NO_HEAD
 
 
-def _ray(
-    ends_mm: ArrayLike, camera: Camera, source: Literal["finger", "forearm", "head"]
-) -> Ray | None:
+def _ray(ends_mm: ArrayLike, camera: Camera, source: RaySource) -> Ray | None:
     start, end = camera.project(camera.from_depth_frame(ends_mm))
     if not np.linalg.norm(end - start) >= SHORTEST_RAY * camera.width:  # NaN fails this too
         return None

@@ -9,13 +9,27 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-__all__ = ["SPLITS", "Box", "Cues", "Perspective", "Picture", "Ray", "Ray3D", "Sample", "Split"]
+__all__ = [
+    "SPLITS",
+    "Box",
+    "Cues",
+    "Perspective",
+    "Picture",
+    "Ray",
+    "Ray3D",
+    "RaySource",
+    "Sample",
+    "Split",
+]
 
 
 Split = Literal["train", "val", "test"]
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
 
 Perspective = Literal["speaker", "robot", "neutral"]
+
+RaySource = Literal["finger", "hand", "forearm", "head"]
+"""Eye to fingertip, knuckle to fingertip, elbow to wrist, or the way the head faces."""
 
 
 class Box(NamedTuple):
@@ -48,8 +62,7 @@ class Ray(NamedTuple):
     y0: float
     x1: float
     y1: float
-    source: Literal["finger", "hand", "forearm", "head"] = "finger"
-    """Eye to fingertip, knuckle to fingertip, elbow to wrist, or the way the head faces."""
+    source: RaySource = "finger"
 
 
 class Ray3D(NamedTuple):

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Literal, TypeVar, get_args
+from typing import TypeVar, get_args
 
 from deixis import InputError
 from deixis.kit import Row, column_key, suggest
-from deixis.samples import Box, Cues, Perspective, Ray, Split
+from deixis.samples import Box, Cues, Perspective, Ray, RaySource, Split
 from deixis_datasets.boxes import corners
 from deixis_datasets.options import Role, TableOptions
 
@@ -24,7 +24,8 @@ SPLITS: dict[str, Split] = {
     **dict.fromkeys(("test", "testing", "testa", "testb"), "test"),
 }
 PERSPECTIVES: dict[str, Perspective] = {name: name for name in get_args(Perspective)}
-RAY_SOURCES: dict[str, Literal["finger", "forearm", "head"]] = {
+RAY_SOURCES: dict[str, RaySource] = {
+    "hand": "hand",
     "finger": "finger",
     "forearm": "forearm",
     "head": "head",

@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from deixis import Options, SpecPath
+from deixis.plugins import Part
+from deixis.spec import Slot
 
 
 def _listed(value: Any) -> Any:
@@ -24,7 +26,12 @@ Role = Literal[
 ]  # fmt: skip
 
 
-class TableOptions(Options):
+class TrackedOptions(Options):
+    tracker: Annotated[Part, Slot("tracker", "pose")] | None = None
+    """Looks for pointing in the images that come without a ray, such as `pose`."""
+
+
+class TableOptions(TrackedOptions):
     path: SpecPath
     """A CSV, JSON Lines or Parquet file, or a folder of Parquet files named after their splits."""
     images: SpecPath | None = None
@@ -86,7 +93,7 @@ class AokvqaOptions(BenchmarkOptions):
     """The COCO folder that holds `train2017` and the others; by default `coco` under `path`."""
 
 
-class RefcocoOptions(BenchmarkOptions):
+class RefcocoOptions(BenchmarkOptions, TrackedOptions):
     variant: Literal["refcoco", "refcoco+", "refcocog"] = "refcoco"
     """Which of the three datasets under `path`."""
     split_by: Literal["unc", "umd", "google"] | None = None
@@ -97,6 +104,6 @@ class RefcocoOptions(BenchmarkOptions):
     """COCO's `train2014` folder; by default `images/mscoco/images/train2014` under `path`."""
 
 
-class YourefitOptions(BenchmarkOptions):
+class YourefitOptions(BenchmarkOptions, TrackedOptions):
     val: Names = ()
     """Which split picks the checkpoint. YouRefIt has none, so a fifth of train is held out."""

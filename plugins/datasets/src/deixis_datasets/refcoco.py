@@ -11,6 +11,7 @@ from deixis_datasets.boxes import corners
 from deixis_datasets.faults import Faults
 from deixis_datasets.options import RefcocoOptions
 from deixis_datasets.pickles import read_pickle_as
+from deixis_datasets.tracking import with_tracked_cues
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Refcoco(Dataset):
                     for sentence in ref.sentences
                 ]
         faults.raise_any()
-        return samples
+        return with_tracked_cues(samples, self.options.tracker, sources.cache)
 
 
 def _splits(refs: list[Ref]) -> dict[str, list[Ref]]:

@@ -1,20 +1,22 @@
 """Takes one session's labelled frames and their cues into the cache, once."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from PIL import Image
+from pydantic import TypeAdapter
 
 from deixis.cues import DepthFrame, Lack, SessionCues, video_of
 from deixis.kit import Cache, digest, digest_file, read_json, write_json
-from deixis.samples import Cues, Picture, Ray
+from deixis.samples import Cues, Picture
 from deixis.samples.pictures import open_image
 from deixis.sessions import FrameStream
 from deixis.study import FrameBox, PreparedSession, Study, Timeline
 
 FACTS = "frames.json"
+CUES = TypeAdapter(Cues)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Stills:
                         None if at is None else _saved(track.stream, at, folder)
                         for track, at in [(video, index), *nearest]
                     ],
-                    "cues": astuple(seen.cues),
+                    "cues": CUES.dump_python(seen.cues, mode="json"),
                     "lacks": [lack.name for lack in seen.lacks],
                     "depth": depth and (depth.view, depth.stream, depth.index),
                 }
@@ -87,12 +89,11 @@ def _still(facts: dict[str, Any], folder: Path, session: Path) -> Still:
         return Picture(folder / name, *rest)
 
     image, *context = facts["pictures"]
-    rays, gaze_px, facing_camera = facts["cues"]
     return Still(
         facts["raw_ns"],
         picture(*image),
         tuple(each and picture(*each) for each in context),
-        Cues(tuple(Ray(*ray) for ray in rays), gaze_px and tuple(gaze_px), facing_camera),
+        CUES.validate_python(facts["cues"]),
         tuple(Lack[name] for name in facts["lacks"]),
         facts["depth"] and DepthFrame(session, *facts["depth"]),
     )

@@ -16,6 +16,7 @@ from deixis_datasets.boxes import check_within
 from deixis_datasets.columns import PERSPECTIVES, SPLITS, Columns
 from deixis_datasets.faults import Faults
 from deixis_datasets.options import TableOptions
+from deixis_datasets.tracking import with_tracked_cues
 
 
 class TableDataset(Dataset):
@@ -48,7 +49,7 @@ class TableDataset(Dataset):
         faults.raise_any()
         if not samples:
             raise InputError(f"{options.path}: no rows.")
-        return list(_with_unique_ids(samples))
+        return with_tracked_cues([*_with_unique_ids(samples)], options.tracker, sources.cache)
 
     def _files(self) -> list[tuple[Path, Split | None]]:
         """Each table, with the split that its name gives if it is one of a folder's."""

@@ -12,6 +12,7 @@ from deixis_datasets.boxes import corners
 from deixis_datasets.faults import Faults
 from deixis_datasets.options import YourefitOptions
 from deixis_datasets.pickles import read_pickle_as
+from deixis_datasets.tracking import with_tracked_cues
 
 SMALL_SHARE, MEDIUM_SHARE = 0.0048, 0.0175
 """The official limits on a target's share of the image's area."""
@@ -60,7 +61,7 @@ class Yourefit(Dataset):
                 )
                 samples.append(sample)
         faults.raise_any()
-        return samples
+        return with_tracked_cues(samples, self.options.tracker, sources.cache)
 
 
 def _size(box: Box, picture: Picture) -> str:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from deixis.samples import Ray
+from deixis.samples import Ray, RaySource
 from deixis_pose.crops import Points
 from deixis_pose.landmarks import (
     ADULT_M,
@@ -149,7 +149,7 @@ def _lift_deg(body: BodyLandmarks, side: int) -> float:
     return _angle_deg(body.metres[WRISTS[side]] - body.metres[SHOULDERS[side]], _down(body))
 
 
-def _ray(start: Points, end: Points, source: Literal["finger", "hand", "forearm", "head"]) -> Ray:
+def _ray(start: Points, end: Points, source: RaySource) -> Ray:
     return Ray(float(start[0]), float(start[1]), float(end[0]), float(end[1]), source)
 
 
