@@ -13,7 +13,9 @@ Settings travel in the environment, so they reach a recorder's sensor processes 
     cables, no_power, open_ms sync jacks are filled; cameras will not start; opening takes this long
     gpu, tracker_slowness     whether there is a GPU; every nth request finds a result ready
     tracker_fails_at          the frame at which the tracker breaks
+    tracker_waits_while       a file; the tracker does not finish starting while it exists
 
+A serial number that begins with a letter is a Femto's, and is served as Orbbec's library does.
 Frame n has 1000 + column + n in its depth image and 1000 more in its infrared image. Its JPEG's
 comment is the true host time of its exposure.
 """

@@ -97,6 +97,10 @@ static int64_t host_ns(Device *device, int64_t elapsed_us) {
     return device->start_ns + (int64_t)(elapsed_us * 1e3 / (1 + setting("DRIFT_PPM", 0) * 1e-6));
 }
 
+/* Orbbec's library opens any device, and claims it only when it is first used. */
+static bool is_femto(Device *device) { return device->serial[0] > '9'; }
+static bool claim(Device *device) { return !flock(device->lock, LOCK_EX | LOCK_NB); }
+
 uint32_t k4a_device_get_installed_count(void) {
     uint32_t count = 0;
     for (const char *at = text_setting("SERIALS"); *at; at++) count += *at == ';';
@@ -110,7 +114,7 @@ int k4a_device_open(uint32_t index, Device **handle) {
     Device *device = calloc(1, sizeof *device);
     memcpy(device->serial, serial, strcspn(serial, ";"));
     device->lock = open_file(device->serial, O_RDWR | O_CREAT);
-    if (flock(device->lock, LOCK_EX | LOCK_NB)) return close(device->lock), free(device), FAILED;
+    if (!is_femto(device) && !claim(device)) return close(device->lock), free(device), FAILED;
     usleep(setting("OPEN_MS", 0) * 1000);
     device->jpeg_size = read_file("color.jpg", device->jpeg, sizeof device->jpeg);
     acquire(&device->references);
@@ -137,6 +141,7 @@ int k4a_device_get_serialnum(Device *device, char *into, size_t *size) {
 }
 
 int k4a_device_get_raw_calibration(Device *device, char *into, size_t *size) {
+    if (!claim(device)) return FAILED;
     char text[1 << 14] = "";
     read_file("calibration.json", text, sizeof text - 1);
     return copy_text(text, into, size);
@@ -153,7 +158,7 @@ int k4a_device_get_version(Device *device, uint32_t versions[14]) {
 }
 
 int k4a_device_get_sync_jack(Device *device, bool *in, bool *out) {
-    *in = *out = setting("CABLES", 0);
+    *in = *out = setting("CABLES", 0) && !is_femto(device);
     return OK;
 }
 

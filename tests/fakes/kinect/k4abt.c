@@ -2,6 +2,7 @@
 #include "fake.h"
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { QUEUED = 3, CPU = 1 };
 
@@ -29,6 +30,7 @@ typedef struct {
 
 int k4abt_tracker_create(const int32_t calibration[258], Configuration wanted, Tracker **handle) {
     int depth = calibration[256];
+    while (!access(text_setting("TRACKER_WAITS_WHILE"), F_OK)) usleep(10000);
     if (depth < 1 || depth > 4 || (wanted.processor != CPU && !setting("GPU", 1))) return FAILED;
     note("tracker %d %s\n", wanted.processor, wanted.model ? wanted.model : "default");
     *handle = calloc(1, sizeof **handle);

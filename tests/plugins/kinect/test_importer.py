@@ -286,6 +286,18 @@ def test_skeletons_join_their_recording_in_any_order(imported, mkv, tmp_path, to
     assert skeleton[1].data[0].joints_mm[31].tolist() == [200, 0, 2000]
 
 
+def test_a_femtos_skeletons_join_though_playback_cut_their_times_to_32_bits(
+    imported, mkv, tmp_path
+):
+    start_us = 1730796756988167
+    path = mkv({DEPTH: depths(range(4))}, start_offset_ns=1000 * start_us)
+    seen = {start_us % 2**32 + n * STEP_US: [1] for n in range(4)}
+
+    streams = imported(path, write_bodies(tmp_path / "b.json", seen))[0].streams
+
+    assert streams["exo.skeleton"].times_ns.tolist() == streams["exo.depth"].times_ns.tolist()
+
+
 def test_skeletons_choose_among_recordings_with_the_same_times_by_name(
     imported, attempt, mkv, tmp_path
 ):

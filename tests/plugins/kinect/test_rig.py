@@ -10,7 +10,7 @@ from deixis import Session
 from deixis.cli import open_spec
 from deixis.contracts.sensor import Device
 from deixis.recorder.rig import Rig
-from deixis.recorder.store import Store
+from deixis.recorder.take_writer import TakeWriter
 from deixis.sessions import Item, Packet, SessionWriter, StreamInfo
 from deixis.study import Timeline
 from deixis_kinect.streams import image_stream
@@ -62,10 +62,10 @@ def test_a_slow_disk_costs_counted_frames_and_no_time(kinects, spec, tmp_path):
     rig_spec = spec({"exo": {"imu": False, "skeletons": False}}, queue_mb=3)
     depths_ns = []
     with Rig(open_spec(rig_spec, None, None).sections.record) as rig:
-        store = Store(rig, SessionWriter.create(tmp_path / "take", "P1"))
+        writer = TakeWriter(rig, SessionWriter.create(tmp_path / "take", "P1"))
 
         def slowly(sensor, readings):
-            store(sensor, readings)
+            writer(sensor, readings)
             for item in readings:
                 if item.stream == "exo.depth":
                     depths_ns.append(item.time_ns)
@@ -74,7 +74,7 @@ def test_a_slow_disk_costs_counted_frames_and_no_time(kinects, spec, tmp_path):
         rig.start(slowly)
         while len(depths_ns) < 20:
             assert not rig.wait(0.05)
-    store.close("finished")
+    writer.close("finished")
 
     depth = Session(tmp_path / "take").streams["exo.depth"]
     numbers = np.rint((depth.times_ns - depth.times_ns[0]) / FRAME_NS)

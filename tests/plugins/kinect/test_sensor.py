@@ -10,7 +10,7 @@ import pytest
 from pydantic import ValidationError
 
 from deixis import InputError
-from deixis.contracts.sensor import Alarm, Take
+from deixis.contracts.sensor import Alarm, Details, Take
 from deixis.geometry import Camera, Joint
 from deixis.sessions import host_ns
 from deixis_kinect import KinectOptions
@@ -192,6 +192,43 @@ def test_a_femtos_epoch_times_are_kept_and_its_arrivals_are_on_the_host_clock(ki
     assert items["depth"][0].time_ns == items["imu"][0].time_ns == 1730796756988167000
     assert before_ns < items["depth"][0].arrival_ns < host_ns()
     assert {stream.name: stream.rate_hz for stream in device.streams}["imu"] == 500
+
+
+@pytest.mark.parametrize("role", ["master", "subordinate"])
+def test_a_femto_takes_wired_sync_though_its_jacks_always_read_empty(kinects, opened, role):
+    kinects.plug("CL8K14100BB")
+    kinects.set(cables=1)
+
+    with opened(sync=role) as (sensor, device):
+        sensor.start()
+
+    assert device.details["sync"] == role
+
+
+def test_a_femto_that_another_program_holds_is_named_as_busy(kinects, opened, take):
+    kinects.plug("CL8K14100BB")
+    with opened(), pytest.raises(InputError, match=r"is busy.*udev rules"):
+        take(1)
+
+
+def test_the_rest_records_while_the_tracker_starts(kinects, opened, tmp_path, monkeypatch):
+    monkeypatch.setattr("deixis_kinect.sensor.TRACKER_PATIENCE_S", 0.05)
+    (building := tmp_path / "building").touch()
+    kinects.set(tracker_waits_while=building, shrink=8)
+
+    def read_until(sensor, stream):
+        readings, deadline_s = [], time.monotonic() + PATIENCE_S
+        while not any(getattr(each, "stream", "") == stream for each in readings):
+            assert time.monotonic() < deadline_s
+            readings += sensor.read()
+        return readings
+
+    with opened() as (sensor, device):
+        sensor.start()
+        assert all(each.stream != "skeleton" for each in read_until(sensor, "depth"))
+        building.unlink()
+        assert Details({"tracker": "gpu"}) in read_until(sensor, "skeleton")
+    assert (device.streams[-1].name, device.streams[-1].required) == ("skeleton", False)
 
 
 def test_stopping_returns_what_the_sdk_still_had_queued(kinects, opened):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from deixis import InputError, Options, Session
 from deixis.contracts.importer import Imported, Importer, Lack
@@ -17,6 +18,8 @@ from deixis_kinect.streams import skeleton_stream
 
 NAME = "exo"
 HEAD_BYTES = 1 << 16
+WRAP_NS = 2**32 * 1000
+"""Microsoft's playback keeps only 32 bits of a start offset in µs, and a Femto's has more."""
 WIRED = ("master", "subordinate")
 SIGNS = {
     "recording": (b"\x1a\x45\xdf\xa3", (b"k4arecord", b"K4A_")),
@@ -81,9 +84,10 @@ def _wired_clock(session: Session, serial: str) -> str | None:
 def _bodies(path: Path, session: Session) -> Imported:
     """Joins the recording that has depth frames at the skeletons' times."""
     bodies = TrackedBodies(path)
-    times_ns, source = [item.time_ns for item in bodies.items], digest(bodies.source_name)
+    times_ns = np.array([item.time_ns for item in bodies.items])
+    source = digest(bodies.source_name)
     ranks = {
-        depth: (int(np.isin(times_ns, depth.times_ns).sum()), details["file_name_digest"] == source)
+        depth: (_match(times_ns, depth.times_ns)[0], details["file_name_digest"] == source)
         for depth in session.of_kind("depth")
         if "file_name_digest" in (details := session.devices[depth.device].details)
     }
@@ -103,7 +107,15 @@ def _bodies(path: Path, session: Session) -> Imported:
             '"source_file" to the name that its recording was imported under.'
         )
     stream = replace(skeleton_stream(best[0].rate_hz), clock=best[0].clock)
-    return Imported(best[0].device, Device([stream]), [*bodies.items, *bodies.lacks], joins=True)
+    _, shift_ns = _match(times_ns, best[0].times_ns)
+    items = [item._replace(time_ns=item.time_ns + shift_ns) for item in bodies.items]
+    return Imported(best[0].device, Device([stream]), [*items, *bodies.lacks], joins=True)
+
+
+def _match(times_ns: NDArray[np.int64], depth_ns: NDArray[np.int64]) -> tuple[int, int]:
+    """How many skeletons have a depth frame, and what must be added to their times for that."""
+    lost_ns = round((int(depth_ns[0]) - int(times_ns[0])) / WRAP_NS) * WRAP_NS
+    return max((int(np.isin(times_ns + ns, depth_ns).sum()), ns) for ns in (0, lost_ns))
 
 
 def _calibration(path: Path, session: Session) -> Imported:

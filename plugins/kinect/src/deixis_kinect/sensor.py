@@ -3,11 +3,12 @@
 import ctypes
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from typing import Any
 
 from deixis import InputError
-from deixis.contracts.sensor import Alarm, Device, Reading, Sensor, Take
+from deixis.contracts.sensor import Alarm, Details, Device, Reading, Sensor, Take
 from deixis.kit import warn
 from deixis.sessions import StreamInfo
 from deixis_kinect import KinectOptions
@@ -16,12 +17,13 @@ from deixis_kinect.captures import has_image, image_item, imu_items
 from deixis_kinect.devices import open_device, read_buffer
 from deixis_kinect.modes import COLOR_MODES, DEPTH_MODES
 from deixis_kinect.sdk import FAILED, OK, sensor_sdk
-from deixis_kinect.streams import KINDS, image_stream, imu_stream, skeleton_stream
-from deixis_kinect.tracker import Tracker, TrackerFailed
+from deixis_kinect.streams import KINDS, image_stream, imu_stream, is_femto, skeleton_stream
+from deixis_kinect.tracker import Tracker, TrackerFailed, start_tracker
 
 WAIT_MS = 100
 STALLED_S = 5
 DRAIN_S = 1
+TRACKER_PATIENCE_S = 15
 
 
 class Kinect(Sensor):
@@ -30,6 +32,7 @@ class Kinect(Sensor):
         self._held = ExitStack()
         self._running = self._held.enter_context(ExitStack())
         self._tracker: Tracker | None = None
+        self._starting_tracker: Future[Tracker] | None = None
         self._last_capture_s: float | None = None
 
     def open(self, take: Take) -> Device:
@@ -37,8 +40,13 @@ class Kinect(Sensor):
         self._k4a = k4a = sensor_sdk(options.library)
         self._device, self._serial = open_device(k4a, options.serial)
         self._held.callback(k4a.k4a_device_close, self._device)
-        self._check_cable()
         raw = read_buffer(k4a.k4a_device_get_raw_calibration, self._device, ctypes.c_uint8)
+        if not raw.strip(b"\0"):  # Orbbec's library claims a device only when it is first used
+            raise InputError(
+                f"Kinect {self._serial} is busy, or you may not use it. Close other programs that "
+                "use it, and on Linux install its udev rules (Orbbec's, for a Femto) and replug it."
+            )
+        self._check_cable()
         calibration = Calibration(raw)
         details = {"serial": self._serial, "sync": options.sync, "calibration": calibration.json}
         self._start_tracker()
@@ -66,7 +74,7 @@ class Kinect(Sensor):
             self._running.callback(k4a.k4a_device_stop_imu, device)
 
     def read(self) -> list[Reading]:
-        readings = self._capture(WAIT_MS) + self._skeletons()
+        readings = self._late_tracker() + self._capture(WAIT_MS) + self._skeletons()
         if self._last_capture_s and time.monotonic() - self._last_capture_s > STALLED_S:
             raise RuntimeError(f"Kinect {self._serial} has sent no frame for {STALLED_S} s.")
         return readings + self._motion()
@@ -95,7 +103,7 @@ class Kinect(Sensor):
             yield image_stream("infrared", options.fps, calibration.depth(options.depth))
         if options.imu:
             yield imu_stream(self._serial)
-        if self._tracker:
+        if self._tracker or self._starting_tracker:
             yield skeleton_stream(options.fps, required=options.skeletons is True)
 
     def _configuration(self) -> Any:
@@ -112,7 +120,8 @@ class Kinect(Sensor):
         )
 
     def _check_cable(self) -> None:
-        if (role := self._options.sync) == "standalone":
+        # Orbbec's library always says that both jacks are empty.
+        if (role := self._options.sync) == "standalone" or is_femto(self._serial):
             return
         jacks = {"in": ctypes.c_bool(), "out": ctypes.c_bool()}
         known = self._k4a.k4a_device_get_sync_jack(self._device, *jacks.values()) == OK
@@ -150,13 +159,29 @@ class Kinect(Sensor):
                 raise InputError(
                     f"Kinect {self._serial} gave the tracker no calibration. Replug it."
                 )
-            self._tracker = Tracker(options, calibration)
+            starting = start_tracker(options, calibration)
+            self._held.callback(starting.add_done_callback, _close_tracker)
+            if wait([starting], TRACKER_PATIENCE_S).not_done:
+                if options.skeletons == "auto":
+                    warn("The body tracker is still starting. Skeletons begin when it is ready.")
+                    self._starting_tracker = starting
+                    return
+                warn("The body tracker can take minutes to start. Raise record.start_timeout_s.")
+            self._tracker = starting.result()
         except InputError as error:
             if options.skeletons is True:
                 raise
             warn(f"Recording without skeletons. {error}")
-        else:
-            self._held.callback(self._tracker.close)
+
+    def _late_tracker(self) -> list[Reading]:
+        if not (starting := self._starting_tracker) or not starting.done():
+            return []
+        self._starting_tracker = None
+        try:
+            self._tracker = starting.result()
+        except InputError as error:
+            return [Alarm(f"{error} Recording goes on without skeletons.")]
+        return [Details({"tracker": self._tracker.processor})]
 
     def _capture(self, wait_ms: int) -> list[Reading]:
         k4a, capture = self._k4a, self._k4a.k4a_capture_t()
@@ -184,3 +209,8 @@ class Kinect(Sensor):
                 raise
             self._tracker = None
             return [Alarm(f"{error} Recording goes on without skeletons.")]
+
+
+def _close_tracker(started: Future[Tracker]) -> None:
+    if not started.exception():
+        started.result().close()

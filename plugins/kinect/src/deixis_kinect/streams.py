@@ -14,9 +14,13 @@ def image_stream(name: str, fps: float | None, camera: Camera | None) -> StreamI
     return StreamInfo(name, KINDS[name], CLOCK, fps, details=details)
 
 
+def is_femto(serial: str) -> bool:
+    """The shared API names no maker, but only Orbbec's serial numbers have letters."""
+    return any(map(str.isalpha, serial))
+
+
 def imu_stream(serial: str) -> StreamInfo:
-    # The shared API names no maker, but only Orbbec's serial numbers have letters.
-    rate_hz = FEMTO_IMU_HZ if any(map(str.isalpha, serial)) else KINECT_IMU_HZ
+    rate_hz = FEMTO_IMU_HZ if is_femto(serial) else KINECT_IMU_HZ
     return StreamInfo("imu", "imu", CLOCK, rate_hz, required=False)
 
 

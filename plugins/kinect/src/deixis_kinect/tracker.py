@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Iterator
+from concurrent.futures import Future
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -88,3 +90,17 @@ class Tracker:
             joints["wxyz"].copy(),
             joints["confidence"].astype(np.uint8),
         )
+
+
+def start_tracker(options: KinectOptions, calibration: Any) -> Future[Tracker]:
+    """In the background: the SDK can take minutes to build its engine, and can't be interrupted."""
+    starting: Future[Tracker] = Future()
+
+    def start() -> None:
+        try:
+            starting.set_result(Tracker(options, calibration))
+        except Exception as error:
+            starting.set_exception(error)
+
+    Thread(target=start, daemon=True).start()
+    return starting
