@@ -4,15 +4,19 @@ import errno
 import shutil
 import time
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from deixis import Session
+from deixis.contracts.sensor import Alarm, Device
 from deixis.recorder import health
 from deixis.recorder.process import SensorProcess
+from deixis.sessions import Mark
+from deixis.sessions.manifest import Manifest
 from deixis.sessions.storage import AppendFile
-from deixis.sessions.writer import DeviceWriter
+from deixis.sessions.writer import DeviceWriter, SessionWriter
 from tests.fakes.operator import is_gone
 
 PERIOD_NS = 20_000_000
@@ -150,3 +154,19 @@ def test_a_disk_that_fills_without_warning_leaves_everything_readable(lab, cli, 
 
     monkeypatch.setattr(AppendFile, "_write_all", write_until_full)
     assert_stopped_cleanly(lab, cli, cli(*lab.command({"exo": {"kinds": EVERYTHING}})))
+
+
+def test_a_session_json_that_cannot_be_saved_for_a_while_does_not_end_the_take(
+    tmp_path, monkeypatch
+):
+    session = SessionWriter.create(tmp_path / "take", "P01")
+    keys = session.add_device("keys", Device([]))
+    with monkeypatch.context() as held:
+        held.setattr(Manifest, "save", Mock(side_effect=PermissionError("in use")))
+        keys.write([Mark("start", 1), Alarm("low battery"), Mark("end", 2)])
+    monkeypatch.setattr("deixis.sessions.writer.CHECKPOINT_S", 0)
+    keys.write([])
+    saved = Session(session.path)
+    assert [item.data for item in saved.streams["keys.marks"]] == ["start", "end"]
+    assert saved.manifest.problems == ["keys: low battery"]
+    session.close()

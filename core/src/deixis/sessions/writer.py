@@ -7,7 +7,7 @@ with SessionWriter.create(folder, "P01") as session:
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from itertools import chain, count
 from pathlib import Path
@@ -62,6 +62,7 @@ class SessionWriter:
         self.path, self.manifest, self._publish = path, manifest, publish
         self.devices: list[DeviceWriter] = []
         self.lock = RLock()
+        self.is_saved = True
 
     @classmethod
     def create(cls, path: Path, participant: str, **facts: Any) -> Self:
@@ -93,13 +94,20 @@ class SessionWriter:
                 self.save()
 
     def save(self) -> None:
+        """A failure must not end a take: the next checkpoint tries again, and so does `close`."""
+        with self.lock, suppress(OSError):
+            self._save()
+
+    def _save(self) -> None:
         if self._publish:
             with self.lock:
+                self.is_saved = False
                 self.manifest.save(self.path)
+                self.is_saved = True
 
     def close(self, ended: str = "finished") -> None:
         with ExitStack() as steps:
-            steps.callback(self.save)
+            steps.callback(self._save)
             for device in self.devices:
                 for stream in device.all_streams:
                     steps.callback(stream.close, sync=not self.manifest.simulated)
@@ -149,6 +157,8 @@ class DeviceWriter:
             self._checkpoint_s = time.monotonic()
             for stream in self.all_streams:
                 stream.checkpoint()
+            if not self.session.is_saved:
+                self.session.save()
 
     def _write(self, reading: Reading | VideoFile | Restart) -> None:
         match reading:
