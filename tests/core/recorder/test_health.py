@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from deixis.recorder.display import without_canonical
 from deixis.recorder.health import StreamHealth
-from deixis.recorder.marks import without_canonical
 from deixis.recorder.outbox import Outbox
 from deixis.sessions import Gaze, Item, Mark, Packet, StreamInfo
 

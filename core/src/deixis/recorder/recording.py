@@ -14,12 +14,11 @@ from pathlib import Path
 from deixis.kit.errors import InputError
 from deixis.kit.files import as_name
 from deixis.kit.progress import say, warn
-from deixis.recorder.display import Display
+from deixis.recorder.display import Display, in_interaction, tally, without_canonical
 from deixis.recorder.health import Health, host_s
 from deixis.recorder.keyboard import has_keyboard, keyboard
-from deixis.recorder.marks import in_interaction, tally, without_canonical
 from deixis.recorder.rig import Rig, is_simulated
-from deixis.recorder.store import Store
+from deixis.recorder.take_writer import TakeWriter
 from deixis.sessions.items import host_ns
 from deixis.sessions.manifest import read_manifest
 from deixis.sessions.reader import session_folders
@@ -33,7 +32,7 @@ FORECAST_S = 1.0
 
 
 @dataclass(frozen=True)
-class Summary:
+class TakeSummary:
     path: Path
     seconds: float
     marks: str
@@ -54,7 +53,7 @@ def record(
     condition: str | None = None,
     environment: str | None = None,
     seconds: float | None = None,
-) -> Summary:
+) -> TakeSummary:
     """Records a new session until a sensor, `seconds`, Ctrl-C or the disk ends it.
 
     Raises `InputError`, and leaves no session, if a check before the start fails.
@@ -90,10 +89,10 @@ def record(
         health = Health(rig.streams)
         try:
             lock.enter_context(exclusively(path))
-            store = Store(rig, session)
-            rig.start(store, health)
+            writer = TakeWriter(rig, session)
+            rig.start(writer, health)
             began_s = host_s()
-            _check(rig, health, store, seconds or 60 * section.planned_minutes)
+            _check_before_start(rig, health, writer, seconds or 60 * section.planned_minutes)
         except BaseException:
             rig.stop()
             with suppress(OSError):
@@ -103,19 +102,21 @@ def record(
             raise
         with _ending_on_signals(rig):
             try:
-                _attend(Display(health, store, began_s), began_s + (seconds or inf), ends_by_itself)
+                _show_until_ended(
+                    Display(health, writer, began_s), began_s + (seconds or inf), ends_by_itself
+                )
             finally:
                 ended_s = host_s()
                 with suppress(OSError):  # from a terminal that has hung up
                     rig.stop()
-                found = _problems(rig, health, store, ended_s, ended_s - began_s)
+                found = _problems(rig, health, writer, ended_s, ended_s - began_s)
                 session.manifest.problems += found
-                store.close("finished")
+                writer.close("finished")
     problems = list(session.manifest.problems)
-    if store.failure:
-        problems.insert(0, f"Recording stopped because {store.failure}. What came before is kept.")
+    if writer.failure:
+        problems.insert(0, f"Recording stopped because {writer.failure}. What came before is kept.")
     take_s, remarks = ended_s - began_s, _remarks(health, ended_s, ended_s - began_s)
-    return Summary(path, take_s, tally(health.marks), problems, remarks, bool(store.failure))
+    return TakeSummary(path, take_s, tally(health.marks), problems, remarks, bool(writer.failure))
 
 
 def refuse_mixing(folder: Path, simulated: bool) -> None:
@@ -141,7 +142,7 @@ def _next_session(study: StudySection, participant: str) -> Path:
     return study.sessions / f"{name}-{max(numbers, default=0) + 1:02}"
 
 
-def _check(rig: Rig, health: Health, store: Store, planned_s: float) -> None:
+def _check_before_start(rig: Rig, health: Health, writer: TakeWriter, planned_s: float) -> None:
     deadline_s = time.monotonic() + rig.section.start_timeout_s
     while health.awaited and not rig.wait(TICK_S):
         if time.monotonic() > deadline_s:
@@ -151,14 +152,14 @@ def _check(rig: Rig, health: Health, store: Store, planned_s: float) -> None:
                 "and its cable or network.",
                 *dict.fromkeys(health.reports),
             )
-    before_bytes, before_s = store.size_bytes, time.monotonic()
+    before_bytes, before_s = writer.size_bytes, time.monotonic()
     if rig.wait(FORECAST_S):
         return
-    bytes_per_s = (store.size_bytes - before_bytes) / (time.monotonic() - before_s)
-    room_bytes = max(0, store.room_bytes)
+    bytes_per_s = (writer.size_bytes - before_bytes) / (time.monotonic() - before_s)
+    room_bytes = max(0, writer.room_bytes)
     forecast = (
         f"This rig writes {bytes_per_s * 60 / 1e9:.2f} GB a minute, and "
-        f"{store.session.path.parent} has {room_bytes / 1e9:.1f} GB to spare"
+        f"{writer.session.path.parent} has {room_bytes / 1e9:.1f} GB to spare"
     )
     if room_bytes <= bytes_per_s * planned_s:
         raise InputError(
@@ -168,18 +169,18 @@ def _check(rig: Rig, health: Health, store: Store, planned_s: float) -> None:
     say(f"Every sensor delivers. {forecast}.")
 
 
-def _attend(display: Display, deadline_s: float, ends_by_itself: bool) -> None:
-    rig, store = display.store.rig, display.store
+def _show_until_ended(display: Display, deadline_s: float, ends_by_itself: bool) -> None:
+    rig, writer = display.writer.rig, display.writer
     with ExitStack() as stack:
         closed = stack.enter_context(keyboard(rig.press)) if rig.wants_keys else None
-        say(f"Recording {store.session.path.name}. Ctrl-C ends it.")
+        say(f"Recording {writer.session.path.name}. Ctrl-C ends it.")
         for device in rig.devices.values():
             if keys := device.details.get("keys"):
                 say(keys)
         stack.enter_context(display)
         while not rig.wait(TICK_S) and host_s() < deadline_s:
-            store.check_room()
-            if not store.failure:
+            writer.check_room()
+            if not writer.failure:
                 display.update()
             if closed and closed.is_set() and not ends_by_itself:
                 say("Standard input has ended, so no more keys can come.")
@@ -187,8 +188,10 @@ def _attend(display: Display, deadline_s: float, ends_by_itself: bool) -> None:
         display.echo()
 
 
-def _problems(rig: Rig, health: Health, store: Store, ended_s: float, take_s: float) -> list[str]:
-    found = list(store.complaints)
+def _problems(
+    rig: Rig, health: Health, writer: TakeWriter, ended_s: float, take_s: float
+) -> list[str]:
+    found = list(writer.complaints)
     for stream in health.streams.values():
         found += stream.problems(ended_s, take_s) if stream.info.required else []
     for sensor in rig.sensors:

@@ -11,7 +11,7 @@ from deixis.kit.progress import track, warn
 from deixis.recorder.process import SensorProcess
 from deixis.recorder.recording import refuse_mixing
 from deixis.recorder.rig import Rig
-from deixis.recorder.store import Store
+from deixis.recorder.take_writer import TakeWriter
 from deixis.sessions.manifest import read_manifest
 from deixis.sessions.writer import SessionWriter
 from deixis.spec.loader import Spec
@@ -60,17 +60,19 @@ def record_simulated(spec: Spec) -> list[Path]:
 
 def _record(rig: Rig, path: Path, participant: str) -> None:
     with whole(path) as draft, rig:
-        store = Store(rig, SessionWriter.create(draft, participant, id=path.name, simulated=True))
+        writer = TakeWriter(
+            rig, SessionWriter.create(draft, participant, id=path.name, simulated=True)
+        )
         try:
-            rig.start(store)
+            rig.start(writer)
             while not rig.wait(0.5):
-                store.check_room()
+                writer.check_room()
         finally:
             rig.stop()
-            store.close("finished")
+            writer.close("finished")
         rig.raise_failures()
-        if store.failure or store.complaints:
-            raise OSError(f"{path} was not recorded: {store.failure or store.complaints[0]}")
+        if writer.failure or writer.complaints:
+            raise OSError(f"{path} was not recorded: {writer.failure or writer.complaints[0]}")
 
 
 def _warn_if_outdated(path: Path, section: RecordSection) -> None:

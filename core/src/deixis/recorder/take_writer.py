@@ -11,7 +11,7 @@ from deixis.sessions.writer import SessionWriter
 MAX_COMPLAINTS = 10
 
 
-class Store:
+class TakeWriter:
     """When the disk fails it ends the take, so that the sensors still stop in good order."""
 
     def __init__(self, rig: Rig, session: SessionWriter) -> None:
