@@ -1,16 +1,23 @@
-"""A robot's ROS messages, made with rosbags' own type store, and bags of them."""
+"""A robot's ROS messages, made with rosbags' own type store, in bags and over DDS."""
 
 import json
+import os
+import time
 from functools import cache
+from threading import Event, Thread
 
 import numpy as np
 from PIL import Image
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from deixis_ros import NetworkOptions
+from deixis_ros.dds import Node
 from deixis_simulator.voice import spoken
 
 START_NS = 1_700_000_000 * 10**9
+DOMAIN = 1 + os.getpid() % 100
+"""Tests that run side by side must not hear each other. DDS uses 127.0.0.1 and no multicast."""
 BOWL_PX = (464, 307, 547, 365)
 """In the frames of shared/data/pointing/rgbd, where it is pointed at from frame 28 on."""
 DEFINITIONS = {
@@ -116,6 +123,40 @@ def write_bag(path, published, form="mcap", compression=None):
                 connections[topic] = writer.add_connection(topic, name, typestore=store)
             writer.write(connections[topic], received_ns, serialize(message, name))
     return path
+
+
+class Robot(Thread):
+    """Publishes over real DDS. `script(start_ns)` gives each second's (topic, when, message)."""
+
+    def __init__(self, script):
+        super().__init__()
+        self.script, self.node = script, Node(NetworkOptions(domain=DOMAIN))
+        self.muted, self._done, self._publications = set(), Event(), {}
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self._done.set()
+        self.join()
+        self.node.close()
+
+    def run(self):
+        start_ns = time.time_ns()
+        while True:
+            for topic, due_ns, message in sorted(self.script(start_ns), key=lambda each: each[1]):
+                if self._done.wait(max(due_ns - time.time_ns(), 0) / 1e9):
+                    return
+                latched = topic.endswith(("_static", "audio_info"))
+                if topic not in self._publications:
+                    advertised = self.node.advertise(topic, message.__msgtype__, 50, latched)
+                    self._publications[topic] = advertised
+                elif latched:
+                    continue
+                if topic not in self.muted:
+                    self._publications[topic].publish(message)
+            start_ns += 10**9
 
 
 class Pointing:

@@ -1,8 +1,8 @@
-"""ROS with no ROS installed: bags of ROS 1 and ROS 2."""
+"""ROS with no ROS installed: bags of ROS 1 and ROS 2, and ROS 2's topics over DDS."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from deixis import Component, Options, hookimpl
 
@@ -11,6 +11,7 @@ CONTRACT_VERSION = 1
 TopicName = Annotated[
     str, StringConstraints(pattern=r"^[\w/]+$"), AfterValidator(lambda name: f"/{name.strip('/')}")
 ]
+Address = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9 ._-]*$")]
 
 
 class TopicOptions(Options):
@@ -21,6 +22,36 @@ class TopicOptions(Options):
     """The sample rate of uncompressed 16-bit audio that has no `audio_info` topic."""
     audio_channels: int = Field(1, ge=1, le=255)
     """The number of channels that goes with `audio_rate_hz`."""
+
+
+class NetworkOptions(Options):
+    domain: int | None = Field(None, ge=0, le=232)
+    """The ROS domain. By default ROS_DOMAIN_ID, or else 0."""
+    network: Address | None = None
+    """The name or address of the interface that leads to the robot, such as `eth0`. Without it,
+    Deixis talks only to programs on this computer."""
+    peers: list[Address] = Field(default_factory=list)
+    """The robot's addresses, for a network that has no multicast."""
+
+    @model_validator(mode="after")
+    def _peers_need_a_network(self) -> Self:
+        if self.peers and not self.network:
+            raise ValueError("peers needs a network: name the interface that leads to them")
+        return self
+
+
+class SensorOptions(TopicOptions, NetworkOptions):
+    reliable: bool = False
+    """Whether lost messages are sent again, which their publishers must offer. By default, topics
+    are read with ROS's sensor-data QoS."""
+    timeout_s: float = Field(4, gt=0)
+    """How long to wait for publishers, and then for their first messages."""
+
+
+@hookimpl
+def deixis_sensors() -> list[Component]:
+    summary = "A robot's ROS 2 topics: images, depth, camera info, audio, IMU and tf."
+    return [Component("ros2", "deixis_ros.sensor:Ros2Sensor", SensorOptions, summary=summary)]
 
 
 @hookimpl

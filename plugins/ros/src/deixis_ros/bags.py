@@ -33,6 +33,8 @@ DECOMPRESSORS: dict[str, Callable[[], Any]] = {
 }
 FOOTER, SCHEMA, CHANNEL, MESSAGE, CHUNK = 2, 3, 4, 5, 6
 """The codes of MCAP's records."""
+READ_WHAT_IS_THERE = "PRAGMA writable_schema = ON"
+"""Without it, SQLite refuses a file that is shorter than its header says."""
 
 
 class Record(NamedTuple):
@@ -40,7 +42,8 @@ class Record(NamedTuple):
     type: str
     received_ns: int
     raw: bytes
-    ros1: bool = False
+    ros1: Header | None = None
+    """In a ROS 1 bag, what its publisher said of the topic."""
 
 
 class CutOff(Exception):
@@ -79,6 +82,10 @@ def unpacked(file: Path, temporary: Path) -> Path:
     return file
 
 
+def connect(file: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)
+
+
 def records(file: Path) -> Iterator[Record]:
     """In the order they were written. Raises `CutOff` after the last that can be read."""
     try:
@@ -99,7 +106,7 @@ def records(file: Path) -> Iterator[Record]:
 
 
 def _ros1(
-    source: IO[bytes], topics: dict[int, tuple[str, str]], nested: bool = False
+    source: IO[bytes], topics: dict[int, tuple[str, str, Header]], nested: bool = False
 ) -> Iterator[Record]:
     index_at, end = 0, _size(source)
     while source.tell() < end:
@@ -113,10 +120,12 @@ def _ros1(
             continue
         data = _sized(source, end)
         if kind == RecordType.MSGDATA:
-            yield Record(*topics[header.get_uint32("conn")], header.get_time("time"), data, True)
+            topic, type_name, fields = topics[header.get_uint32("conn")]
+            yield Record(topic, type_name, header.get_time("time"), data, fields)
         elif kind == RecordType.CONNECTION:
-            type_name = _fields(data).get_string("type").replace("/", "/msg/")
-            topics[header.get_uint32("conn")] = _absolute(header.get_string("topic")), type_name
+            topic, fields = _absolute(header.get_string("topic")), _fields(data)
+            type_name = fields.get_string("type").replace("/", "/msg/")
+            topics[header.get_uint32("conn")] = topic, type_name, fields
         elif kind == RecordType.BAGHEADER:
             index_at = header.get_uint64("index_pos")
     if not nested and not 0 < index_at <= end:
@@ -155,9 +164,8 @@ def _mcap(
 
 
 def _sqlite(file: Path) -> Iterator[Record]:
-    with closing(sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)) as database:
-        # Without this, SQLite refuses a file that is shorter than its header says.
-        database.execute("PRAGMA writable_schema = ON")
+    with closing(connect(file)) as database:
+        database.execute(READ_WHAT_IS_THERE)
         listed = database.execute("SELECT id, name, type FROM topics")
         topics = {key: (_absolute(name), type_name) for key, name, type_name in listed}
         rows = database.execute("SELECT topic_id, timestamp, data FROM messages ORDER BY id")

@@ -12,13 +12,12 @@ from deixis.contracts.sensor import Device
 from deixis.kit import suggest, track
 from deixis_ros import TopicOptions, bags
 from deixis_ros.messages import READABLE, STREAMED, TRANSFORMS, Unreadable, decode
+from deixis_ros.repair import is_realsense_recording
 from deixis_ros.streams import Streams
 from deixis_ros.survey import Survey
 
 NAME = "robot"
 LOGS = ("/rosout", "/rosout_agg", "/parameter_events", "/clock", "/events/write_split")
-REALSENSE_SIGN = b"/file_version"
-"""The first topic of what the RealSense SDK records, which has its own importer."""
 LISTED = 20
 
 
@@ -30,8 +29,9 @@ class BagImporter(Importer):
 
     def recognises(self, path: Path) -> bool:
         files = [file for file in bags.bag_files(path) if file.is_file()]
-        if not files or REALSENSE_SIGN in (head := bags.head(files[0])):
+        if not files or is_realsense_recording(files[0]):
             return False
+        head = bags.head(files[0])
         return head.startswith((bags.ROS1, bags.MCAP)) or bool(bags.PART.search(files[0].name))
 
     def read(self, path: Path, session: Session) -> Iterator[Imported]:
@@ -72,7 +72,7 @@ class _Bag:
         for topic, type_name, received_ns, raw, ros1 in track(self._records(), "Finding topics"):
             if self.types.setdefault(topic, type_name) in READABLE and self.survey.wants(topic):
                 try:
-                    message = decode(raw, self.types[topic], ros1)
+                    message = decode(raw, self.types[topic], bool(ros1))
                 except Unreadable as error:
                     self.unreadable[topic] = f"{topic} {error}."
                 else:
@@ -98,10 +98,10 @@ class _Bag:
             try:
                 if topic in streams.infos:
                     yield from streams.items(
-                        topic, decode(raw, self.types[topic], ros1), received_ns
+                        topic, decode(raw, self.types[topic], bool(ros1)), received_ns
                     )
                 elif self.types[topic] in TRANSFORMS and topic in self.survey.topics:
-                    message = decode(raw, self.types[topic], ros1)
+                    message = decode(raw, self.types[topic], bool(ros1))
                     time_ns = streams.time_ns(topic, message, received_ns)
                     yield streams.transform_item(topic, message, time_ns)
             except Unreadable as error:
