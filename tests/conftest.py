@@ -69,6 +69,15 @@ def _own_cache(monkeypatch):
     monkeypatch.delenv("DEIXIS_CACHE", raising=False)
 
 
+@pytest.fixture
+def bench(tmp_path, monkeypatch):
+    """A small spec to run, on generated pictures."""
+    from tests.fakes.bench import Bench
+
+    monkeypatch.setenv("COUNTING_LOG", str(tmp_path / "log"))
+    return Bench(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def tiny_backbone(tmp_path_factory):
     """The `model.backbone` of a spec, with tiny random ViT and BERT checkpoints."""

@@ -13,9 +13,8 @@ import typer
 
 import deixis
 from deixis.contracts.dataset import Sources
+from deixis.learn.supply import Supply
 from deixis.runner.data import load_data
-from deixis.runner.fitting import supply_of
-from deixis.runner.job import Job
 from deixis.spec import load_spec
 from tests.fakes.pictures import write_pictures
 
@@ -35,8 +34,8 @@ def write_table(folder, count):
 
 def every_step_s(spec):
     sections, cache = spec.sections, spec.cache
-    data = load_data(sections.data, Sources(cache))
-    collate = supply_of(Job.of(spec.cells[0], data, cache)).collator()
+    [data] = load_data(sections.data, sections.task.build(), Sources(cache))
+    collate = Supply.of(sections.model.options, sections.features, cache).collator()
     collate(data.train[:2])  # loads the backbone
     timed = data.train[:64]
     started_s = time.perf_counter()

@@ -10,13 +10,12 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-from deixis.learn import Predictor
+from deixis.inference import LoadedModel
 from deixis.live import listener
 from deixis.live.loop import answer_live
 from deixis.live.replay import replay
 from deixis.plugins import Registry
-from deixis.spec import ModelSection
-from deixis.spec.model import FeaturesSection
+from deixis.spec import load_spec
 from tests.fakes.simulated import record_session, synchronizer
 
 ROWS = [
@@ -41,8 +40,7 @@ def main():
     parser.add_argument("--size-px", type=int, default=768, help="what OWL-ViT sees")
     given = parser.parse_args()
     model = {"backbone": {"use": "owlvit", "size_px": given.size_px}, "head": "select"}
-    section = ModelSection.model_validate(model, context={"folder": Path(), "registry": Registry()})
-    predictor = Predictor.untrained(section, FeaturesSection())
+    predictor = LoadedModel(load_spec({"model": model}).sections)
     streams = ["exo.color", "exo.depth", "exo.skeleton", "mic.audio"]
     with tempfile.TemporaryDirectory() as folder:
         session, _ = record_session(Path(folder), interactions=given.utterances, streams=streams)

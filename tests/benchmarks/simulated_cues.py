@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import deixis
-from deixis.report.intervals import estimate
+from deixis.runner.intervals import estimate
 
 SEEDS = [1, 2, 3]
 ROWS = {

@@ -43,7 +43,7 @@ def test_a_spec_has_the_papers_cells_and_settings(cli, name):
             0.01,
             2,
         )
-        found[cell.sections.model.backbone.name, train.lr, train.batch_size, train.t_0] += 1
+        found[cell.sections.model.options.backbone.name, train.lr, train.batch_size, train.t_0] += 1
     assert found == {
         (backbone, lr, batch_size, t_0): variants
         for backbone, (lr, batch_size, variants) in backbones.items()

@@ -9,7 +9,7 @@ from deixis.plugins.hooks import hookimpl
 from deixis.plugins.options import Checkpoint, Options, SpecPath
 
 if TYPE_CHECKING:
-    from deixis.learn.predictor import load
+    from deixis.inference.model import load
     from deixis.recorder.importing import import_paths
     from deixis.runner.stages import run
     from deixis.sessions.reader import Session
@@ -33,7 +33,7 @@ __all__ = [
 _LAZY = {
     "Session": "deixis.sessions.reader",
     "import_paths": "deixis.recorder.importing",
-    "load": "deixis.learn.predictor",
+    "load": "deixis.inference.model",
     "run": "deixis.runner.stages",
 }
 

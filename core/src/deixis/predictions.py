@@ -1,14 +1,11 @@
-"""What a model answers, and how an answer is scored."""
+"""What a model answers."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-from deixis.samples import Box, Sample
+from deixis.samples import Box
 
 __all__ = ["Alternative", "Prediction", "Scores", "mean_percent"]
-
-
-IOU_THRESHOLDS = {"iou25": 0.25, "iou50": 0.5, "iou75": 0.75}
 
 
 @dataclass(frozen=True)
@@ -16,6 +13,7 @@ class Alternative:
     score: float
     box: Box | None = None
     choice: int | None = None
+    value: Any = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +22,8 @@ class Prediction:
     """In pixels of the original image."""
     choice: int | None = None
     """The index of the chosen option."""
+    value: Any = None
+    """The answer as JSON data, for a task whose answers are neither boxes nor choices."""
     score: float | None = None
     """The probability that this answer is right; None from a head that can't tell."""
     alternatives: tuple[Alternative, ...] = ()
@@ -34,6 +34,9 @@ class Prediction:
     """Where the object is in the camera's frame, if there was depth."""
     notes: tuple[str, ...] = ()
     """What the model had to go without, such as a cue that was unusable."""
+
+    def noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
 
     def to_json(self) -> dict[str, Any]:
         fields = {key: value for key, value in asdict(self).items() if value not in (None, ())}
@@ -51,9 +54,10 @@ class Prediction:
         return cls(
             box=box(fields),
             choice=fields.get("choice"),
+            value=fields.get("value"),
             score=fields["score"],
             alternatives=tuple(
-                Alternative(each["score"], box(each), each.get("choice"))
+                Alternative(each["score"], box(each), each.get("choice"), each.get("value"))
                 for each in fields["alternatives"]
             ),
             presence=fields.get("presence"),
@@ -63,20 +67,11 @@ class Prediction:
 
 
 Scores = dict[str, float]
-"""One sample's value of each metric, from 0 to 1. Empty where the answer isn't known."""
-
-
-def standard_scores(prediction: Prediction, sample: Sample) -> Scores:
-    if sample.answer is not None:
-        return {"accuracy": float(prediction.choice == sample.answer)}
-    if sample.box is None:
-        return {}
-    iou = sample.box.iou(prediction.box) if prediction.box else 0.0
-    return {name: float(iou >= threshold) for name, threshold in IOU_THRESHOLDS.items()}
+"""One sample's scores, by name. Empty where the answer isn't known."""
 
 
 def mean_percent(scores: list[Scores]) -> dict[str, float]:
-    """Each metric over the samples that have it."""
+    """Each score from 0 to 1 as a percentage, over the samples that have it."""
     names = dict.fromkeys(name for each in scores for name in each)
     columns = {name: [each[name] for each in scores if name in each] for name in names}
     return {name: 100 * sum(values) / len(values) for name, values in columns.items()}

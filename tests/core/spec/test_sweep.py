@@ -26,7 +26,9 @@ def test_keys_can_vary_together_and_cells_be_left_out():
         "model.residual": ["none", {"use": "mures", "heads": 4}],
         "exclude": [{"train.epochs": 2, "model.residual": "mures"}],
     }
-    found = [(c.sections.train.options.lr, c.sections.model.residual.name) for c in cells(sweep)]
+    found = [
+        (c.sections.train.options.lr, c.sections.model.options.residual.name) for c in cells(sweep)
+    ]
     assert found == [(0.1, "none"), (0.1, "mures"), (0.2, "none")]
 
 
@@ -37,7 +39,9 @@ def test_setting_a_swept_key_fixes_it():
 
 def test_a_setting_inside_a_swept_component_holds_in_every_cell():
     found = cells({"model.residual": ["mures", "vanilla"]}, {"model.residual.modalities": "vision"})
-    assert [cell.sections.model.residual.options.modalities for cell in found] == [("vision",)] * 2
+    assert [cell.sections.model.options.residual.options.modalities for cell in found] == [
+        ("vision",)
+    ] * 2
 
 
 def test_a_sweep_can_be_added_as_a_setting():

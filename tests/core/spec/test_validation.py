@@ -89,7 +89,9 @@ def test_a_path_set_on_the_command_line_starts_at_the_working_directory(
 
 def test_setting_an_option_keeps_the_component(spec):
     path = spec(DATA + "model: {residual: vanilla}")
-    residual = load_spec(path, {"model.residual.modalities": "vision"}).sections.model.residual
+    residual = load_spec(
+        path, {"model.residual.modalities": "vision"}
+    ).sections.model.options.residual
     assert residual.as_written() == {"use": "vanilla", "modalities": ["vision"]}
 
 

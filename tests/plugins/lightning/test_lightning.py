@@ -11,7 +11,7 @@ import deixis
 from deixis import InputError
 from deixis.kit import read_json
 from deixis.kit.files import read_jsonl
-from deixis.learn import Batch, Course, Model
+from deixis.learn import Batch, Model, TrainingPlan
 from deixis.samples import Box, Sample
 from deixis.spec import load_spec
 from deixis.testing.head import PICTURE
@@ -47,8 +47,8 @@ def test_the_contract_holds(tmp_path):
         return Batch(some, {modality: each[rows] for modality, each in features.items()})
 
     torch.manual_seed(0)
-    course = Course("test", samples, samples[:4], collate, tmp_path, tmp_path / "logs")
-    check_trainer(sections.train.build(), Model(sections.model, WIDTHS), course)
+    plan = TrainingPlan("test", samples, samples[:4], collate, tmp_path, tmp_path / "logs")
+    check_trainer(sections.train.build(), Model(sections.model, WIDTHS), plan)
 
 
 def test_mixed_precision_trains_and_tensorboard_gets_the_curve(spec):

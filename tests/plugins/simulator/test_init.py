@@ -17,7 +17,7 @@ def test_it_writes_a_study_of_96_images_with_consenting_people_two_or_more_a_spl
     assert splits == {"train": 4, "val": 2, "test": 2}
     assert all(map(participants.may_release, record.participants))
     assert {each.answers["simulated"] for each in participants.listed.values()} == {"yes"}
-    models = [cell.sections.model for cell in spec.cells]
+    models = [cell.sections.model.options for cell in spec.cells]
     assert [(model.backbone.name, model.head.name) for model in models] == [
         ("dual-encoder", "box"),
         ("owlvit", "select"),

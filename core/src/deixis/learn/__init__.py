@@ -1,5 +1,6 @@
 """The tensor contracts and the assembled model: the only part of the core that imports torch."""
 
+from deixis.contracts.predictor import Curve
 from deixis.learn.backbone import (
     MATCHES,
     Backbone,
@@ -9,11 +10,10 @@ from deixis.learn.backbone import (
 )
 from deixis.learn.head import Head
 from deixis.learn.model import Model
-from deixis.learn.predictor import Predictor
 from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
 from deixis.learn.residual import Residual
 from deixis.learn.tensors import MODALITIES, Batch, Candidates, Features, Modality, Widths
-from deixis.learn.trainer import Course, Curve, Trainer
+from deixis.learn.trainer import Course, Trainer, TrainingPlan
 
 __all__ = [
     "MATCHES",
@@ -28,11 +28,11 @@ __all__ = [
     "JointBackbone",
     "Modality",
     "Model",
-    "Predictor",
     "ProposingBackbone",
     "Residual",
     "SeparableBackbone",
     "Trainer",
+    "TrainingPlan",
     "Widths",
     "load_model",
     "load_preprocessor",

@@ -2,20 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from torch import Tensor, nn
 
+from deixis.contracts.task import Task
 from deixis.learn.tensors import MODALITIES, Batch, Modality
-from deixis.predictions import Prediction, Scores, standard_scores
+from deixis.plugins.registry import Registry
+from deixis.predictions import Prediction, Scores
 from deixis.samples import Sample
 
 
 class Head(nn.Module, ABC):
-    """Built as `Head(options, widths)`. Its component `needs` `"boxes"` or `"choices"`."""
+    """Built as `Head(options, widths)`. Its component `needs` its task, such as `"boxes"`."""
 
     reads_tokens: Collection[Modality] = MODALITIES
     """Narrow this, and training skips loading the other tokens."""
+    task: Task | None = None
+    """Set when the model is assembled."""
 
     @abstractmethod
     def forward(self, fused: Tensor, batch: Batch) -> Any:
@@ -33,16 +38,24 @@ class Head(nn.Module, ABC):
         """One prediction for each sample."""
 
     def score(self, prediction: Prediction, sample: Sample) -> Scores:
-        """The metrics, higher being better. Their mean on val picks the checkpoint."""
-        return standard_scores(prediction, sample)
+        """Scores from 0 to 1, by default the task's. Their mean on val picks the checkpoint."""
+        task = self.task or _installed_task("choices" if sample.choices else "boxes")
+        return {} if task.target(sample) is None else task.score(prediction, sample)
 
     @classmethod
-    def lessons(cls, options: Any, samples: Sequence[Sample]) -> Sequence[Sample]:
+    def training_samples(cls, options: Any, samples: Sequence[Sample]) -> Sequence[Sample]:
         """The samples to learn from, given those of train or of val: a chance to add some."""
-        return samples
+        lessons = getattr(cls, "lessons", None)  # this method's other name in contract version 1
+        return lessons(options, samples) if lessons else samples
 
     def start_from(self, train: Sequence[Sample]) -> None:
         """Called once before training, to set first weights from the data."""
 
     def calibrate(self, val: Iterable[tuple[Any, Batch]]) -> None:
         """Called once after training with the outputs on val, to fit the scores."""
+
+
+@cache
+def _installed_task(name: str) -> Task:
+    task: Task = Registry().part("task", name).build()
+    return task

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from deixis.contracts.task import Task
 from deixis.learn.head import Head
 from deixis.learn.residual import Residual
 from deixis.learn.tensors import MODALITIES, Batch, Modality, Widths
@@ -14,12 +15,13 @@ from deixis.spec.model import ModelSection
 
 
 class Model(nn.Module):
-    def __init__(self, section: ModelSection, widths: Widths) -> None:
+    def __init__(self, section: ModelSection, widths: Widths, task: Task | None = None) -> None:
         super().__init__()
         self.widths = dict(widths)
         self.projections = nn.ModuleDict({m: nn.Linear(widths[m], widths[m]) for m in MODALITIES})
         # The head comes first, so that with one seed every residual gets the same head.
         self.head: Head = section.head.build(widths)
+        self.head.task = task
         self.residual: Residual = section.residual.build(widths)
 
     @property

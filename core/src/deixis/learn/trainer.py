@@ -5,16 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from deixis.contracts.predictor import Curve
 from deixis.learn.model import Model
 from deixis.learn.tensors import Batch
 from deixis.samples import Sample
 
-Curve = list[dict[str, float]]
-"""For each epoch: `train_loss`, `val_loss`, and `val_score`, the mean of the metrics in percent."""
-
 
 @dataclass(frozen=True)
-class Course:
+class TrainingPlan:
     """What a model is trained on, and where the trainer may write."""
 
     name: str
@@ -26,9 +24,13 @@ class Course:
     logs: Path
 
 
+Course = TrainingPlan
+"""Its other name in contract version 1."""
+
+
 class Trainer(ABC):
     """Built from its options, which extend `deixis.spec.train.TrainOptions`."""
 
     @abstractmethod
-    def fit(self, model: Model, course: Course) -> Curve:
+    def fit(self, model: Model, plan: TrainingPlan) -> Curve:
         """Trains on from the last finished epoch, and leaves the best weights by val in `model`."""

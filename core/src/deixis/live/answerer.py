@@ -14,8 +14,7 @@ from deixis.geometry import Camera
 from deixis.live.listener import Look, Question
 
 if TYPE_CHECKING:
-    from deixis.learn.encoder import Sight
-    from deixis.learn.predictor import Predictor
+    from deixis.inference.model import LoadedModel, Sight
 
 Answer = dict[str, Any]
 NO_ANSWER: Answer = {**dict.fromkeys(("box", "point_mm", "score", "presence")), "alternatives": []}
@@ -23,7 +22,7 @@ NO_ANSWER: Answer = {**dict.fromkeys(("box", "point_mm", "score", "presence")), 
 
 @dataclass
 class Answerer:
-    predictor: "Predictor"
+    predictor: "LoadedModel"
     transcriber: Transcriber
     cues: Collection[str]
     camera: Camera | None

@@ -13,12 +13,12 @@ from deixis.live.listener import Listener, Look, Question
 from deixis.sessions.items import host_ns
 
 if TYPE_CHECKING:
-    from deixis.learn.predictor import Predictor
+    from deixis.inference.model import LoadedModel
 
 
 def answer_live(
     feed: Feed,
-    predictor: "Predictor",
+    predictor: "LoadedModel",
     transcriber: Transcriber,
     tell: Callable[[Answer], object],
     *,

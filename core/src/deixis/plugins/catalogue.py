@@ -24,6 +24,9 @@ PLUGIN_OF = {
     "dataset": dict.fromkeys(
         ("sessions", "table", "refcoco", "yourefit", "scienceqa", "aokvqa"), "datasets"
     ),
+    "task": dict.fromkeys(("boxes", "choices"), "tasks"),
+    "metric": dict.fromkeys(("iou25", "iou50", "iou75", "centre", "accuracy"), "tasks"),
+    "reporter": dict.fromkeys(("html", "csv", "latex"), "report"),
     "backbone": {
         name: name for name in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")
     },

@@ -1,6 +1,6 @@
 """A component together with the options that a spec gave it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,8 @@ class Part:
     options: Options
     code: str
     """The digest of the component's code when the spec was read."""
+    common: dict[str, Any] = field(default_factory=dict, hash=False)
+    """The values given beside its own options that Deixis acts on, such as `data.folds`."""
 
     @property
     def component(self) -> Component:
@@ -54,7 +56,8 @@ class Part:
 
     def as_written(self) -> dict[str, Any]:
         """The part as a spec would give it, with every default filled in."""
-        return {"use": self.name, **self.options.model_dump(mode="json", by_alias=True)}
+        options = self.options.model_dump(mode="json", by_alias=True)
+        return {"use": self.name, **options, **self.common}
 
     def fingerprint(self, cache: Cache) -> str:
         """Changes with the options, the files they name, the weights and the plugin's code."""

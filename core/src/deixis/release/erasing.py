@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from deixis.contracts.reporter import Eraser, reports_in
 from deixis.kit.files import read_json, whole
 from deixis.kit.tables import read_table
-from deixis.report.files import REPORT, without_participant
+from deixis.plugins.registry import Registry
 from deixis.study.participants import ID_COLUMNS
 
 Edit = Callable[[bytes], bytes]
@@ -39,7 +40,9 @@ class Erasure:
         self.path.unlink(missing_ok=True)
 
 
-def in_output(folder: Path, participant: str, sessions: Collection[str]) -> Iterator[Erasure]:
+def in_output(
+    folder: Path, participant: str, sessions: Collection[str], registry: Registry
+) -> Iterator[Erasure]:
     """What a run wrote about them. `sessions` are the ids of those known to be theirs."""
     interactions, rows = folder / "interactions.jsonl", partial(_without_rows, participant)
     theirs = {*sessions}
@@ -51,8 +54,12 @@ def in_output(folder: Path, participant: str, sessions: Collection[str]) -> Iter
     edits: list[tuple[Path, str, Edit]] = [
         (interactions, "their interactions", rows),
         *((file, "their predictions", rows) for file in sorted(folder.glob("predictions/*.jsonl"))),
-        (folder / REPORT, "their pictures", partial(_without_figures, participant)),
     ]
+    for file, erase in reports_in(folder, registry).items():
+        if erase(file.read_bytes(), participant, None) is None:
+            yield Erasure(file, "a report that may show them")
+        else:
+            edits.append((file, "their pictures", partial(_erased, erase, participant)))
     for file, what, edit in edits:
         if file.exists() and edit(content := file.read_bytes()) != content:
             yield Erasure(file, what, edit)
@@ -102,5 +109,5 @@ def _without_keys(keys: Collection[str], content: bytes) -> bytes:
     return f"{json.dumps(kept, indent=2)}\n".encode()
 
 
-def _without_figures(participant: str, content: bytes) -> bytes:
-    return without_participant(content.decode(), participant).encode()
+def _erased(erase: Eraser, participant: str, content: bytes) -> bytes:
+    return erase(content, participant, None) or b""

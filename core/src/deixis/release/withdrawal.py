@@ -45,7 +45,9 @@ def plan_withdrawal(spec: Spec, participant: str) -> Withdrawal:
     labels, exports = label_files(study.labels, participant), exports_of(cache, participant)
     ids = {each.id for each in sessions.values()} | {file.stem for file in labels}
 
-    erasures = [each for out in outputs for each in erasing.in_output(out, participant, ids)]
+    erasures = [
+        each for out in outputs for each in erasing.in_output(out, participant, ids, spec.registry)
+    ]
     erasures += [Erasure(file, "their labels") for file in labels]
     erasures += [Erasure(path, "their session") for path in sessions]
     if exports and (embedded := cache.owned_by(None) / "embedded").exists():

@@ -6,21 +6,24 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from deixis.contracts.dataset import Dataset, Sources
+from deixis.contracts.predictor import Splits
+from deixis.contracts.task import Task
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
 from deixis.plugins.part import Part
 from deixis.samples import SPLITS, Sample
-from deixis.samples.splits import leaks, with_splits
+from deixis.samples.splits import folds_of, leaks, with_splits
 
 
-@dataclass(frozen=True)
-class Data:
-    train: list[Sample]
-    val: list[Sample]
-    test: list[Sample]
-    remarks: list[str]
+@dataclass(frozen=True, repr=False)
+class Data(Splits):
+    """The samples in their splits: the dataset's own, or those of one fold."""
+
+    remarks: Sequence[str] = ()
     """What a reader of the results should know."""
+    fold: int | None = None
+    """Counted from 1."""
 
     @cached_property
     def training_digest(self) -> str:
@@ -34,6 +37,9 @@ class Data:
             piles.setdefault(sample.participant, []).append(sample)
         return {who: (content_digest(pile), pile) for who, pile in piles.items()}
 
+    def __repr__(self) -> str:
+        return f"<Data {len(self.train)} train, {len(self.val)} val, {len(self.test)} test>"
+
 
 def content_digest(samples: Sequence[Sample]) -> str:
     """Of all that a model sees or is scored against, and of no id or path."""
@@ -41,46 +47,71 @@ def content_digest(samples: Sequence[Sample]) -> str:
         [
             (
                 [picture and picture.digest for picture in (s.image, *s.context)],
-                (s.text, s.box, s.choices, s.answer, repr(s.cues), s.perspective),
+                (s.text, s.box, s.choices, s.answer, s.target, repr(s.cues), s.perspective),
             )
             for s in samples
         ]
     )
 
 
-def load_data(part: Part, sources: Sources) -> Data:
+def load_data(part: Part, task: Task, sources: Sources) -> list[Data]:
+    """One for each of `data.folds`, or else the dataset's own splits alone."""
     dataset: Dataset = part.build()
     given = list(dataset.samples(sources))
     if repeated := [name for name, count in Counter(s.id for s in given).items() if count > 1]:
         raise InputError(*(f'{part.name}: two samples have the id "{name}".' for name in repeated))
     is_study = "sessions" in part.component.needs
-    # In a study, lending would move someone when the only val participant withdraws.
-    samples = with_splits(given, lend=not is_study)
-    remarks = []
-    if overlap := leaks(samples):
-        if not dataset.official_splits:
+    remarks = _remarks(given, sources if is_study else None, folds := part.common.get("folds"))
+    if folds:
+        divisions = [_answered(each, task) for each in folds_of(given, folds)]
+    else:
+        # In a study, lending would move someone when the only val participant withdraws.
+        divisions = [with_splits(given, lend=not is_study)]
+    if overlap := next(filter(None, map(leaks, divisions)), None):
+        if folds or not dataset.official_splits:
             advice = "Keep each in one split, or leave the splits out and Deixis makes them."
+            advice = "Folds need each image to be in one group." if folds else advice
             raise InputError(*(f"{part.name}: the same {each}." for each in overlap), advice)
         remarks += [f"The benchmark's own splits have the same {each}." for each in overlap]
-    if any(s.split is None and not (s.group or s.participant) for s in given):
+    loaded = []
+    for fold, samples in enumerate(divisions, 1):
+        usable = [s for s in samples if s.confirmed or s.split == "train"]
+        train, val, test = ([s for s in usable if s.split == split] for split in SPLITS)
+        if unanswered := [s.id for s in (*train, *val) if task.target(s) is None]:
+            raise InputError(
+                f"{part.name}: {len(unanswered)} train or val samples have no answer, such as "
+                f'"{unanswered[0]}". Only test samples may lack one.'
+            )
+        loaded.append(Data(train, val, test, remarks, fold if folds else None))
+    say(f"Samples: {describe_split(loaded)}")
+    for remark in remarks:
+        warn(remark)
+    return loaded
+
+
+def describe_split(folds: Sequence[Data]) -> str:
+    if (first := folds[0]).fold is None:
+        return f"{len(first.train)} train, {len(first.val)} val, {len(first.test)} test"
+    return f"{sum(len(each.test) for each in folds)}, each tested in one of {len(folds)} folds"
+
+
+def _answered(samples: list[Sample], task: Task) -> list[Sample]:
+    """A fold's samples, less those that it would train on and that have no answer."""
+    return [s for s in samples if s.split == "test" or task.target(s) is not None]
+
+
+def _remarks(given: list[Sample], sources: Sources | None, folds: object) -> list[str]:
+    remarks = []
+    if any((folds or s.split is None) and not (s.group or s.participant) for s in given):
         remarks.append(
             "The data names no group, so it was split by image. Pictures of one person or scene "
             "may then be in both train and test, and the scores too high. Give a `group`."
         )
-    if is_study and (study := sources.study):
+    if sources and (study := sources.study):
         if study.simulated:
             remarks.append("The sessions are simulated: the scores say nothing about real people.")
         if study.failures:
             remarks.append(
                 f"{len(study.failures)} sessions could not be prepared and are left out."
             )
-    train, val, test = ([s for s in samples if s.split == split] for split in SPLITS)
-    if unanswered := [s.id for s in (*train, *val) if s.box is None and s.answer is None]:
-        raise InputError(
-            f"{part.name}: {len(unanswered)} train or val samples have no answer, such as "
-            f'"{unanswered[0]}". Only test samples may lack one.'
-        )
-    say(f"Samples: {len(train)} train, {len(val)} val, {len(test)} test")
-    for remark in remarks:
-        warn(remark)
-    return Data(train, val, test, remarks)
+    return remarks

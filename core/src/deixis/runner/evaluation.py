@@ -6,15 +6,16 @@ from pathlib import Path
 
 from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
+from deixis.contracts.predictor import Splits
+from deixis.inference import folder
 from deixis.kit.errors import InputError
-from deixis.learn.folder import open_model
-from deixis.learn.supply import Supply
 from deixis.plugins.registry import Plugin
-from deixis.predictions import mean_percent
+from deixis.predictions import Prediction
 from deixis.prepare.sessions import prepare
 from deixis.runner.data import load_data
-from deixis.runner.fitting import answers
-from deixis.runner.job import features_key
+from deixis.runner.job import stored_answers
+from deixis.runner.scoring import Scorer
+from deixis.spec.fit import metric_misfit
 from deixis.spec.loader import Spec
 
 
@@ -22,6 +23,7 @@ from deixis.spec.loader import Spec
 class Evaluation:
     n: int
     metrics: dict[str, float]
+    units: dict[str, str]
     overlap: dict[str, int]
     """How many test `images`, and `samples` on them, the model saw in train or val."""
 
@@ -32,20 +34,30 @@ def evaluate(model: Path, spec: Spec, plugins: Iterable[Plugin] = ()) -> Evaluat
         raise InputError(f"{spec.name}: the spec has no `data` to test on.")
     if any(cell.sections.data != sections.data for cell in spec.cells):
         raise InputError(f"{spec.name}: the spec sweeps its data. Choose one with --set.")
-    saved = open_model(model, plugins=plugins)
-    head = saved.section.head.component
-    if unmet := {"boxes", "choices"} & set(head.needs) - set(sections.data.component.offers):
+    saved = folder.read_spec(model, plugins=plugins).sections
+    assert saved.task is not None
+    if unmet := set(saved.task.component.needs) - set(sections.data.component.offers):
         raise InputError(f"{model} needs {unmet.pop()}, which {sections.data.name} doesn't give.")
-    settings = sections.features.model_copy(update={"precision": saved.features.precision})
-    supply = Supply(saved.section, settings, cache, features_key(saved.section, settings, cache))
+    for metric in sections.metrics or ():
+        if problem := metric_misfit(metric.component, saved.task.name):
+            raise InputError(f"{spec.name}: {problem}")
+    scorer = Scorer(saved.task, sections.metrics, spec.registry)
+    # The arithmetic is the model's own, and the rest this machine's.
+    here = sections.features.model_dump(include={"cache", "batch_size", "device"})
+    saved = saved.model_copy(update={"features": saved.features.model_copy(update=here)})
+    predictor = folder.build_predictor(saved, cache, model)
     executor: Executor = sections.executor.build()
     with executor:
         study = prepare(spec, executor) if "sessions" in sections.data.component.needs else None
-        test = load_data(sections.data, Sources(cache, study)).test
-        if not test:
+        folds = load_data(sections.data, scorer.task, Sources(cache, study))
+        if not (test := [sample for fold in folds for sample in fold.test]):
             raise InputError(f"{spec.name}: the data has no test samples.")
-        supply.fill(test, executor)
-    scores = [answer["scores"] for answer in answers(saved.model, supply, test)]
-    seen = [s.image.digest for s in test if s.image and s.image.digest in saved.trained_on]
-    overlap = {"images": len(set(seen)), "samples": len(seen)}
-    return Evaluation(len(test), mean_percent(scores), overlap)
+        predictor.prepare([(predictor, Splits([], [], test))], executor)
+    metrics = scorer.means(
+        scorer.score(Prediction.from_json(row), sample, row["scores"])
+        for row, sample in zip(stored_answers(predictor, test), test, strict=True)
+    )
+    trained_on = folder.trained_on(model)
+    seen = [s.image.digest for s in test if s.image and s.image.digest in trained_on]
+    units = {name: scorer.info(name).unit for name in metrics}
+    return Evaluation(len(test), metrics, units, {"images": len(set(seen)), "samples": len(seen)})

@@ -1,85 +1,93 @@
-"""One cell of a sweep: what it depends on, and where its results lie in the cache."""
+"""One cell of a sweep, on one fold: what it depends on, its work, and its results in the cache."""
 
 import re
-from collections.abc import Callable, Sequence
+import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache as remembered
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from deixis.contracts.predictor import Predictor, Workspace
+from deixis.contracts.task import without_answer
+from deixis.inference import folder
+from deixis.inference.model import answer
 from deixis.kit.cache import Cache
-from deixis.kit.digests import digest, digest_file
+from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.files import read_jsonl, write_jsonl
+from deixis.plugins.code import module_digest
 from deixis.plugins.part import Part
 from deixis.runner.data import Data
 from deixis.samples import SPLITS, Sample
 from deixis.spec.loader import Cell
-from deixis.spec.model import FeaturesSection, ModelSection
+from deixis.spec.model import ModelSection
 from deixis.spec.sections import Sections
 from deixis.spec.train import TrainOptions
 
 ANSWERS = "answers.jsonl"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Job:
     swept: dict[str, Any]
     sections: Sections
-    model: ModelSection
-    trainer: Part
-    options: TrainOptions
+    model: Part
     data: Data
     cache: Cache
-    features_key: str
     key: str
-    """Of all that the trained weights depend on."""
+    """Of all that the trained model depends on."""
+    answering_code: str
 
     @classmethod
-    def of(cls, cell: Cell, data: Data, cache: Cache) -> Self:
-        model, trainer = cell.sections.model, cell.sections.train
+    def of(cls, cell: Cell, folds: Sequence[Data], cache: Cache) -> list[Self]:
+        """A job for each fold."""
+        sections, model = cell.sections, cell.sections.model
         assert model is not None
-        assert trainer is not None
-        options = trainer.options
-        assert isinstance(options, TrainOptions), "a trainer's options extend TrainOptions"
-        for split in SPLITS if options.epochs else ["test"]:
-            if not getattr(data, split):
-                raise InputError(
-                    f"The data has no {split} samples. A split that Deixis makes keeps each group "
-                    "(a participant, else an image) whole, so add groups, or name the splits."
-                )
-        features = features_key(model, cell.sections.features, cache)
-        parts = [part.fingerprint(cache) for part in (model.residual, model.head, trainer)]
-        seen = data.training_digest if options.epochs else None
-        key = digest(
-            features, parts, model.blind, seen, _code("collate", "../runner/fitting", "model")
-        )
-        return cls(cell.swept, cell.sections, model, trainer, options, data, cache, features, key)
+        parts = [each.fingerprint(cache) for each in (model, sections.task, sections.train) if each]
+        arithmetic = sections.features.model_dump(exclude={"cache", "batch_size", "device"})
+        code, jobs = module_digest(answer.__module__), []
+        for data in folds:
+            for split in SPLITS if sections.trains else ["test"]:
+                if not getattr(data, split):
+                    where = f"Fold {data.fold}" if data.fold else "The data"
+                    raise InputError(
+                        f"{where} has no {split} samples. A split that Deixis makes keeps each "
+                        "group (a participant, else an image) whole, so add groups, or name the "
+                        "splits."
+                    )
+            may_learn = sections.trains or sections.train is None
+            key = digest(parts, arithmetic, data.training_digest if may_learn else None)
+            jobs.append(cls(cell.swept, sections, model, data, cache, key, code))
+        return jobs
+
+    def __repr__(self) -> str:
+        return f"<Job {self.title}>"
 
     @property
     def labels(self) -> dict[str, str]:
         """Each swept value as a report shows it."""
-        parts = {"data": self.sections.data, "train": self.trainer}
-        parts |= {f"model.{name}": value for name, value in self.model if isinstance(value, Part)}
+        parts = {**dict(self.sections), **{f"model.{k}": v for k, v in self.model.options}}
         return {
-            key: part.label if (part := parts.get(key)) else f"{key.rpartition('.')[2]}={value}"
+            key: part.label
+            if isinstance(part := parts.get(key), Part)
+            else f"{key.rpartition('.')[2]}={value}"
             for key, value in self.swept.items()
         }
 
     @property
     def model_label(self) -> str:
-        return f"{self.model.backbone.name}, {self.model.residual.label}, {self.model.head.name}"
+        options = self.model.options
+        return options.short_label if isinstance(options, ModelSection) else self.model.label
 
     @property
     def title(self) -> str:
-        return ", ".join(self.labels.values()) or self.model_label
+        fold = f", fold {self.data.fold}" if self.data.fold else ""
+        return (", ".join(self.labels.values()) or self.model_label) + fold
 
     @property
     def folder_name(self) -> str:
-        names = "-".join(
-            p.name for p in (self.model.backbone, self.model.residual, self.model.head)
-        )
+        names = "-".join(part.name for part in self.model.inner or [self.model])
         return f"{re.sub(r'[^A-Za-z0-9-]', '_', names)}-{self.key[:12]}"
 
     @property
@@ -87,20 +95,42 @@ class Job:
         return self.cache.owned_by(None) / "models" / self.key
 
     @property
-    def checkpoints(self) -> Path:
-        return self.cache.owned_by(None) / "training" / self.key
-
-    @property
     def is_done(self) -> bool:
         answers = map(self._answers_of, self.data.test_by_participant)
-        return all(folder.exists() for folder in (self.saved_model, *answers))
+        return all(each.exists() for each in (self.saved_model, *answers))
 
-    def store_answers(self, answer: Callable[[Sequence[Sample]], list[dict[str, Any]]]) -> None:
-        """Apart for each participant, so that withdrawing one takes just theirs."""
+    @property
+    def is_follower(self) -> bool:
+        options = self.sections.train and self.sections.train.options
+        return isinstance(options, TrainOptions) and options.is_follower()
+
+    def predictor(self) -> Predictor:
+        """Untrained."""
+        return folder.build_predictor(self.sections, self.cache)
+
+    def run(self, logs: Path) -> None:
+        """Leaves the model and its test predictions in the cache."""
+        checkpoints = self.cache.owned_by(None) / "training" / self.key
+        example = without_answer(self.data.test[0])
+        workspace = Workspace(self.title, checkpoints, logs / self.folder_name, example)
+        train, val = self.data.train, self.data.val
+        if self.is_follower:
+            self.predictor().fit(train, val, workspace)
+            return
+
+        def make_model(draft: Path) -> None:
+            curve = (predictor := self.predictor()).fit(train, val, workspace)
+            seen = [] if curve is None else [*train, *val]
+            folder.save(draft, predictor, curve or [], seen, self.cache)
+
+        saved = self.cache.entry("models", self.key, make_model)
+        shutil.rmtree(checkpoints, ignore_errors=True)
+        predictor = folder.build_predictor(self.sections, self.cache, saved)
 
         def write(samples: Sequence[Sample], draft: Path) -> None:
-            write_jsonl(draft / ANSWERS, answer(samples))
+            write_jsonl(draft / ANSWERS, stored_answers(predictor, samples))
 
+        # Apart for each participant, so that withdrawing one takes just theirs.
         for who, (_, samples) in self.data.test_by_participant.items():
             self.cache.entry("answers", self._answers_of(who).name, partial(write, samples), who)
 
@@ -113,18 +143,15 @@ class Job:
         return [next(piles[sample.participant]) for sample in self.data.test]
 
     def _answers_of(self, participant: str | None) -> Path:
-        key = digest(
-            self.key, self.data.test_by_participant[participant][0], _code("../predictions")
-        )
+        key = digest(self.key, self.data.test_by_participant[participant][0], self.answering_code)
         return self.cache.owned_by(participant) / "answers" / key
 
 
-def features_key(model: ModelSection, settings: FeaturesSection, cache: Cache) -> str:
-    code = _code("encoder", "requests", "store", "../samples/pictures", "../expressions")
-    return digest(model.backbone.fingerprint(cache), settings.precision, code)
-
-
-@remembered
-def _code(*modules: str) -> list[str]:
-    """The digests of modules of `deixis.learn`, found without importing it and torch with it."""
-    return [digest_file(Path(__file__).parents[1] / "learn" / f"{name}.py") for name in modules]
+def stored_answers(predictor: Predictor, samples: Sequence[Sample]) -> list[dict[str, Any]]:
+    """Each prediction as JSON, with the `scores` that only its predictor can give."""
+    target = predictor.setup.task.target
+    return [
+        prediction.to_json()
+        | {"scores": {} if target(sample) is None else predictor.own_scores(prediction, sample)}
+        for prediction, sample in zip(answer(predictor, samples), samples, strict=True)
+    ]

@@ -1,22 +1,22 @@
 """The main job: record (simulated rigs only), sync, segment, transcribe, features, train."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
+from deixis.contracts.reporter import Report, Summary
 from deixis.kit.errors import InputError, suggest
-from deixis.kit.progress import warn
+from deixis.kit.progress import say, warn
 from deixis.plugins.registry import Plugin
-from deixis.report.files import write_report
-from deixis.report.summary import Summary, summarise
 from deixis.runner.data import Data, load_data
 from deixis.runner.job import Job
 from deixis.runner.outputs import output_folder
-from deixis.runner.results import Result, write_results
-from deixis.runner.training import fill_features, train_cells
+from deixis.runner.results import Result, write_reports, write_results
+from deixis.runner.summary import summarise
 from deixis.spec.loader import Spec, load_spec
 
 if TYPE_CHECKING:
@@ -25,14 +25,19 @@ if TYPE_CHECKING:
 STAGES = ("record", "sync", "segment", "transcribe", "features", "train")
 
 
-@dataclass
+@dataclass(repr=False)
 class Run:
     """What a run made. All but `out` is empty for a stage that didn't run."""
 
     out: Path
     study: "Study | None" = None
     results: list[Result] = field(default_factory=list)
+    """One for each cell and fold."""
     summaries: list[Summary] = field(default_factory=list)
+    reports: list[Path] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        return f"<Run in {self.out}: {len(self.results)} results>"
 
 
 def run(
@@ -75,17 +80,19 @@ def run(
             return done
         jobs = _jobs(spec, Sources(spec.cache, done.study))
         if to_do := [job for job in jobs if not job.is_done]:
-            fill_features(to_do, executor)
+            _prepare_cells(to_do, executor)
         if "train" not in stages:
             return done
         if to_do:
-            train_cells(to_do, executor, done.out / "logs")
-    if not any(job.options.is_follower() for job in jobs):
-        done.results = write_results(jobs, done.out)
+            _train_cells(to_do, executor, done.out / "logs")
+    if not any(job.is_follower for job in jobs):
+        done.results = write_results(jobs, spec.registry, done.out)
         done.summaries = summarise(done.results)
         for note in (note for summary in done.summaries for note in summary.notes):
-            warn(note)
-        write_report(spec.name, done.summaries, done.out)
+            warn(str(note))
+        done.reports = write_reports(
+            Report(spec.name, done.summaries), sections.reporters, done.out
+        )
     return done
 
 
@@ -99,12 +106,33 @@ def _shared_paths(spec: Spec, out: Path) -> list[Path]:
 
 
 def _jobs(spec: Spec, sources: Sources) -> list[Job]:
-    loaded: dict[str, Data] = {}
+    loaded: dict[str, list[Data]] = {}
     jobs = []
     for cell in spec.cells:
-        assert cell.sections.data is not None
-        name = repr(cell.sections.data.as_written())
-        if name not in loaded:
-            loaded[name] = load_data(cell.sections.data, sources)
-        jobs.append(Job.of(cell, loaded[name], spec.cache))
+        data, task = cell.sections.data, cell.sections.task
+        assert data is not None
+        assert task is not None
+        if (name := repr([data.as_written(), task.as_written()])) not in loaded:
+            loaded[name] = load_data(data, task.build(), sources)
+        jobs += Job.of(cell, loaded[name], spec.cache)
     return jobs
+
+
+def _prepare_cells(jobs: Sequence[Job], executor: Executor) -> None:
+    """For every predictor before any cell trains, so that a fault shows early."""
+    for name in dict.fromkeys(job.model.name for job in jobs):
+        cells = [(job.predictor(), job.data) for job in jobs if job.model.name == name]
+        cells[0][0].prepare(cells, executor)
+
+
+def _train_cells(jobs: Sequence[Job], executor: Executor, logs: Path) -> None:
+    """Finishes the other cells before it raises the error of one."""
+    errors = []
+    for count, outcome in enumerate(executor.run([partial(job.run, logs) for job in jobs]), 1):
+        if outcome.error is None:
+            say(f"Cell {count} of {len(jobs)} is done: {jobs[outcome.index].title}")
+        else:
+            warn(f"{jobs[outcome.index].title} failed: {outcome.error}")
+            errors.append(outcome.error)
+    if errors:
+        raise errors[0]

@@ -1,10 +1,12 @@
 """Splits by group, so that adding or removing one group moves no other."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from deixis.kit.digests import digest
+from deixis.kit.errors import InputError
 from deixis.samples import Sample, Split
 
 
@@ -33,6 +35,38 @@ def with_splits(samples: Iterable[Sample], lend: bool = True) -> list[Sample]:
         return sample.split
 
     return [replace(sample, split=decided(sample)) for sample in grouped]
+
+
+def folds_of(samples: Sequence[Sample], folds: int | str) -> list[list[Sample]]:
+    """The samples with the splits of each fold, in place of their own. Each is tested once.
+
+    `folds` is their number, or `"participants"`. In each, 15% of the groups serve as val.
+    """
+    if folds == "participants":
+        if nameless := [s.id for s in samples if not (s.participant or s.group)]:
+            raise InputError(
+                f'data.folds: the sample "{nameless[0]}" has no participant to be left out with. '
+                "Give each a `participant`, or a number of folds."
+            )
+        samples = [replace(s, group=s.participant or s.group) for s in samples]
+    groups = sorted({group_of(s) for s in samples if s.confirmed}, key=partial(digest, "fold"))
+    count = folds if isinstance(folds, int) else len(groups)
+    if len(groups) < (needed := max(count, 4 if count == 2 else 3)):
+        raise InputError(
+            f"data.folds: {folds} needs at least {needed} groups (participants, else images), "
+            f"and the data has {len(groups)}. Each fold needs its own for test, val and train."
+        )
+    divisions = []
+    for fold in range(count):
+        test = set(groups[fold::count])
+        start = fold * len(groups) // count
+        others = [group for group in groups[start:] + groups[:start] if group not in test]
+        splits: dict[str, Split] = dict.fromkeys(test, "test")
+        splits |= dict.fromkeys(others[: max(1, round(0.15 * len(groups)))], "val")
+        divisions.append(
+            [replace(s, group=group_of(s), split=splits.get(group_of(s), "train")) for s in samples]
+        )
+    return divisions
 
 
 def leaks(samples: Iterable[Sample]) -> list[str]:

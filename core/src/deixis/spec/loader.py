@@ -13,7 +13,7 @@ from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Plugin, Registry
 from deixis.spec.document import Document
-from deixis.spec.fit import component_at, misfits
+from deixis.spec.fit import dataset_of, implied_by_model, misfits
 from deixis.spec.overrides import location_of, with_values
 from deixis.spec.sections import Sections
 from deixis.spec.sweep import Setting, combinations
@@ -54,8 +54,9 @@ class Spec:
         """Every distinct part that prepares, loads or trains in some cell."""
         parts = {}
         for sections in (cell.sections for cell in self.cells):
-            inner = [part for each in (sections.prepare, sections.model) for _, part in each or ()]
-            for part in (*inner, sections.data, sections.train):
+            inner = [part for _, part in sections.prepare or ()]
+            inner += sections.model.inner if sections.model else []
+            for part in (*inner, sections.data, sections.task, sections.model, sections.train):
                 if isinstance(part, Part):
                     parts[part.source.kind, repr(part.as_written())] = part
         return list(parts.values())
@@ -146,14 +147,16 @@ class _Checker:
         return inside
 
     def _with_implied_sections(self, data: dict[str, Any]) -> dict[str, Any]:
-        dataset = component_at(data, ("data",), self.registry)
-        has_study = {"study", "record", "prepare"} & set(data)
-        implied = ["model", "train"] if data.get("data") else []
-        if has_study or (dataset and "sessions" in dataset.needs):
-            implied.append("prepare")
         written = {key: value for key, value in data.items() if value is not None}
-        complete: dict[str, Any] = {section: {} for section in implied} | written
-        return {key: value for key, value in complete.items() if key not in self.unused}
+        implied: dict[str, Any] = {}
+        if data.get("data"):
+            implied |= {"model": {}, "reporters": ["html", "csv", "latex"]}
+        if "model" in implied | written:
+            implied |= implied_by_model(written, self.registry)
+        dataset = dataset_of(data, self.registry)
+        if {"study", "record", "prepare"} & set(data) or (dataset and "sessions" in dataset.needs):
+            implied["prepare"] = {}
+        return {key: value for key, value in (implied | written).items() if key not in self.unused}
 
     def _report(self, location: Location, message: str, settings: list[Setting]) -> None:
         where = self.document.where(location)

@@ -1,9 +1,12 @@
-"""The `model` and `features` sections."""
+"""The `model` and `features` sections, and the hook that makes the assembled model a predictor."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveInt
 
+from deixis.plugins.component import Component
+from deixis.plugins.hooks import hookimpl
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.spec.slots import Slot
@@ -23,6 +26,17 @@ class ModelSection(Options):
     blind: bool = False
     """Show the backbone a blank image for every sample, to learn what text alone achieves."""
 
+    def checkpoints(self) -> list[Path | str]:
+        return self.backbone.options.checkpoints()
+
+    def label(self, name: str) -> str:
+        parts = (self.backbone, self.residual, self.head)
+        return ", ".join([*(part.label for part in parts), *["blind"] * self.blind])
+
+    @property
+    def short_label(self) -> str:
+        return f"{self.backbone.name}, {self.residual.label}, {self.head.name}"
+
 
 class FeaturesSection(Options):
     """How the frozen backbone is run."""
@@ -35,3 +49,16 @@ class FeaturesSection(Options):
     """A torch device such as `cpu` or `cuda:1`; `auto` takes a GPU if there is one."""
     precision: Literal["float32", "bfloat16"] = "float32"
     """The backbone's arithmetic. Features are stored as float16 either way."""
+
+
+@hookimpl
+def deixis_predictors() -> list[Component]:
+    return [
+        Component(
+            "assembled",
+            "deixis.learn.assembled:Assembled",
+            ModelSection,
+            summary="A frozen backbone, then a residual, then a head.",
+            needs=("trainer",),
+        )
+    ]

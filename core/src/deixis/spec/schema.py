@@ -18,7 +18,7 @@ def json_schema(registry: Registry) -> dict[str, Any]:
     def definition(model: type[Any]) -> dict[str, Any]:
         return dict(definitions[references[model, "validation"]["$ref"].rpartition("/")[2]])
 
-    def choices(kind: str, default: str | None) -> list[dict[str, Any]]:
+    def choices(kind: str, default: str | None, common: dict[str, Any]) -> list[dict[str, Any]]:
         forms = []
         for component in (provided.component for provided in registry.of_kind(kind)):
             name = {"const": component.name, "description": component.summary}
@@ -26,7 +26,7 @@ def json_schema(registry: Registry) -> dict[str, Any]:
             required = mapping.get("required", [])
             if not required:
                 forms.append(name)
-            mapping["properties"] = {"use": name, **mapping.get("properties", {})}
+            mapping["properties"] = {"use": name, **common, **mapping.get("properties", {})}
             mapping["required"] = required if component.name == default else ["use", *required]
             forms.append(mapping | {"title": component.name, "description": component.summary})
         return forms

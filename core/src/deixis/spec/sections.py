@@ -1,16 +1,31 @@
 """The top level of a spec."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
-from deixis.spec.model import FeaturesSection, ModelSection
+from deixis.spec.model import FeaturesSection
 from deixis.spec.prepare import PrepareSection
 from deixis.spec.record import RecordSection
 from deixis.spec.slots import Slot
 from deixis.spec.study import StudySection
+from deixis.spec.train import TrainOptions
+
+
+class DataOptions(Options):
+    """What `data` takes besides the options of its dataset."""
+
+    folds: int | Literal["participants"] | None = None
+    """Cross-validate: in this many folds of whole groups, or leaving out each participant."""
+
+    @field_validator("folds", mode="before")
+    @classmethod
+    def _two_or_more(cls, folds: Any) -> Any:
+        if folds not in (None, "participants") and not (type(folds) is int and folds >= 2):
+            raise ValueError(f'expected a number from 2 up, or "participants", not {folds!r}')
+        return folds
 
 
 class Sections(Options):
@@ -19,13 +34,33 @@ class Sections(Options):
     study: StudySection = Field(default={}, validate_default=True)
     record: RecordSection | None = None
     prepare: PrepareSection | None = None
-    data: Annotated[Part, Slot("dataset")] | None = None
+    data: Annotated[Part, Slot("dataset", common=DataOptions)] | None = None
     """The samples to train and test on."""
-    model: ModelSection | None = None
+    task: Annotated[Part, Slot("task")] | None = None
+    """What an answer is. By default it is the one that the model needs."""
+    model: Annotated[Part, Slot("predictor", "assembled")] | None = None
+    """The predictor and its settings."""
     features: FeaturesSection = Field(default={}, validate_default=True)
     train: Annotated[Part, Slot("trainer", "lightning")] | None = None
     """The trainer and its settings."""
+    metrics: list[Annotated[Part, Slot("metric")]] | None = Field(default=None, min_length=1)
+    """What every cell and baseline is scored by, in place of the task's usual metrics."""
+    compare_to: str | dict[str, Any] | None = None
+    """The cell that paired gains are measured from: a swept name, or swept keys and values."""
+    reporters: list[Annotated[Part, Slot("reporter")]] = Field(default_factory=list)
+    """What presents the results. By default: `[html, csv, latex]`."""
     executor: Annotated[Part, Slot("executor", "local")] = Field(default={}, validate_default=True)
     """Where sessions are prepared, features encoded and cells trained."""
     sweep: dict[str, list[Any]] = Field(default_factory=dict)
     """Dotted keys and the values to try; each combination is a cell."""
+
+    @property
+    def trains(self) -> bool:
+        """Whether the model has a trainer, and epochs to train for."""
+        options = self.train and self.train.options
+        return isinstance(options, TrainOptions) and options.epochs > 0
+
+    @field_validator("metrics", "reporters", mode="before")
+    @classmethod
+    def _one_needs_no_list(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | dict) else given

@@ -1,6 +1,6 @@
 """A place in the spec where a component goes: its name, or `{use: name, ...options}`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, ValidationError, ValidationInfo
@@ -8,6 +8,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, InitErrorDetails, PydanticCustomError, core_schema
 
 from deixis.kit.errors import InputError
+from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 
 
@@ -17,6 +18,8 @@ class Slot:
 
     kind: str
     default: str | None = None
+    common: type[Options] = Options
+    """Options that every component takes here, and that Deixis itself acts on."""
 
     def __get_pydantic_core_schema__(self, _: Any, __: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.with_info_plain_validator_function(
@@ -28,7 +31,8 @@ class Slot:
         self, _: CoreSchema, __: GetJsonSchemaHandler
     ) -> JsonSchemaValue:
         # What may stand here depends on the installed plugins; `deixis.spec.schema` fills it in.
-        return {"slot": {"kind": self.kind, "default": self.default}}
+        common = self.common.model_json_schema().get("properties", {})
+        return {"slot": {"kind": self.kind, "default": self.default, "common": common}}
 
     def _fill(self, written: Any, info: ValidationInfo) -> Part:
         assert info.context is not None
@@ -37,9 +41,12 @@ class Slot:
         if not isinstance(name, str):
             raise ValueError(f"expected the name of a {self.kind}, or a mapping with `use: NAME`")
         try:
-            part: Part = info.context["registry"].part(
-                self.kind, name, options, info.context["folder"]
-            )
+            registry = info.context["registry"]
+            own = registry.find(self.kind, name).component.options.model_fields
+            common = {
+                k: options.pop(k) for k in (self.common.model_fields.keys() - own) & {*options}
+            }
+            part: Part = registry.part(self.kind, name, options, info.context["folder"])
         except InputError as error:
             problem = InitErrorDetails(
                 type=PydanticCustomError("component", "{message}", {"message": str(error)}),
@@ -47,4 +54,4 @@ class Slot:
                 input=name,
             )
             raise ValidationError.from_exception_data(self.kind, [problem]) from None
-        return part
+        return replace(part, common=self.common(**common).model_dump(exclude_defaults=True))

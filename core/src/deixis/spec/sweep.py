@@ -6,6 +6,7 @@ sweep:
   exclude: [{model.backbone: vilt, model.residual: none}]
 """
 
+import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -16,6 +17,7 @@ from deixis.kit.errors import InputError, Location, suggest
 from deixis.spec.document import Document
 
 MAX_CELLS = 10_000
+SEED = "train.seed"
 SWEPT_SECTIONS = ("data", "model", "features", "train")
 
 
@@ -30,6 +32,7 @@ def combinations(document: Document, fixed: Collection[str]) -> list[list[Settin
     """The settings of each cell. A key in `fixed`, or under one, is no longer swept."""
     sweep = document.data.get("sweep")
     if not isinstance(sweep, dict):
+        _check_reference(document, [[]])
         return [[]]
     axes = [_axis(document, keys, rows) for keys, rows in sweep.items() if keys != "exclude"]
     keys = [setting.key for axis in axes for setting in axis[0]]
@@ -43,12 +46,33 @@ def combinations(document: Document, fixed: Collection[str]) -> list[list[Settin
 
     cells = [[setting for row in rows for setting in row] for rows in product(*axes)]
     distinct: dict[str, list[Setting]] = {}
-    for cell in _not_excluded(document, cells, sweep.get("exclude", [])):
+    cells = list(_not_excluded(document, cells, sweep.get("exclude", [])))
+    for cell in cells:
         free = [setting for setting in cell if not is_fixed(setting.key)]
         distinct.setdefault(repr([setting.value for setting in free]), free)
     if not distinct:
         raise InputError(f"{document.where(('sweep', 'exclude'))}: sweep.exclude leaves no cell.")
+    _check_reference(document, cells)
     return list(distinct.values())
+
+
+def keys_matching(compare_to: str | dict[str, Any], swept: dict[str, Any]) -> list[str]:
+    """The swept keys by which a cell is the one that `compare_to` names; none if it isn't."""
+    if isinstance(compare_to, dict):
+        return list(compare_to) if _matches(compare_to, swept) and SEED not in compare_to else []
+    return [key for key, value in swept.items() if _matches(compare_to, value)]
+
+
+def _check_reference(document: Document, cells: list[list[Setting]]) -> None:
+    named = document.data.get("compare_to")
+    swept = [{setting.key: setting.value for setting in cell} for cell in cells]
+    if not isinstance(named, str | dict) or any(keys_matching(named, each) for each in swept):
+        return
+    advice = "Sweep a key other than the seed, and name one of its values."
+    if example := {key: value for key, value in swept[0].items() if key != SEED}:
+        advice = f"Give a swept name, or swept keys and values such as {json.dumps(example)}."
+    where = document.where(("compare_to",))
+    raise InputError(f"{where}: compare_to: no cell is {json.dumps(named)}. {advice}")
 
 
 def _axis(document: Document, written: str, rows: Any) -> list[list[Setting]]:

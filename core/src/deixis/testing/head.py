@@ -6,9 +6,11 @@ from pathlib import Path
 
 import torch
 
+from deixis.contracts.task import Task, without_answer
 from deixis.learn import MATCHES, Batch, Candidates, Head, Widths
 from deixis.predictions import Prediction
 from deixis.samples import Box, Picture, Sample
+from deixis.testing.task import stored
 from deixis.testing.tensors import WIDTHS, close, random_features
 
 PICTURE = Picture(Path(), "made up", 640, 480)
@@ -17,13 +19,16 @@ CHOICES = (("a", "b", "c", "d"), ("a", "b"), ("a", "b", "c"))
 STEPS = 40
 
 
-def check_head(build: Callable[[Widths], Head], needs: Collection[str] = ("boxes",)) -> None:
+def check_head(
+    build: Callable[[Widths], Head], needs: Collection[str] = ("boxes",), task: Task | None = None
+) -> None:
     """Checks that the head learns, answers in pixels, and sees neither its batch nor the truth.
 
-    `needs` is that of its component.
+    `needs` is that of its component. For a `task` of your own, the samples have boxes.
     """
     torch.manual_seed(0)
     head, batch = build(WIDTHS), _batch(needs)
+    head.task = task
     fused = torch.cat([each.pooled for each in batch.features.values()], dim=-1)
     head.start_from(batch.samples)
     optimiser = torch.optim.Adam(head.parameters(), lr=2e-3)
@@ -41,11 +46,11 @@ def check_head(build: Callable[[Widths], Head], needs: Collection[str] = ("boxes
     predictions = _predict(head, batch, slice(None))
     assert len(predictions) == len(batch.samples), "there must be one prediction for each sample"
     for prediction, sample in zip(predictions, batch.samples, strict=True):
-        _check_prediction(prediction, sample)
+        _check_prediction(stored(prediction), sample)
         scores = head.score(prediction, sample)
         assert scores, "a sample with an answer must be scored"
         assert all(0 <= value <= 1 for value in scores.values()), "metrics run from 0 to 1"
-    unanswered = [replace(sample, box=None, answer=None) for sample in batch.samples]
+    unanswered = list(map(without_answer, batch.samples))
     blind = _predict(head, replace(batch, samples=unanswered), slice(None))
     assert blind == predictions, "a prediction depends on the sample's answer"
     first = slice(len(batch.samples[0].choices) or 1)
@@ -98,6 +103,8 @@ def _predict(head: Head, batch: Batch, rows: slice) -> list[Prediction]:
 
 def _check_prediction(prediction: Prediction, sample: Sample) -> None:
     assert prediction.score is None or 0 <= prediction.score <= 1, "a score is a probability"
+    if prediction.value is not None:
+        return
     if sample.choices:
         assert prediction.choice in range(len(sample.choices)), (
             "the choice must be an option's index"

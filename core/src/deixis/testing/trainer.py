@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from deixis.learn import Batch, Course, Model, Trainer
+from deixis.learn import Batch, Model, Trainer, TrainingPlan
 from deixis.predictions import mean_percent
 from deixis.samples import Sample
 
@@ -16,7 +16,7 @@ class _Interruption(Exception):
 
 @dataclass
 class _Counting:
-    course: Course
+    plan: TrainingPlan
     limit: int | None = None
     calls: int = 0
 
@@ -24,10 +24,10 @@ class _Counting:
         self.calls += 1
         if self.calls == self.limit:
             raise _Interruption
-        return self.course.collate(samples)
+        return self.plan.collate(samples)
 
 
-def check_trainer(trainer: Trainer, model: Model, course: Course) -> None:
+def check_trainer(trainer: Trainer, model: Model, plan: TrainingPlan) -> None:
     """Checks that the best epoch is kept, and that an interrupted fit resumes to the same end.
 
     Give the trainer at least three epochs.
@@ -36,21 +36,21 @@ def check_trainer(trainer: Trainer, model: Model, course: Course) -> None:
 
     def fit(name: str, collate: _Counting) -> list[dict[str, float]]:
         model.load_state_dict(first_weights)
-        folder = course.checkpoints / name
+        folder = plan.checkpoints / name
         return trainer.fit(
-            model.train(), Course(name, course.train, course.val, collate, folder, course.logs)
+            model.train(), TrainingPlan(name, plan.train, plan.val, collate, folder, plan.logs)
         )
 
-    straight, resumed = _Counting(course), _Counting(course)
+    straight, resumed = _Counting(plan), _Counting(plan)
     curve = fit("straight", straight)
     weights = [tensor.clone() for tensor in model.parameters()]
-    predictions = model.predict([course.collate(course.val)])
-    metrics = mean_percent(list(map(model.head.score, predictions, course.val))).values()
+    predictions = model.predict([plan.collate(plan.val)])
+    metrics = mean_percent(list(map(model.head.score, predictions, plan.val))).values()
     best = max(epoch["val_score"] for epoch in curve)
     assert abs(sum(metrics) / len(metrics) - best) < 1e-6, "the best epoch by val must be kept"
 
     try:
-        fit("resumed", _Counting(course, limit=straight.calls - 1))
+        fit("resumed", _Counting(plan, limit=straight.calls - 1))
     except _Interruption:
         assert fit("resumed", resumed) == curve, "an interruption must not change the curve"
     assert 0 < resumed.calls < straight.calls, "a fit must resume from the last finished epoch"

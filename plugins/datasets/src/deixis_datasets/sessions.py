@@ -90,6 +90,8 @@ class SessionsDataset(Dataset):
             cues=only(self._options.cues, still.cues),
             perspective=interaction.perspective,
             participant=interaction.participant,
+            interaction=interaction.id,
+            confirmed=box.confirmed,
             locate=still.depth.point_mm if still.depth else None,
             may_show=study.why_withheld(interaction) is None,
             tags={name: value for name, value in tags.items() if value},

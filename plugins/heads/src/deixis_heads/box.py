@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+from torchvision.ops import generalized_box_iou_loss
 
-from deixis.baselines import mean_box
 from deixis.learn import Batch, Head, Widths
 from deixis.predictions import Prediction
 from deixis.samples import Box, Sample
 from deixis_heads import MlpOptions
+from deixis_tasks.boxes import mean_box
 
 L1_WEIGHT = 5.0
 GIOU_WEIGHT = 2.0
@@ -41,22 +42,10 @@ class BoxHead(Head):
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
         truth = batch.true_boxes()
         l1 = (output - truth).abs().sum(dim=-1)
-        return (L1_WEIGHT * l1 + GIOU_WEIGHT * (1 - generalised_iou(output, truth))).mean()
+        return (L1_WEIGHT * l1 + GIOU_WEIGHT * generalized_box_iou_loss(output, truth)).mean()
 
     def predict(self, output: Tensor, batch: Batch) -> list[Prediction]:
         return [
             Prediction(box=Box(*corners).scaled(s.image.width, s.image.height) if s.image else None)
             for corners, s in zip(output.clamp(0, 1).tolist(), batch.samples, strict=True)
         ]
-
-
-def generalised_iou(first: Tensor, second: Tensor) -> Tensor:
-    """(B,) from two (B, 4) tensors of corners."""
-
-    def area(top_left: Tensor, bottom_right: Tensor) -> Tensor:
-        return (bottom_right - top_left).clamp(min=0).prod(dim=-1)
-
-    low, high = torch.minimum(first, second), torch.maximum(first, second)
-    overlap, hull = area(high[:, :2], low[:, 2:]), area(low[:, :2], high[:, 2:])
-    union = area(*first.chunk(2, dim=-1)) + area(*second.chunk(2, dim=-1)) - overlap
-    return overlap / union.clamp(min=1e-9) - (hull - union) / hull.clamp(min=1e-9)

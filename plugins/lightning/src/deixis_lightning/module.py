@@ -11,15 +11,15 @@ from torch.optim.lr_scheduler import CosineAnnealingWarmRestarts
 from torch.utils.data import DataLoader, DistributedSampler
 
 from deixis.kit import digest
-from deixis.learn import Batch, Course, Curve, Model
+from deixis.learn import Batch, Curve, Model, TrainingPlan
 from deixis.predictions import Scores, mean_percent
 from deixis_lightning import LightningOptions
 
 
 class Module(pl.LightningModule):
-    def __init__(self, model: Model, course: Course, options: LightningOptions) -> None:
+    def __init__(self, model: Model, plan: TrainingPlan, options: LightningOptions) -> None:
         super().__init__()
-        self.model, self.course, self.options = model, course, options
+        self.model, self.plan, self.options = model, plan, options
         self.curve: Curve = []
         self.best_weights: dict[str, Tensor] = {}
         self._train_losses: list[Tensor] = []
@@ -27,7 +27,7 @@ class Module(pl.LightningModule):
         self._val_scores: list[Scores] = []
 
     def train_dataloader(self) -> DataLoader[Any]:
-        samples: Any = self.course.train
+        samples: Any = self.plan.train
         # This sampler's order depends on the seed and the epoch alone, so resuming changes nothing.
         sampler: DistributedSampler[Any] = DistributedSampler(
             samples, self.trainer.world_size, self.global_rank, seed=self._seed()
@@ -36,7 +36,7 @@ class Module(pl.LightningModule):
 
     def val_dataloader(self) -> DataLoader[Any]:
         """Every process scores all of val: they agree on the best epoch, and count none twice."""
-        return self._loader(self.course.val)
+        return self._loader(self.plan.val)
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         options = self.options
@@ -63,7 +63,7 @@ class Module(pl.LightningModule):
     def on_validation_epoch_end(self) -> None:
         epoch = {
             "train_loss": float(torch.stack(self._train_losses).mean()),
-            "val_loss": float(torch.stack(self._val_losses).sum()) / len(self.course.val),
+            "val_loss": float(torch.stack(self._val_losses).sum()) / len(self.plan.val),
             "val_score": fmean(mean_percent(self._val_scores).values() or [0]),
         }
         self._train_losses, self._val_losses, self._val_scores = [], [], []
@@ -85,7 +85,7 @@ class Module(pl.LightningModule):
         return DataLoader(
             samples,
             self.options.batch_size,
-            collate_fn=self.course.collate,
+            collate_fn=self.plan.collate,
             generator=torch.Generator(),
             **arguments,
         )

@@ -16,7 +16,7 @@ from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from deixis import InputError
 from deixis.kit import counter, whole
-from deixis.learn import Course, Curve, Model, Trainer
+from deixis.learn import Curve, Model, Trainer, TrainingPlan
 from deixis_lightning import LightningOptions
 from deixis_lightning.module import Module
 
@@ -25,12 +25,12 @@ class Lightning(Trainer):
     def __init__(self, options: LightningOptions) -> None:
         self.options = options
 
-    def fit(self, model: Model, course: Course) -> Curve:
-        last = course.checkpoints / "last.ckpt"
+    def fit(self, model: Model, plan: TrainingPlan) -> Curve:
+        last = plan.checkpoints / "last.ckpt"
         with _quiet():
-            trainer = self._trainer(course, _EachEpoch(last, course.name))
+            trainer = self._trainer(plan, _EachEpoch(last, plan.name))
             try:
-                module = Module(model, course, self.options)
+                module = Module(model, plan, self.options)
                 trainer.fit(module, ckpt_path=last if last.exists() else None, weights_only=True)
             except SystemExit:
                 if trainer.interrupted:  # Lightning turns Ctrl-C into exit code 1
@@ -42,7 +42,7 @@ class Lightning(Trainer):
         model.load_state_dict(module.best_weights)
         return module.curve
 
-    def _trainer(self, course: Course, callback: pl.Callback) -> pl.Trainer:
+    def _trainer(self, plan: TrainingPlan, callback: pl.Callback) -> pl.Trainer:
         options = self.options
         if options.num_nodes > 1 and not options.is_launched():
             raise InputError("train.num_nodes: start `deixis run` with `srun` or `torchrun`.")
@@ -56,10 +56,10 @@ class Lightning(Trainer):
                 num_nodes=options.num_nodes,
                 strategy=self._strategy(),
                 precision=options.precision,
-                logger=self._logger(course.logs),
+                logger=self._logger(plan.logs),
                 callbacks=[callback],
                 plugins=[_WholeCheckpoints(), *alone],
-                default_root_dir=course.checkpoints,
+                default_root_dir=plan.checkpoints,
                 use_distributed_sampler=False,
                 num_sanity_val_steps=0,
                 enable_checkpointing=False,

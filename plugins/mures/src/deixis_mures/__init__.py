@@ -42,7 +42,12 @@ class MuResOptions(VanillaOptions):
 @hookimpl
 def deixis_residuals() -> list[Component]:
     return [
-        Component("none", "deixis_mures.residuals:NoResidual", summary="The projection alone."),
+        Component(
+            "none",
+            "deixis_mures.residuals:NoResidual",
+            summary="The projection alone. By default, gains are measured from it.",
+            offers=("reference",),
+        ),
         Component(
             "vanilla",
             "deixis_mures.residuals:Vanilla",

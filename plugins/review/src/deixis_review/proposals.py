@@ -5,30 +5,28 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 import deixis
 from deixis import InputError
 from deixis.cues import SessionCues
+from deixis.inference import LoadedModel
 from deixis.kit import counter, say, warn
 from deixis.predictions import Alternative
-from deixis.spec import ModelSection, Spec
+from deixis.spec import Spec, load_spec
 from deixis.study import BoxLabel, Study
 from deixis_review.changes import clipped
 from deixis_review.desk import Desk
 from deixis_review.subject import Subject
-
-if TYPE_CHECKING:
-    from deixis.learn import Predictor
 
 ZERO_SHOT = {"backbone": "owlvit", "head": "select"}
 
 
 @dataclass
 class Proposer:
-    predictor: "Predictor"
+    predictor: LoadedModel
     name: str
     """What labels record as their `source`."""
     _busy: Lock = field(default_factory=Lock)
@@ -40,19 +38,20 @@ class Proposer:
     @classmethod
     def zero_shot(cls, spec: Spec) -> Self:
         """The spec's own `select` model if it has one, else OWL-ViT's, without training."""
-        context = {"folder": spec.folder, "registry": spec.registry}
-        models = (cell.sections.model for cell in spec.cells)
-        section = next((each for each in models if each and each.head.name == "select"), None)
-        if section is None:
+        selecting = (
+            cell.sections
+            for cell in spec.cells
+            if cell.sections.model and "select" in (part.name for part in cell.sections.model.inner)
+        )
+        if (sections := next(selecting, None)) is None:
             spec.registry.find("backbone", ZERO_SHOT["backbone"])  # or it says what to install
             spec.registry.find("head", ZERO_SHOT["head"])
-            section = ModelSection.model_validate(ZERO_SHOT, context=context)
-
-        from deixis.learn import Predictor
-
-        say(f"Loading {section.backbone.name} ...")
-        predictor = Predictor.untrained(section, spec.sections.features)
-        return cls(predictor, f"zero-shot {section.backbone.name}")._warmed()
+            features = spec.sections.features.model_dump()
+            sections = load_spec({"model": ZERO_SHOT, "features": features}).sections
+        assert sections.model is not None
+        backbone = sections.model.inner[0].name
+        say(f"Loading {backbone} ...")
+        return cls(LoadedModel(sections), f"zero-shot {backbone}")._warmed()
 
     def propose(
         self, subject: Subject, cues: SessionCues, view: str, index: int

@@ -1,5 +1,4 @@
 import json
-from dataclasses import asdict
 
 from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings, SpecFile, open_spec
 from deixis.kit.progress import warn
@@ -13,9 +12,8 @@ def evaluate(
     plugins: PluginFiles = None,
 ) -> None:
     """Score a trained model on a spec's test data."""
-    checked = open_spec(
-        spec, settings, plugins, ("study", "prepare", "data", "features", "executor")
-    )
+    used = ("study", "prepare", "data", "metrics", "features", "executor")
+    checked = open_spec(spec, settings, plugins, used)
 
     from deixis.runner import evaluation
 
@@ -26,8 +24,8 @@ def evaluate(
             f"({result.overlap['samples']} of {result.n} samples), so the scores are too high."
         )
     if as_json:
-        print(json.dumps(asdict(result)))
+        print(json.dumps({"n": result.n, "metrics": result.metrics, "overlap": result.overlap}))
     else:
-        print(f"{result.n} test samples")
-        for metric, percent in result.metrics.items():
-            print(f"{metric}: {percent:.1f}%")
+        print(f"{result.n} test sample{'s' * (result.n != 1)}")
+        for metric, value in result.metrics.items():
+            print(f"{metric}: {value:.1f} {result.units[metric]}".replace(" %", "%"))

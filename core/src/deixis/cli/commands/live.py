@@ -55,7 +55,7 @@ def live(
         raise InputError(f"{spec} has no record.sensors. Add them, or --replay a session.")
 
     from deixis.cues.seen import CUES
-    from deixis.learn.predictor import load
+    from deixis.inference.model import load
     from deixis.live.loop import answer_live
 
     predictor = load(model, plugins=plugins or ())

@@ -8,7 +8,7 @@ from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings
 from deixis.kit.errors import InputError
 from deixis.kit.progress import warn
 from deixis.predictions import Alternative, Prediction
-from deixis.samples import Perspective
+from deixis.samples import Perspective, Sample
 from deixis.spec.overrides import parse_settings
 
 
@@ -53,7 +53,7 @@ def predict(
     camera = Camera(*pixels.size, lens[0], lens[1], lens[2], lens[3]) if pixels and lens else None
     depth_mm = None if depth is None else _read_depth(depth)
 
-    from deixis.learn.predictor import load
+    from deixis.inference.model import load
 
     predictor = load(model, overrides=parse_settings(settings or ()), plugins=plugins or ())
     prediction = predictor.predict(
@@ -72,12 +72,11 @@ def predict(
     if as_json:
         print(json.dumps(prediction.to_json()))
         return
+    question = Sample(id="", image=None, text=text, choices=tuple(choices or ()))
     answers: list[Prediction | Alternative] = [prediction, *prediction.alternatives]
     for answer in answers:
-        if choices and answer.choice is not None:
-            shown = choices[answer.choice]
-        else:
-            shown = "box " + ", ".join(f"{edge:.0f}" for edge in answer.box or ())
+        given = predictor.task.answer(answer)
+        shown = "no answer" if given is None else predictor.task.describe(given, question)
         score = "" if answer.score is None else f" (score {answer.score:.2f})"
         print(f"{'' if answer is prediction else 'or '}{shown}{score}")
         if answer is prediction and prediction.point_mm:

@@ -1,10 +1,15 @@
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich import box
+from rich.table import Column, Table
 
 from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
 from deixis.kit.progress import stdout
+
+if TYPE_CHECKING:
+    from deixis.contracts.reporter import Summary
 
 
 def run(
@@ -27,11 +32,32 @@ def run(
     """Do whatever the spec asks for that isn't done yet."""
     checked = open_spec(spec, settings, plugins)
 
-    from deixis.report.files import REPORT
-    from deixis.report.terminal import results_table
     from deixis.runner import stages
 
     done = stages.run(checked, out, until=until)
     for summary in done.summaries:
-        stdout.print(results_table(summary))
-    print(f"Report: {done.out / REPORT}" if done.summaries else f"Output: {done.out}")
+        stdout.print(_results_table(summary))
+    print(f"Report: {done.reports[0]}" if done.reports else f"Output: {done.out}")
+
+
+def _results_table(summary: "Summary") -> Table:
+    count, groups, metrics = len(summary.test), summary.group_count, summary.metrics
+    interval = (
+        f" [95% interval over {groups} groups]" if groups > 1 else "; one group gives no interval"
+    )
+    table = Table(
+        Column("", overflow="fold"),
+        *(Column(f"{m} ({i.unit})", justify="right", no_wrap=True) for m, i in metrics.items()),
+        title=f"{summary.title}: {count} test sample{'s' * (count != 1)}",
+        caption=f"Mean over seeds{interval}",
+        box=box.SIMPLE_HEAD,
+        collapse_padding=True,
+        pad_edge=False,
+    )
+    for row in summary.rows:
+        cells = (row.estimates[m].text() if m in row.estimates else "" for m in metrics)
+        table.add_row(row.name, *cells, style=None if row.model else "dim")
+        if row.reference:
+            gains = (row.gains[m].text("+") if m in row.gains else "" for m in metrics)
+            table.add_row(f"  over {row.reference_label}", *gains, style="dim")
+    return table

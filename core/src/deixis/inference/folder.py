@@ -1,0 +1,111 @@
+"""A model's folder. It can be moved, and holds no samples.
+
+spec.yaml        the resolved spec, with hub checkpoints pinned to their commits
+model.json       format, package versions, the checkpoints' revisions, the learning curve
+trained-on.txt   digests of the train and val images, to notice overlap with a test set
+
+The predictor adds files of its own, such as the assembled model's `weights.safetensors`.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.metadata import distributions
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from deixis.contracts.predictor import Curve, Predictor, Setup
+from deixis.kit.cache import Cache
+from deixis.kit.checkpoints import revision
+from deixis.kit.errors import InputError
+from deixis.kit.files import read_json, write_json
+from deixis.plugins.registry import Plugin
+from deixis.samples import Sample
+from deixis.spec.loader import Spec, load_spec
+from deixis.spec.sections import Sections
+
+FORMAT = 1
+LIBRARIES = ("torch", "transformers", "pytorch-lightning", "open-clip-torch", "numpy", "pillow")
+
+
+def build_predictor(
+    sections: Sections, cache: Cache | None = None, folder: Path | None = None
+) -> Predictor:
+    """The spec's predictor, with what it learnt if there is a `folder`."""
+    assert sections.model is not None
+    assert sections.task is not None
+    predictor: Predictor = sections.model.build(Setup(sections.task.build(), sections, cache))
+    if folder is not None:
+        predictor.restore(folder, read_facts(folder))
+    return predictor
+
+
+def save(
+    folder: Path, predictor: Predictor, curve: Curve, trained_on: Sequence[Sample], cache: Cache
+) -> None:
+    sections = predictor.setup.sections
+    assert sections.model is not None
+    checkpoints = sections.model.options.checkpoints()
+    revisions = [revision(checkpoint, cache) for checkpoint in checkpoints]
+    pins = {
+        name: f"{name.partition('@')[0]}@{commit}"
+        for name, commit in zip(checkpoints, revisions, strict=True)
+        if isinstance(name, str)
+    }
+
+    def pinned(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: item if key == "use" else pinned(item) for key, item in value.items()}
+        return pins.get(value, value) if isinstance(value, str) else value
+
+    spec = sections.model_dump(mode="json", include={"data", "task", "model", "features", "train"})
+    YAML().dump(spec | {"model": pinned(spec["model"])}, folder / "spec.yaml")
+    facts = {"format": FORMAT, "revisions": revisions, "versions": _versions(), "curve": curve}
+    write_json(folder / "model.json", {**predictor.save(folder), **facts})
+    digests = sorted({sample.image.digest for sample in trained_on if sample.image})
+    (folder / "trained-on.txt").write_text("\n".join(digests), encoding="utf-8")
+
+
+def read_spec(
+    folder: Path, overrides: Mapping[str, Any] | None = None, plugins: Iterable[Plugin] = ()
+) -> Spec:
+    """Refuses pretrained weights that aren't the ones that the model was trained on."""
+    facts = read_facts(folder)
+    # The device and the cache were the training machine's choice.
+    overrides = {"features.device": "auto", "features.cache": True, **(overrides or {})}
+    spec = load_spec(folder / "spec.yaml", overrides, plugins, ("task", "model", "features"))
+    if spec.sections.model is None:
+        raise InputError(f"{folder / 'spec.yaml'}: it has no `model` section.")
+    checkpoints = spec.sections.model.options.checkpoints()
+    if [revision(checkpoint, None) for checkpoint in checkpoints] != facts["revisions"]:
+        raise InputError(
+            f"{folder} was trained on other weights than {', '.join(map(str, checkpoints))} now "
+            "hold. Point `--set model.backbone.KEY=FOLDER` at the original ones."
+        )
+    return spec
+
+
+def read_facts(folder: Path) -> dict[str, Any]:
+    try:
+        facts: dict[str, Any] = read_json(folder / "model.json")
+    except (OSError, ValueError):
+        raise InputError(
+            f"{folder}: not a model's folder, as it has no readable model.json. "
+            "A run's results.json names the folder of each model."
+        ) from None
+    if facts.get("format") != FORMAT:
+        raise InputError(f"{folder}: a model of format {facts.get('format')} needs a newer Deixis.")
+    return facts
+
+
+def trained_on(folder: Path) -> frozenset[str]:
+    return frozenset((folder / "trained-on.txt").read_text(encoding="utf-8").split())
+
+
+def _versions() -> dict[str, str]:
+    installed = {each.name.lower().replace("_", "-"): each for each in distributions()}
+    return {
+        name: each.version
+        for name, each in sorted(installed.items())
+        if name in LIBRARIES or each.entry_points.select(group="deixis")
+    }

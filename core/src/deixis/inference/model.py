@@ -1,0 +1,166 @@
+"""A model that answers one question at a time."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deixis.contracts.predictor import Predictor
+from deixis.geometry import Camera, point_in_box
+from deixis.geometry.depth import NEAREST_MM
+from deixis.inference.folder import build_predictor, read_spec
+from deixis.kit.errors import InputError
+from deixis.plugins.registry import Plugin
+from deixis.predictions import Prediction
+from deixis.samples import Box, Cues, Perspective, Picture, Ray, Sample
+from deixis.samples.pictures import ImageLike, open_image
+from deixis.spec.sections import Sections
+
+
+@dataclass(frozen=True)
+class Sight:
+    """An image in memory, on which the model has done all the work that needs no text."""
+
+    picture: Picture
+
+
+class LoadedModel:
+    def __init__(self, sections: Sections, folder: Path | None = None) -> None:
+        """The spec's model as it was trained in `folder`. Without one it is untrained."""
+        assert sections.model is not None
+        self.part = sections.model
+        self.predictor = build_predictor(sections, folder=folder)
+        self.task = self.predictor.setup.task
+
+    def __repr__(self) -> str:
+        return f"<LoadedModel {self.part.label}>"
+
+    def see(self, image: ImageLike | Sight) -> Sight:
+        """Encodes an image ahead of its text. Pass the result to `predict`, any number of times."""
+        if isinstance(image, Sight):
+            return image
+        pixels = open_image(image)
+        encoded = self.predictor.encode_image(pixels)
+        return Sight(Picture(Path(), uuid4().hex, *pixels.size, pixels, encoded))
+
+    def predict(
+        self,
+        image: ImageLike | Sight | None,
+        text: str,
+        *,
+        choices: Sequence[str] = (),
+        ray: Sequence[float] | None = None,
+        gaze: Sequence[float] | None = None,
+        cues: Cues | None = None,
+        perspective: Perspective | None = None,
+        context: Sequence[ImageLike | Sight] = (),
+        depth: NDArray[Any] | None = None,
+        camera: Camera | None = None,
+        depth_camera: Camera | None = None,
+    ) -> Prediction:
+        """Finds what `text` refers to in `image`, or picks one of `choices`.
+
+        `ray` (x0, y0, x1, y1) and `gaze` (x, y) are in the image's pixels, and add to `cues`.
+        With `depth` in mm and the image's `camera`, the prediction has a 3D point; give
+        `depth_camera` unless the depth is aligned with the image.
+        """
+        if perspective not in (None, *get_args(Perspective)):
+            raise InputError(f'The perspective is speaker, robot or neutral, not "{perspective}".')
+        if isinstance(choices, str):
+            raise InputError("The choices are a list of two or more texts.")
+        picture = None if image is None else self.see(image).picture
+        locate = None
+        if depth is not None and picture is not None:
+            camera = _camera_of(picture, camera)
+            _check_depth(np.asarray(depth), depth_camera or camera)
+            locate = partial(_point_mm, depth, camera, depth_camera)
+        sample = Sample(
+            id="",
+            image=picture,
+            text=text,
+            choices=tuple(choices),
+            context=tuple(self.see(each).picture for each in context),
+            cues=_with(cues or Cues(), ray, gaze),
+            perspective=perspective,
+            locate=locate,
+        )
+        self.task.check_question(sample)
+        [prediction] = answer(self.predictor, [sample])
+        parts = [self.part, *self.part.inner]
+        if sample.cues != Cues() and not any("cues" in each.component.offers for each in parts):
+            return prediction.noting(f"the {parts[-1].name} {parts[-1].source.kind} uses no cues")
+        return prediction
+
+
+def load(
+    model: str | Path,
+    device: str = "auto",
+    *,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Iterable[Plugin] = (),
+) -> LoadedModel:
+    """Opens a model's folder. `overrides` change its spec by dotted key, like `--set`."""
+    spec = read_spec(Path(model), {"features.device": device, **(overrides or {})}, plugins)
+    return LoadedModel(spec.sections, Path(model))
+
+
+def answer(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:
+    """The predictor's answers, placed in 3D where there is depth. A run gets its own here too."""
+    predictions = predictor.predict(samples)
+    return [_located(*pair) for pair in zip(predictions, samples, strict=True)]
+
+
+def _located(prediction: Prediction, sample: Sample) -> Prediction:
+    if sample.locate is None or prediction.box is None:
+        return prediction
+    if point_mm := sample.locate(prediction.box):
+        return replace(prediction, point_mm=point_mm)
+    return prediction.noting("no depth reading inside the box")
+
+
+def _point_mm(
+    depth: NDArray[Any], camera: Camera, depth_camera: Camera | None, box: Box
+) -> tuple[float, float, float] | None:
+    return point_in_box(box, depth, camera, depth_camera)
+
+
+def _camera_of(picture: Picture, camera: Camera | None) -> Camera:
+    """The camera at the picture's scale, which may be a smaller copy of what it took."""
+    if camera is None:
+        raise InputError("A 3D point needs the image's `camera` as well as `depth`.")
+    _check_shape("image", picture.width, picture.height, camera)
+    return camera.resized(picture.width, picture.height)
+
+
+def _check_depth(depth: NDArray[Any], camera: Camera) -> None:
+    if depth.ndim != 2 or not depth.size or depth.dtype.kind not in "uif" or depth.itemsize == 1:
+        raise InputError(
+            "Depth is (height, width) distances in mm, of 16 bits or more, "
+            f"not {depth.shape} {depth.dtype}."
+        )
+    _check_shape("depth image", depth.shape[1], depth.shape[0], camera)
+    if depth.dtype.kind == "f" and 0 < depth.max(where=np.isfinite(depth), initial=0) < NEAREST_MM:
+        raise InputError("This depth seems to be in metres. Multiply it by 1000 to give mm.")
+
+
+def _check_shape(name: str, width: int, height: int, camera: Camera) -> None:
+    if not math.isclose(width / height, camera.width / camera.height, rel_tol=0.02):
+        raise InputError(
+            f"The {name} is {width}×{height} and its camera {camera.width}×{camera.height}, which "
+            "is another shape. Align depth with the image, or give each its own camera."
+        )
+
+
+def _with(cues: Cues, ray: Sequence[float] | None, gaze: Sequence[float] | None) -> Cues:
+    if (ray is not None and len(ray) != 4) or (gaze is not None and len(gaze) != 2):
+        raise InputError("A ray is x0, y0, x1, y1, and a gaze point is x, y.")
+    if ray is not None:
+        x0, y0, x1, y1 = map(float, ray)
+        cues = replace(cues, rays=(Ray(x0, y0, x1, y1), *cues.rays))
+    return cues if gaze is None else replace(cues, gaze_px=(float(gaze[0]), float(gaze[1])))

@@ -1,0 +1,153 @@
+"""The default predictor: a frozen backbone, then a residual, then a head."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, cast
+
+import torch
+from PIL.Image import Image
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from deixis.contracts.executor import Executor
+from deixis.contracts.predictor import Curve, Predictor, Setup, Splits, Workspace
+from deixis.kit.errors import InputError
+from deixis.learn.collate import Collator
+from deixis.learn.encoder import Encoder, torch_device
+from deixis.learn.head import Head
+from deixis.learn.model import Model
+from deixis.learn.requests import BLANK, Record, Request
+from deixis.learn.supply import Supply
+from deixis.learn.tensors import Widths
+from deixis.learn.trainer import TrainingPlan
+from deixis.predictions import Prediction, Scores
+from deixis.samples import Sample
+from deixis.spec.model import ModelSection
+
+WEIGHTS = "weights.safetensors"
+
+
+class Assembled(Predictor):
+    """In a run, features come from the cache. For single questions, the backbone is in memory."""
+
+    options: ModelSection
+
+    def __init__(self, options: ModelSection, setup: Setup) -> None:
+        super().__init__(options, setup)
+        self._settings = setup.sections.features
+        if setup.cache is None:
+            self._encoder = Encoder(options.backbone, self._settings)
+
+    def encode_image(self, image: Image) -> Any:
+        return self._encoder.see([(BLANK, image)])[0]
+
+    def predict(self, samples: Sequence[Sample]) -> list[Prediction]:
+        model = self._model.to(torch_device(self._settings.device))
+        if self.setup.cache is None:
+            return [self._predict_one(sample) for sample in samples]
+        collator = replace(self._supply.collator(), with_tokens=model.reads_tokens)
+        return model.predict(collator.batches(samples))
+
+    def own_scores(self, prediction: Prediction, sample: Sample) -> Scores:
+        usual = self.setup.task.score(prediction, sample)
+        scores = self._model.head.score(prediction, sample)
+        return {name: value for name, value in scores.items() if name not in usual}
+
+    @classmethod
+    def prepare(cls, cells: Sequence[tuple[Self, Splits]], executor: Executor) -> None:
+        """Encodes once for all the cells that share a backbone."""
+        supplies: dict[object, Supply] = {}
+        needed: dict[object, dict[object, list[Sample]]] = defaultdict(dict)
+        for each, splits in cells:
+            shared = (each._supply.fingerprint, each.options.blind, each._settings)
+            supplies[shared] = each._supply
+            own = (id(splits), repr(each.options.head), each.setup.sections.trains)
+            if own not in needed[shared]:
+                train, val = each._training_samples(splits.train, splits.val)
+                needed[shared][own] = [*train, *val, *splits.test]
+        for key, supply in supplies.items():
+            distinct = {id(sample): sample for pile in needed[key].values() for sample in pile}
+            supply.fill(list(distinct.values()), executor)
+
+    def fit(
+        self, train: Sequence[Sample], val: Sequence[Sample], workspace: Workspace
+    ) -> Curve | None:
+        trainer = self.setup.sections.train
+        assert trainer is not None
+        train, val = self._training_samples(train, val)
+        collator = self._supply.collator()
+        self._model = model = self._built(collator([workspace.example]).widths)
+        if not train:
+            return None
+        collator = replace(collator, with_tokens=model.reads_tokens)
+        model.head.start_from(train)
+        name = workspace.name
+        plan = TrainingPlan(name, train, val, collator, workspace.checkpoints, workspace.logs)
+        curve: Curve = trainer.build().fit(model, plan)
+        if not all(weights.isfinite().all() for weights in model.parameters()):
+            raise InputError(f"{name}: training diverged. Lower train.lr.")
+        model.head.calibrate(model.outputs(collator.batches(val)))
+        return curve
+
+    def save(self, folder: Path) -> Mapping[str, Any]:
+        weights = self._model.state_dict().items()
+        save_file(
+            {name: each.cpu().contiguous().clone() for name, each in weights}, folder / WEIGHTS
+        )
+        return {"widths": self._model.widths}
+
+    def restore(self, folder: Path, facts: Mapping[str, Any]) -> None:
+        self._model = Model(self.options, facts["widths"], self.setup.task)
+        try:
+            self._model.load_state_dict(load_file(folder / WEIGHTS))
+        except (SafetensorError, RuntimeError, FileNotFoundError) as error:
+            raise InputError(
+                f"{folder}: its weights are damaged or don't fit its spec: {error}"
+            ) from None
+
+    @cached_property
+    def _model(self) -> Model:
+        """Untrained, until `fit` or `restore` replaces it."""
+        example = Sample(id="", image=None, text="a")
+        widths = Collator(self.options, self._encoder.encode)([example]).widths
+        with torch.random.fork_rng(devices=[]):
+            return self._built(widths)
+
+    @cached_property
+    def _supply(self) -> Supply:
+        assert self.setup.cache is not None
+        return Supply.of(self.options, self._settings, self.setup.cache)
+
+    def _built(self, widths: Widths) -> Model:
+        trainer = self.setup.sections.train
+        torch.manual_seed(getattr(trainer and trainer.options, "seed", 0))
+        return Model(self.options, widths, self.setup.task)
+
+    def _training_samples(
+        self, train: Sequence[Sample], val: Sequence[Sample]
+    ) -> tuple[Sequence[Sample], Sequence[Sample]]:
+        """The train and val samples as the head wants them; none if nothing is to be trained."""
+        if not self.setup.sections.trains:
+            return [], []
+        head, options = (
+            cast(type[Head], self.options.head.component.load()),
+            self.options.head.options,
+        )
+        return head.training_samples(options, train), head.training_samples(options, val)
+
+    def _predict_one(self, sample: Sample) -> Prediction:
+        pictures = [each for each in (sample.image, *sample.context) if each and each.encoded]
+        records: dict[str, Record] = {}
+
+        def encode(requests: Sequence[Request]) -> dict[str, Record]:
+            records.update(self._encoder.encode(requests, {p.digest: p.encoded for p in pictures}))
+            return records
+
+        batch = Collator(self.options, encode, self._model.reads_tokens)([sample])
+        [prediction] = self._model.predict([batch])
+        if any("shortened" in record for record in records.values()):
+            return prediction.noting("the text was too long and lost its end")
+        return prediction

@@ -1,0 +1,107 @@
+"""Test samples to show, right and wrong alike, each with every variant's answer."""
+
+import base64
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from typing import Literal
+
+from deixis.contracts.reporter import Summary, Variant
+from deixis.contracts.task import Line, Task
+from deixis.kit import digest
+from deixis.predictions import Prediction
+from deixis.samples import Picture, Ray, Sample
+from deixis.samples.pictures import open_image
+from deixis_report import HtmlOptions
+
+THUMBNAIL_PX = 420
+
+Verdict = Literal["right", "wrong", "unscored"]
+
+
+@dataclass(frozen=True)
+class Attempt:
+    prediction: Prediction
+    verdict: Verdict
+    words: str
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Example:
+    sample: Sample
+    thumbnail: str | None
+    """A data URL."""
+    rays: list[Ray]
+    """Lengthened to leave the picture."""
+    truth: Sequence[Line]
+    truth_words: str
+    """For a target that can't be drawn."""
+    attempts: list[Attempt]
+    """Of each variant's first seed."""
+
+
+def leader(summary: Summary) -> Variant:
+    """The variant whose answers are shown first."""
+    return (summary.main_metric and summary.best(summary.main_metric)) or summary.variants[0]
+
+
+def examples(summary: Summary, options: HtmlOptions) -> list[Example]:
+    """A random sample of the best variant's right and wrong answers, then the other failures."""
+    task, test = summary.task, summary.test
+    showable = [index for index, sample in enumerate(test) if sample.may_show]
+    showable.sort(key=lambda index: digest(test[index].id))
+
+    def verdict(variant: Variant, index: int) -> Verdict:
+        return _verdict(task, variant.predictions[0][index], test[index])
+
+    def is_notable(index: int) -> bool:
+        variants = summary.variants
+        return any(verdict(v, index) == "wrong" or v.predictions[0][index].notes for v in variants)
+
+    best = leader(summary)
+    right = [index for index in showable if verdict(best, index) == "right"]
+    wrong = [index for index in showable if verdict(best, index) != "right"]
+    in_turn = [index for index in chain(*zip_longest(right, wrong)) if index is not None]
+    listed = list(filter(is_notable, in_turn[options.pictures :]))[: options.failures]
+    return [
+        *(_example(summary, index, pictured=True) for index in in_turn[: options.pictures]),
+        *(_example(summary, index, pictured=False) for index in listed),
+    ]
+
+
+def _verdict(task: Task, prediction: Prediction, sample: Sample) -> Verdict:
+    if task.target(sample) is None:
+        return "unscored"
+    return "right" if task.is_right(prediction, sample) else "wrong"
+
+
+def _example(summary: Summary, index: int, pictured: bool) -> Example:
+    task, sample = summary.task, summary.test[index]
+    attempts = []
+    for prediction in (variant.predictions[0][index] for variant in summary.variants):
+        answer, verdict = task.answer(prediction), _verdict(task, prediction, sample)
+        words = "no answer" if answer is None else task.describe(answer, sample)
+        lines = [] if answer is None else task.draw(answer)
+        attempts.append(Attempt(prediction, verdict, words, lines))
+    target = task.target(sample)
+    truth = [] if target is None else task.draw(target)
+    truth_words = "" if target is None or truth else task.describe(target, sample)
+    if sample.image is None or not pictured:
+        return Example(sample, None, [], truth, truth_words, attempts)
+    rays = []
+    for ray in sample.cues.rays:
+        dx, dy = ray.x1 - ray.x0, ray.y1 - ray.y0
+        if (length := math.hypot(dx, dy)) > 0:
+            reach = 2 * (sample.image.width + sample.image.height) / length
+            rays.append(ray._replace(x1=ray.x0 + dx * reach, y1=ray.y0 + dy * reach))
+    return Example(sample, _thumbnail(sample.image), rays, truth, truth_words, attempts)
+
+
+def _thumbnail(picture: Picture) -> str:
+    image, jpeg = open_image(picture), io.BytesIO()
+    image.thumbnail((THUMBNAIL_PX, THUMBNAIL_PX))
+    image.save(jpeg, "JPEG", quality=80)
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
