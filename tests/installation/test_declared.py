@@ -1,15 +1,20 @@
-"""Every package declares what it imports: itself, or through `deixis-core` and its extras."""
+"""Every package declares what it imports: itself, or through a part of Deixis that it needs.
+
+Of another part of Deixis, it imports only public names.
+"""
 
 import ast
 import sys
 import tomllib
+from importlib import import_module
 from importlib.metadata import packages_distributions
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from deixis.scaffold.package import STARTERS, write_plugin
+from deixis_scaffold.package import write_plugin
+from deixis_scaffold.starters import STARTERS
 from tests.installation.environment import ROOT
 
 PACKAGES = [
@@ -17,7 +22,12 @@ PACKAGES = [
     for pattern in ("core", "plugins/*", "examples/*")
     for file in sorted(ROOT.glob(f"{pattern}/pyproject.toml"))
 ]
-PROVIDERS = packages_distributions() | {"deixis": ["deixis-core"], "pydantic_core": ["pydantic"]}
+PLUGINS = {path.name: path for path in sorted(ROOT.glob("plugins/*/src/deixis_*"))}
+PROVIDERS = (
+    packages_distributions()
+    | {"deixis": ["deixis-core"], "pydantic_core": ["pydantic"]}
+    | {module: [module] for module in PLUGINS}
+)
 
 EXTRA_OF = {"deixis.learn": "torch", "deixis.voice.silero": "silero_vad"}
 """Modules of the core that can't be used without a library from one of its extras."""
@@ -36,6 +46,9 @@ def declared(package, extras):
         names.add(canonicalize_name(requirement.name))
         if requirement.name == "deixis-core":
             names |= declared(ROOT / "core", requirement.extras)
+        elif requirement.name.startswith("deixis-"):
+            folder = ROOT / "plugins" / requirement.name.removeprefix("deixis-")
+            names |= declared(folder, requirement.extras)
     return names
 
 
@@ -61,17 +74,42 @@ def undeclared(package):
     }
 
 
+def private(package):
+    own = {path.name for path in (package / "src").iterdir()}
+    return {
+        name
+        for name in imported(package, ast.walk)
+        if "." in name and name.partition(".")[0] in {"deixis", *PLUGINS} - own
+        for module, _, last in [name.rpartition(".")]
+        if last not in getattr(import_module(module), "__all__", ())
+    }
+
+
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
 def test_a_package_declares_what_it_imports(package):
     assert not undeclared(package)
+    assert not private(package)
 
 
 @pytest.mark.parametrize("kind", STARTERS)
 def test_a_new_plugin_declares_what_it_imports(tmp_path, kind):
-    assert not undeclared(write_plugin(kind, "mine", tmp_path))
+    package = write_plugin(kind, "mine", tmp_path)
+    assert not undeclared(package)
+    assert not private(package)
 
 
 def test_a_missing_library_or_extra_is_found(tmp_path):
     package = write_plugin("sensor", "mine", tmp_path)
     (package / "src/deixis_mine/more.py").write_text("import pyxdf\nfrom deixis.learn import Head")
     assert undeclared(package) == {"pyxdf", "torch"}
+
+
+def test_another_plugin_and_a_private_name_are_found(tmp_path):
+    package = write_plugin("sensor", "mine", tmp_path)
+    (package / "src/deixis_mine/more.py").write_text("from deixis_xdf import CONTRACT_VERSION")
+    assert undeclared(package) == {"deixis_xdf"}
+    assert private(package) == {"deixis_xdf.CONTRACT_VERSION"}
+
+
+def test_import_linter_reads_every_plugin():
+    assert set(PLUGINS) <= set((ROOT / ".importlinter").read_text().partition("\n\n")[0].split())

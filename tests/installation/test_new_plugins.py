@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from deixis.scaffold.package import STARTERS
+from deixis_scaffold.starters import STARTERS
 from tests.installation.environment import Environment
 
 pytestmark = pytest.mark.slow
@@ -23,8 +23,8 @@ def author(tmp_path_factory):
 
 def run_as_its_readme_says(author, kind):
     folder = author.work / f"deixis-my-{kind}"
-    [command] = re.findall(r"(?m)^deixis .+", (folder / "README.md").read_text())
-    author.run(f"python -m {command}", folder)
+    for command in re.findall(r"(?m)^deixis .+", (folder / "README.md").read_text()):
+        author.run(f"python -m {command}", folder)
     return folder
 
 
@@ -34,13 +34,13 @@ def interactions(folder):
     return map(json.loads, lines)
 
 
-def test_all_seven_are_listed(author):
-    assert len(STARTERS) == 7
+def test_all_are_listed(author):
     assert {(kind, f"my-{kind}", f"deixis-my-{kind}") for kind in STARTERS} <= author.components()
 
 
 def test_their_tests_pass_against_the_installed_code(author):
-    assert "14 passed" in author.run("python -m pytest -o pythonpath= deixis-*/tests").stdout
+    printed = author.run("python -m pytest -o pythonpath= deixis-*/tests").stdout
+    assert f"{2 * len(STARTERS)} passed" in printed
 
 
 def test_the_sensor_records(author):
@@ -71,3 +71,19 @@ def test_a_model_with_it_is_trained_and_scored(author, kind):
     [cell] = json.loads((out / "results.json").read_text())
     assert cell["n"] == 4
     assert any(f"my-{kind}" in file.read_text() for file in (out / cell["model"]).glob("*.json"))
+
+
+def test_the_importer_imports_its_example(author):
+    folder = run_as_its_readme_says(author, "importer")
+    found = json.loads(author.run("python -m deixis inspect sessions/P01-01 --json", folder).stdout)
+    assert [(each["name"], each["count"]) for each in found["streams"]] == [("wrist.pulse", 3)]
+
+
+def test_the_dataset_is_trained_on(author):
+    out = run_as_its_readme_says(author, "dataset") / "out/pipeline"
+    [cell] = json.loads((out / "results.json").read_text())
+    assert cell["n"] > 0
+
+
+def test_the_exporter_exports(author):
+    assert len(list(run_as_its_readme_says(author, "exporter").glob("release/*.wav"))) == 3

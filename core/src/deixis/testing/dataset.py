@@ -1,6 +1,9 @@
 """The dataset contract as a check."""
 
+from pathlib import Path
+
 from deixis.contracts.dataset import Dataset, Sources
+from deixis.kit.cache import Cache
 from deixis.samples import SPLITS
 
 
@@ -17,3 +20,8 @@ def check_dataset(dataset: Dataset, sources: Sources) -> None:
             assert 0 <= sample.answer < len(sample.choices), f"{sample.id}: no such option"
         if sample.box:
             assert sample.box.area > 0, f"{sample.id}: a box is x1, y1, x2, y2"
+
+
+def example_sources(folder: Path) -> Sources:
+    """For a dataset that needs no study: an empty cache in `folder`."""
+    return Sources(Cache(folder / "cache"))

@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from deixis import InputError
 from deixis.contracts.sensor import Alarm, Device, Reading, Sensor, Take
-from deixis.sessions.items import Item, StreamInfo, host_ns
+from deixis.sessions import Item, StreamInfo, host_ns
 from deixis_robot_pose import PoseOptions
 
 

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-KINDS = ("sensor", "synchronizer", "segmenter", "transcriber", "backbone", "residual", "head")
+from deixis_scaffold.starters import STARTERS as KINDS
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +39,7 @@ def test_what_it_writes_is_clean_code(cli, tmp_path):
     ("typed", "name", "module"),
     [
         ("my_lidar", "my_lidar", "deixis_my_lidar"),
-        ("RealSense", "RealSense", "deixis_realsense"),
+        ("ZedCam", "ZedCam", "deixis_zedcam"),
         ("deixis-lidar", "lidar", "deixis_lidar"),
         ("3d-cam", "3d-cam", "deixis_3d_cam"),
         ("360", "360", "deixis_360"),
@@ -69,7 +69,7 @@ def test_an_odd_name_works(cli, monkeypatch, tmp_path, typed, name, module):
         ("head", "Dual_Encoder", "deixis-dual-encoder already"),
         ("head", "box", 'a head "box" already'),
         ("synchroniser", "mine", 'Did you mean "synchronizer"?'),
-        ("exporter", "mine", "deixis_exporters"),
+        ("executor", "mine", "deixis_executors"),
     ],
 )
 def test_a_name_or_kind_that_cannot_work_is_refused(cli, tmp_path, kind, name, message):

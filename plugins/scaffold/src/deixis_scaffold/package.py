@@ -5,24 +5,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from deixis.kit.errors import InputError, suggest
-from deixis.kit.files import whole
-from deixis.plugins.hooks import CONTRACT_VERSION, KINDS
-from deixis.scaffold.names import Names, free_names
-
-RECORD = "deixis record pipeline.yaml --participant P01 --seconds 3"
-RUN = "deixis run pipeline.yaml"
-
-STARTERS = {
-    "sensor": "Records this computer's processor load and memory use.",
-    "synchronizer": "Fits one straight line to each clock's arrival times.",
-    "segmenter": "Takes a fixed window around each canonical mark.",
-    "transcriber": "Times each burst of sound, and writes a tag for it.",
-    "backbone": "Encodes patches of pixels and hashed words, with no pretrained weights.",
-    "residual": "Adds the mean of the tokens through a learnt gate.",
-    "head": "Regresses a box with one hidden layer.",
-}
-"""What the component of each kind does until its author changes it."""
+from deixis import InputError
+from deixis.kit import suggest, whole
+from deixis.plugins import CONTRACT_VERSION, Registry
+from deixis_scaffold.names import Names, free_names
+from deixis_scaffold.starters import STARTERS
 
 
 def write_plugin(kind: str, name: str, parent: Path) -> Path:
@@ -42,7 +29,7 @@ def write_plugin(kind: str, name: str, parent: Path) -> Path:
 def _known(typed: str) -> str:
     if (kind := typed.lower()) in STARTERS:
         return kind
-    if kind in KINDS:
+    if kind in Registry().kinds:
         raise InputError(
             f'There is no template for the kind "{kind}", only for: {", ".join(STARTERS)}. '
             f"Start from one of those, and rename its hook to `deixis_{kind}s`."
@@ -51,17 +38,17 @@ def _known(typed: str) -> str:
 
 
 def _files(kind: str, names: Names) -> dict[str, str]:
-    major, minor = map(int, version("deixis-core").split(".")[:2])
+    starter = STARTERS[kind]
     facts = {
         "kind": kind,
         "names": names,
-        "summary": STARTERS[kind],
+        "starter": starter,
+        "summary": starter.summary,
         "Options": f"{names.prefix}Options",
         "Class": f"{names.prefix}{kind.title()}",
-        "learns": kind in ("backbone", "residual", "head"),
-        "command": RECORD if kind == "sensor" else RUN,
+        "commands": [each.format(name=names.component) for each in starter.commands],
         "contract_version": CONTRACT_VERSION,
-        "core_versions": f">={major}.{minor},<{major}.{minor + 1}",
+        "core_versions": f">={version('deixis-core')},<1",
     }
     templates = {
         ".gitignore": "gitignore",
@@ -73,11 +60,15 @@ def _files(kind: str, names: Names) -> dict[str, str]:
         f"tests/test_{names.module}.py": f"{kind}/tests.py",
     }
     environment = Environment(
-        loader=PackageLoader("deixis.scaffold"),
+        loader=PackageLoader("deixis_scaffold"),
         undefined=StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    for template in environment.list_templates():
+        if template.startswith(beside := f"{kind}/files/"):
+            name = template.removesuffix(".jinja")
+            templates[name.removeprefix(beside)] = name
     return {f"src/{names.module}/py.typed": ""} | {
         path: environment.get_template(f"{template}.jinja").render(facts)
         for path, template in templates.items()

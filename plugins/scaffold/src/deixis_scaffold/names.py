@@ -5,10 +5,10 @@ import unicodedata
 from dataclasses import dataclass
 from importlib.metadata import distributions
 
-from deixis.kit.errors import InputError
-from deixis.plugins.catalogue import PLUGIN_OF
-from deixis.plugins.registry import Registry
-from deixis.spec.document import Document
+from ruamel.yaml import YAML
+
+from deixis import InputError
+from deixis.plugins import PLUGIN_OF, Registry
 
 MAX_LETTERS = 40
 _VALID = re.compile(r"[A-Za-z0-9]+([-_][A-Za-z0-9]+)*")
@@ -35,7 +35,7 @@ class Names:
     @property
     def in_yaml(self) -> str:
         """Quoted if YAML would read it as something else, like `null` or `360`."""
-        is_text = Document.parse(self.component, "NAME").data == self.component
+        is_text = YAML(typ="safe", pure=True).load(self.component) == self.component
         return self.component if is_text else f'"{self.component}"'
 
 
