@@ -1,11 +1,12 @@
 """Brings the manual's generated parts up to date: `python -m tests.docs.generate`.
 
-Those are two whole pages, and each block that follows a line `<!-- file: PATH -->`.
+Those are three whole pages, and each block that follows a line `<!-- file: PATH -->`.
 """
 
 import re
 
 from deixis.plugins import Registry
+from tests.docs.api_page import api_page
 from tests.docs.commands_page import commands_page
 from tests.docs.options_page import options_page
 from tests.docs.pages import PAGES, ROOT
@@ -24,6 +25,7 @@ def current_pages():
     return {path: EMBEDDED.sub(with_file, text) for path, text in written.items()} | {
         ROOT / "docs/options.md": NOTICE + options_page(Registry()),
         ROOT / "docs/commands.md": NOTICE + commands_page(),
+        ROOT / "docs/api.md": NOTICE + api_page(ROOT / "docs"),
     }
 
 

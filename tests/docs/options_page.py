@@ -4,7 +4,6 @@ import json
 from typing import get_args
 
 from deixis import Options
-from deixis.plugins.hooks import KINDS
 from deixis.spec.sections import Sections
 
 OPENING = """\
@@ -27,7 +26,7 @@ def sections():
 
 
 def options_page(registry):
-    kinds = [kind for kind in KINDS if kind != "command"]
+    kinds = [kind for kind in registry.kinds if kind != "command"]
     contents = ["| Part | Entries |", "|---|---|"]
     contents.append(
         f"| [Sections](#sections) | {', '.join(f'[`{n}`](#{n})' for n, _ in sections())} |"

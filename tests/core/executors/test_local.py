@@ -5,14 +5,12 @@ import sys
 import threading
 import time
 from functools import partial
-from types import SimpleNamespace
 
 import loky
 import psutil
 import pytest
 
 from deixis.contracts.executor import WorkerLost
-from deixis.executors import gauge
 from deixis.plugins import Registry
 from deixis.testing.executor import check_executor
 
@@ -51,7 +49,7 @@ def test_keeps_the_contract(workers, tmp_path):
 
 
 @pytest.mark.parametrize(("options", "count"), [({}, 20), ({"workers": 4}, 1)])
-def test_short_work_and_single_tasks_start_no_process(options, count):
+def test_the_default_and_single_tasks_start_no_process(options, count):
     assert set(values(local(**options), [os.getpid] * count)) == {os.getpid()}
 
 
@@ -109,41 +107,6 @@ def test_idle_workers_tidy_up_and_busy_ones_are_not_waited_for(tmp_path):
     assert (tmp_path / "tidied").exists()
 
 
-class TestAuto:
-    @pytest.fixture
-    def machine(self, monkeypatch):
-        """Two cores, where every task seems to take 10 s."""
-        machine = SimpleNamespace(now_s=0, threads=1, available=1 << 50)
-        clock = SimpleNamespace(
-            monotonic=lambda: machine.now_s,
-            thread_time=lambda: machine.now_s,
-            process_time=lambda: machine.now_s * machine.threads,
-        )
-        monkeypatch.setattr(gauge, "time", clock)
-        monkeypatch.setattr(loky, "cpu_count", lambda: 2)
-        monkeypatch.setattr(psutil, "virtual_memory", lambda: machine)
-        monkeypatch.delenv("LOCAL_RANK", raising=False)
-        return machine
-
-    def processes_used(self, machine):
-        def task():
-            machine.now_s += 10
-            return os.getpid()
-
-        return len(set(values(local(), [task] * 8)))
-
-    def test_long_work_on_one_thread_moves_to_workers(self, machine):
-        assert self.processes_used(machine) == 3
-
-    def test_work_that_uses_the_cores_by_itself_stays(self, machine):
-        machine.threads = 2
-        assert self.processes_used(machine) == 1
-
-    def test_work_whose_copies_would_not_fit_in_memory_stays(self, machine):
-        machine.available = 2 * psutil.Process().memory_info().rss
-        assert self.processes_used(machine) == 1
-
-    def test_work_on_a_gpu_stays(self, machine, monkeypatch):
-        torch = SimpleNamespace(cuda=SimpleNamespace(is_initialized=lambda: True))
-        monkeypatch.setitem(sys.modules, "torch", torch)
-        assert self.processes_used(machine) == 1
+def test_auto_starts_a_worker_for_each_core(monkeypatch):
+    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    assert len(set(values(local(workers="auto"), [os.getpid] * 4)) - {os.getpid()}) == 2

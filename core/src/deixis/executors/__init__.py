@@ -14,8 +14,8 @@ __all__ = ["Backlog", "examination", "perform"]
 
 
 class LocalOptions(Options):
-    workers: PositiveInt | Literal["auto"] = "auto"
-    """How many processes share the cores. `auto` starts them only for long, one-threaded work."""
+    workers: PositiveInt | Literal["auto"] = 1
+    """How many processes share the cores; `auto` is one a core. Each loads its own models."""
 
 
 @hookimpl

@@ -20,9 +20,9 @@ ATTEMPTS = 3
 class Backlog(Generic[T]):
     """True until every task has been `finished` or given up. `outcomes` hands each over once."""
 
-    def __init__(self, tasks: Sequence[Callable[[], T]], first: int = 0) -> None:
+    def __init__(self, tasks: Sequence[Callable[[], T]]) -> None:
         self._tasks = tasks
-        self._waiting = deque(range(first, len(tasks)))
+        self._waiting = deque(range(len(tasks)))
         self._open = len(self._waiting)
         self._deaths: Counter[int] = Counter()
         self._outcomes: deque[Outcome[T]] = deque()

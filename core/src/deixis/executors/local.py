@@ -1,4 +1,4 @@
-"""Runs tasks on this machine: in this process, or in workers where they pay."""
+"""Runs tasks on this machine: in this process, or in workers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from deixis.contracts.executor import Executor, Outcome, T
 from deixis.executors import LocalOptions
 from deixis.executors.backlog import Backlog
-from deixis.executors.gauge import Gauge
 
 if TYPE_CHECKING:
     from deixis.executors.processes import Processes
@@ -22,19 +21,22 @@ class Local(Executor):
             self._processes.close()
 
     def run(self, tasks: Sequence[Callable[[], T]]) -> Iterator[Outcome[T]]:
-        gauge, wanted = Gauge(), self.options.workers
+        if (count := min(self._most_workers(), len(tasks))) > 1:
+            yield from self._workers(count).run(Backlog(tasks))
+            return
         for index, task in enumerate(tasks):
-            remaining = len(tasks) - index
-            count = gauge.workers_for(remaining) if wanted == "auto" else min(wanted, remaining)
-            if count > 1:
-                yield from self._workers(count).run(Backlog(tasks, index))
-                return
-            with gauge.timing():
-                try:
-                    outcome = Outcome(index, task())
-                except Exception as error:
-                    outcome = Outcome(index, error=error)
+            try:
+                outcome = Outcome(index, task())
+            except Exception as error:
+                outcome = Outcome(index, error=error)
             yield outcome
+
+    def _most_workers(self) -> int:
+        if self.options.workers != "auto":
+            return self.options.workers
+        from loky import cpu_count
+
+        return int(cpu_count())
 
     def _workers(self, count: int) -> "Processes":
         """Those of the last run, unless the cores must be shared out anew."""

@@ -33,9 +33,7 @@ STARTERS = {
     "importer": Starter(
         "Reads a table of heart rates from a .pulse file.",
         "This imports the made-up `example.pulse`, and lists the session's streams.",
-        (
-            "deixis import example.pulse --to sessions/P01-01 --participant P01 --spec pipeline.yaml",
-        ),
+        ("deixis import example.pulse --to sessions/P01-01 --participant P01",),
     ),
     "synchronizer": Starter(
         "Fits one straight line to each clock's arrival times.",
