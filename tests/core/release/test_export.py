@@ -110,7 +110,7 @@ def test_rejected_and_withheld_interactions_stay(spec, tmp_path):
 def test_it_can_be_narrowed_to_what_was_accepted(spec):
     study = prepared(spec)
     edit(study, study.interactions[3], status="accepted")
-    assert list(handed(spec, accepted_only=True)[0]) == [study.interactions[3].id]
+    assert list(handed(spec, unreviewed=False)[0]) == [study.interactions[3].id]
 
 
 def test_a_bystander_does_not_leave_in_an_overlapping_interaction(spec):
@@ -168,11 +168,15 @@ def test_free_text_in_streams_leaves_only_if_asked_for(spec, stream_texts):
     streams = [StreamInfo("notes", "events"), StreamInfo("pulse", "pulse")]
     with SessionWriter(folder, read_manifest(folder)) as session:
         session.add_device("watch", Device(streams)).write(
-            [Item("notes", time_ns, "Odile coughs"), Item("pulse", time_ns, {"bpm": 61, "of": "O"})]
+            [
+                Item("notes", time_ns, "Odile coughs"),
+                Item("notes", time_ns, "a cough"),
+                Item("pulse", time_ns, {"bpm": 61, "of": "O"}),
+            ]
         )
     excerpt = handed(spec, stream_texts=stream_texts)[0][first.id]
     found = [data for cut in excerpt.readings if cut.device == "watch" for _, data in cut]
-    assert found == (["Odile coughs", {"bpm": 61, "of": "O"}] if stream_texts else [{"bpm": 61}])
+    assert found == (["a cough", {"bpm": 61, "of": "O"}] if stream_texts else [{"bpm": 61}])
 
 
 def test_a_proposal_is_a_label_only_in_train(tmp_path):

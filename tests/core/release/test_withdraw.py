@@ -44,7 +44,8 @@ def test_nothing_of_theirs_is_left_but_the_record_and_what_was_named(
     outs = [train(spec, tiny_backbone), train(spec, tiny_backbone, tmp_path / "elsewhere")]
     assert cli("export", spec, "coco", "--to", spec.parent / "for-annotators").code == 0
     theirs = [each for each in samples_of(spec) if each.participant == "S05"]
-    owned = Cache(tmp_path / "cache").owned_by("S05")
+    (cache,) = (tmp_path / "cache").iterdir()
+    owned = Cache(cache).owned_by("S05")
     assert {"features", "answers", "frames"} <= {stage.name for stage in owned.iterdir()}
     shown = [figure for figure in pictures(outs[0]) if "of S05" in figure]
     traces = [
@@ -59,7 +60,7 @@ def test_nothing_of_theirs_is_left_but_the_record_and_what_was_named(
 
     assert finished.code == 0
     beyond_reach = finished.out.partition("can't reach")[2]
-    named = [spec.parent / "for-annotators", tmp_path / "cache" / "shared" / "models"]
+    named = [spec.parent / "for-annotators", cache / "shared" / "models"]
     for folder in (*named, *(out / "models" for out in outs)):
         assert str(folder) in beyond_reach
         shutil.rmtree(folder)
@@ -96,7 +97,7 @@ def test_the_others_keep_their_ids_and_splits_and_a_copy_stays_out(spec, cli, tm
     finished = cli("export", spec, "coco", "--to", tmp_path / "export")
     assert "withdrawn" in finished.out
     assert b"S04" not in all_bytes(tmp_path / "export")
-    assert not Cache.beside(spec.parent).owned_by("S04").exists()
+    assert not Cache(spec.parent / ".deixis").owned_by("S04").exists()
     assert cli("withdraw", spec, "S04", "--yes").code == 0
     assert not (spec.parent / "sessions/renamed").exists()
 

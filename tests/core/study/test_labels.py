@@ -6,7 +6,7 @@ import pytest
 
 from deixis import InputError
 from deixis.study import Edit, Label
-from deixis.study.labels import LabelFile, label_files
+from deixis.study.labels import LabelFile
 from tests.fakes.clocks import host_ns
 
 VERSION_1 = Path(__file__).with_name("labels-v1.json").read_text(encoding="utf-8")
@@ -27,7 +27,7 @@ def test_labels_stored_in_version_1_still_apply(site):
 def test_saving_writes_version_1_and_leaves_other_labels_as_they_are(tmp_path):
     file = LabelFile(tmp_path / "A.json", "PA")
     file.path.write_text(VERSION_1, encoding="utf-8-sig", newline="\r\n")  # as Notepad saves it
-    file.save("A-001007000", Label())
+    file.save({"A-001007000": Label()})
     written, stored = json.loads(file.path.read_bytes()), json.loads(VERSION_1)
     for each in (written, stored):
         del each["interactions"]["A-001007000"]
@@ -55,20 +55,14 @@ def test_a_file_edited_into_nonsense_is_refused_and_not_overwritten(tmp_path, ol
     file, text = LabelFile(tmp_path / "A.json", "PA"), VERSION_1.replace(old, new)
     file.path.write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=message):
-        file.save("other", Label())
+        file.save({"other": Label()})
     assert file.path.read_text(encoding="utf-8") == text
 
 
 def test_saves_at_the_same_time_lose_nothing(tmp_path):
     def save(name):
-        LabelFile(tmp_path / "A.json", "PA").save(name, Label(transcript=Edit(name)))
+        LabelFile(tmp_path / "A.json", "PA").save({name: Label(transcript=Edit(name))})
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(save, "abcdefgh"))
     assert list(LabelFile(tmp_path / "A.json", "PA").read()) == list("abcdefgh")
-
-
-def test_a_participants_files_are_found_without_their_sessions(tmp_path):
-    for session, participant in (("A", "P1"), ("B", "P10"), ("C", "P1")):
-        LabelFile(tmp_path / f"{session}.json", participant).save("x", Label())
-    assert [file.stem for file in label_files(tmp_path, "P1")] == ["A", "C"]

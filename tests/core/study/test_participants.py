@@ -2,7 +2,7 @@ import pytest
 
 from deixis import InputError
 from deixis.spec import load_spec
-from deixis.study.participants import Participants, record_withdrawal
+from deixis.study.participants import Participants
 
 
 @pytest.fixture
@@ -76,8 +76,8 @@ def test_an_ambiguous_file_is_refused(read, text, message):
 
 
 def test_a_withdrawal_outweighs_consent_and_is_never_forgotten(read, section):
-    record_withdrawal(section, "P01")
-    record_withdrawal(section, "P02")
+    Participants.of(section).withdrawals.add("P01")
+    Participants.of(section).withdrawals.add("P02")
     participants = read("id,release_consent\nP01,yes\n")
     assert participants.why_withheld("P01") == "withdrew"
     with pytest.raises(InputError, match="has withdrawn"):

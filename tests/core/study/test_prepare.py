@@ -11,7 +11,7 @@ from deixis.kit import Cache
 from deixis.kit.inventory import prune
 from deixis.spec import load_spec
 from deixis.study import Edit
-from deixis.study.participants import record_withdrawal
+from deixis.study.participants import Participants
 from tests.fakes import length_plugin
 from tests.fakes.clocks import Clock, host_ns
 
@@ -98,13 +98,13 @@ class TestCache:
         for entry in site.entries("*"):
             os.utime(entry, (0, 0))
         site.prepare()
-        assert prune(Cache.beside(site.folder), idle_days=30) == []
+        assert prune(Cache(site.folder / ".deixis"), idle_days=30) == []
 
     def test_all_of_a_participant_lies_in_their_own_folder(self, site):
         site.record()
         site.prepare()
         assert {e.parents[1] for e in site.entries("*")} == {
-            Cache.beside(site.folder).owned_by("PA")
+            Cache(site.folder / ".deixis").owned_by("PA")
         }
 
 
@@ -165,7 +165,7 @@ def spoil_labels(session):
 
 def withdraw(session):
     spec = load_spec(session.parents[1] / "pipeline.yaml", plugins=[length_plugin.__file__])
-    record_withdrawal(spec.sections.study, "PB")
+    Participants.of(spec.sections.study).withdrawals.add("PB")
 
 
 @pytest.mark.parametrize(

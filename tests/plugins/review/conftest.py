@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from threading import Thread
 from types import SimpleNamespace
@@ -133,7 +134,7 @@ def visit(browser):
             servers.append(server := make_server("127.0.0.1", 0, target, threaded=True))
             Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
             target = f"http://127.0.0.1:{server.port}/"
-        page, origin = context.new_page(), target.partition("#")[0]
+        page, origin = context.new_page(), re.split("[?#]", target)[0]
         page.on("request", lambda sent: sent.url.startswith(origin) or faults.append(sent.url))
         page.goto(target)
         settle(page)

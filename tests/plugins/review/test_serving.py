@@ -37,6 +37,30 @@ def test_only_the_page_itself_may_read_or_write(folder, ids, tab):
     assert folder.label(ids[0]) is None
 
 
+def test_only_those_with_the_token_are_answered(folder, ids):
+    app = create_app(folder.prepared(), "study", token="secret")
+    paths = ("/", "/main.js", "/api/worklist", "/api/sessions/S01-01/frames/exo.color/0")
+    stranger, reviewer = app.test_client(), app.test_client()
+    for guess in ("", "?token=", "?token=secre", "?token=sécret"):
+        assert {stranger.get(path + guess).status_code for path in paths} == {403}
+    assert reviewer.get("/?token=secret").status_code == 200
+    assert {reviewer.get(path).status_code for path in paths} == {200}
+
+
+def test_a_withdrawal_and_a_change_of_consent_count_at_once(folder, ids, tab, cli):
+    app = folder.app()
+    theirs, other = tab(app, ids[0]), tab(app, ids[2])
+    assert cli("withdraw", folder.spec, "S01", "--yes").code == 0
+    (folder.path / "participants.csv").write_text("id,release_consent\nS04,no\n")
+    listing = other.client.get("/api/worklist?show=all").json
+    assert (sorted(listing["ids"]), listing["progress"]) == (ids[2:], {"open": 4})
+    assert other.client.get(f"/api/rows?id={ids[0]}").json == []
+    assert other.client.get("/api/sessions/S01-01/frames/exo.color/0").status_code == 422
+    assert theirs.set("status", value="accepted").status_code == 422
+    assert folder.label(ids[0]) is None
+    assert other.client.get(other.address).json["unreleased"] == "did not consent to release"
+
+
 def test_nothing_but_the_page_and_the_study_is_served(client):
     for path in (
         "/../routes.py",

@@ -1,20 +1,27 @@
-"""Derived results, stored as `<owner>/<stage>/<key>` under one folder.
+"""One study's derived results, stored as `<owner>/<stage>/<key>` under one folder.
 
 The owner is `shared`, or a participant: all that derives from one person's recordings lies in
 one folder, and goes when that folder goes.
 """
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from filelock import FileLock
 
 from deixis.kit.digests import digest, digest_file, digest_path
-from deixis.kit.files import read_json, whole, write_json
+from deixis.kit.errors import InputError
+from deixis.kit.files import file_lock, make_folder, read_json, whole, write_json
+from deixis.kit.withdrawals import Withdrawals, participant_key
+
+KEY = "[0-9a-f]{32,64}"
+"""The name of an entry, which marks it as the cache's own. Pruning deletes nothing else."""
 
 
 def mark_used(entry: Path) -> None:
@@ -26,15 +33,12 @@ def mark_used(entry: Path) -> None:
 @dataclass(frozen=True)
 class Cache:
     root: Path
-
-    @classmethod
-    def beside(cls, spec_folder: Path) -> Self:
-        return cls(Path(os.environ.get("DEIXIS_CACHE") or spec_folder / ".deixis").resolve())
+    withdrawals: Withdrawals | None = None
 
     def owned_by(self, participant: str | None) -> Path:
         if participant is None:
             return self.root / "shared"
-        return self.root / f"participant-{digest(participant)[:16]}"
+        return self.root / f"participant-{participant_key(participant)}"
 
     def entry(
         self, stage: str, key: str, make: Callable[[Path], object], participant: str | None = None
@@ -43,28 +47,37 @@ class Cache:
 
         Of several processes that ask at once, one makes it and the others wait.
         """
+        key = key if re.fullmatch(KEY, key) else digest(key)
         folder = self.owned_by(participant) / stage / key
         if not folder.exists():
-            with self.lock(stage, key):
+            with self.lock(stage, key), self.writing(participant):
                 if not folder.exists():
                     with whole(folder) as draft:
-                        draft.mkdir()
+                        make_folder(draft)
                         make(draft)
         mark_used(folder)
         return folder
 
+    @contextmanager
+    def writing(self, participant: str | None) -> Iterator[None]:
+        """Surrounds any writing under `owned_by(participant)`, and undoes it if they withdraw.
+
+        A withdrawal is recorded before it deletes, and this checks after writing. So whichever
+        comes second removes the data, and neither waits for the other.
+        """
+        self._refuse_withdrawn(participant)
+        try:
+            yield
+        finally:
+            self._refuse_withdrawn(participant)
+
     def lock(self, stage: str, key: str) -> FileLock:
         """A lock across processes, which the system releases when its holder dies."""
-        (self.root / "locks").mkdir(parents=True, exist_ok=True)
-        return FileLock(self.root / "locks" / digest(stage, key))
+        return file_lock(self.root / "locks" / digest(stage, key))
 
     def about(self, file: Path, question: str, answer: Callable[[Path], Any]) -> Any:
         """`answer(file)`, a JSON value, remembered until the file changes or moves."""
-        stat = file.stat()
-        key = digest(
-            question, str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
-        )
-        note = self.owned_by(None) / "files" / f"{key}.json"
+        note = self.owned_by(None) / "files" / f"{digest(question, file_state(file))}.json"
         if not note.exists():
             write_json(note, answer(file))
         return read_json(note)
@@ -72,3 +85,14 @@ class Cache:
     def digest(self, path: Path) -> str:
         """The digest of a file's or a folder's content, without re-reading unchanged files."""
         return digest_path(path, lambda file: self.about(file, "digest", digest_file))
+
+    def _refuse_withdrawn(self, participant: str | None) -> None:
+        if participant and self.withdrawals and participant in self.withdrawals:
+            shutil.rmtree(self.owned_by(participant), ignore_errors=True)
+            raise InputError(f"{participant} has withdrawn from the study.")
+
+
+def file_state(file: Path) -> tuple[str, int, int, int]:
+    """Changes whenever the file is written, replaced or moved."""
+    stat = file.stat()
+    return str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -1,12 +1,12 @@
 """What the cache holds, and the trimming of it."""
 
-import shutil
+import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from deixis.kit.cache import Cache
-from deixis.kit.files import UNFINISHED
+from deixis.kit.cache import KEY, Cache
+from deixis.kit.files import UNFINISHED, is_draft, remove
 
 DAY_S = 86_400
 
@@ -20,12 +20,13 @@ class Entry:
 
     def delete(self) -> None:
         # Renamed first: an interruption must not leave half an entry that looks whole.
-        doomed = self.path.rename(self.path.with_name(f"{UNFINISHED}{self.path.name}"))
-        shutil.rmtree(doomed) if doomed.is_dir() else doomed.unlink()
+        doomed = self.path.with_name(UNFINISHED + self.path.name.removeprefix(UNFINISHED))
+        remove(self.path.rename(doomed))
 
 
 def entries(cache: Cache) -> list[Entry]:
-    owners = [cache.owned_by(None), *cache.root.glob("participant-*")]
+    """Only what the cache itself made, whatever else lies in its folder."""
+    owners = [cache.owned_by(None), *cache.root.glob(f"participant-{'[0-9a-f]' * 16}")]
     return [
         Entry(
             path,
@@ -35,6 +36,7 @@ def entries(cache: Cache) -> list[Entry]:
         )
         for owner in owners
         for path in owner.glob("*/*")
+        if re.fullmatch(rf"{KEY}(\.json)?", path.name) or is_draft(path)
     ]
 
 
@@ -43,7 +45,7 @@ def prune(cache: Cache, idle_days: float) -> list[Entry]:
     stale = [
         entry
         for entry in entries(cache)
-        if entry.idle_days >= (min(idle_days, 1) if UNFINISHED in entry.path.name else idle_days)
+        if entry.idle_days >= (min(idle_days, 1) if is_draft(entry.path) else idle_days)
     ]
     for entry in stale:
         entry.delete()

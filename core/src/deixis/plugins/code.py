@@ -1,20 +1,70 @@
-"""Digests of source code, so that an edit recomputes what the old code made."""
+"""Digests of source code, so that an edit recomputes what the old code made.
+
+There is one rule: a result depends on the module that computes it, and on every module that this
+imports, directly or not. Python's own modules and installed libraries are left out.
+"""
 
 import inspect
 import marshal
+import re
 import sys
 from collections.abc import Callable
+from functools import lru_cache
+from importlib.machinery import SOURCE_SUFFIXES
 from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from deixis.kit.digests import digest, digest_path
+from deixis.kit.digests import digest, digest_file, files_under
+
+# Parsing every module at each start would take longer than a run that has nothing to do.
+_IMPORT = re.compile(
+    r"(?:^|[;:])[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|[\w .,*]+)", re.MULTILINE
+)
+_FOR_TYPES = re.compile(r"^if (typing\.)?TYPE_CHECKING:\n([ \t].*\n|\n)*", re.MULTILINE)
+
+Import = tuple[str, str | None]
+"""A module, and the name taken from it if only one is."""
 
 
 def module_digest(*names: str) -> str:
-    """The digest of these modules' files; of all its files, for a package."""
-    return digest([digest_path(_location(name)) for name in names])
+    """The digest of these modules and what they import; of all its files, for a package."""
+    return digest(sorted(_read(file)[0] for file in source_files(*names)))
+
+
+def source_files(*names: str) -> set[Path]:
+    """The files that `module_digest` stands for."""
+    files: set[Path] = set()
+    waiting: list[Import] = []
+    for name in names:
+        if (origin := _file_of(name)) is None:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        home = origin.parent if origin.name == "__init__.py" else origin
+        for own in files_under(home):
+            files.add(own)
+            inside = [name, *own.relative_to(home).parent.parts] if home.is_dir() else []
+            waiting += _imports(own, ".".join(inside) or name.rpartition(".")[0])
+    roots = {name.partition(".")[0] for name in names}
+    followed: set[Import] = set()
+    while waiting:
+        module, taken = waiting.pop()
+        if (module, taken) in followed or not _is_followed(module.partition(".")[0], roots):
+            continue
+        followed.add((module, taken))
+        if taken and _file_of(f"{module}.{taken}"):
+            waiting.append((f"{module}.{taken}", None))
+        elif file := _file_of(module):
+            is_package = file.name == "__init__.py"
+            package = module if is_package else module.rpartition(".")[0]
+            # A package that only passes a name on doesn't tie its user to all its other names.
+            offered = _imports(file, package, lazy=True) if is_package and taken else ()
+            if passed := [each for each in offered if each[1] == taken]:
+                waiting += passed
+            elif file not in files:
+                files.add(file)
+                waiting += _imports(file, package)
+    return files
 
 
 def target_digest(target: str | Callable[..., Any]) -> str:
@@ -28,15 +78,70 @@ def target_digest(target: str | Callable[..., Any]) -> str:
     return digest([_bytecode(member.__code__) for member in members if inspect.isfunction(member)])
 
 
-def _location(name: str) -> Path:
-    origin = getattr(sys.modules.get(name), "__file__", None)
-    if origin is None:
-        spec = find_spec(name)
-        if spec is None or spec.origin is None:
-            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-        origin = spec.origin
-    file = Path(origin)
-    return file.parent if file.name == "__init__.py" else file
+def _is_followed(package: str, roots: set[str]) -> bool:
+    if package in roots or package.partition("_")[0] == "deixis":
+        return True
+    if not package or package in sys.stdlib_module_names:
+        return False
+    return any(
+        {"site-packages", "dist-packages"}.isdisjoint(each.parts) for each in _homes(package)
+    )
+
+
+def _homes(package: str) -> list[Path]:
+    """The file of a top-level module, or a package's folders. Nothing is imported to find them."""
+    loaded = sys.modules.get(package)
+    if origin := getattr(loaded, "__file__", None):
+        return [Path(origin).parent if Path(origin).name == "__init__.py" else Path(origin)]
+    try:
+        spec = find_spec(package)
+    except ValueError:  # made in memory, as a notebook's `__main__` is
+        return []
+    if spec and spec.submodule_search_locations:
+        return list(map(Path, spec.submodule_search_locations))
+    return [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
+
+
+def _file_of(module: str) -> Path | None:
+    package, *inner = module.split(".")
+    for path in (home.joinpath(*inner) for home in _homes(package)):
+        for file in (path / "__init__.py", path.with_name(f"{path.name}.py") if inner else path):
+            if file.is_file():
+                return file
+    return None
+
+
+def _imports(file: Path, package: str, lazy: bool = False) -> list[Import]:
+    """With `lazy`, also those under `TYPE_CHECKING`, where a package lists its lazy names."""
+
+    def absolute(module: str) -> str:
+        if not (dots := len(module) - len(module.lstrip("."))):
+            return module
+        return f"{package.rsplit('.', dots - 1)[0]}.{module[dots:]}".rstrip(".")
+
+    return [(absolute(module), taken) for module, taken in _written_imports(_read(file)[1], lazy)]
+
+
+def _read(file: Path) -> tuple[str, str]:
+    """Its digest, and its text if it is Python."""
+    return _read_version(file, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+@lru_cache(1024)
+def _read_version(file: Path, *_version: int) -> tuple[str, str]:
+    source = file.read_text("utf-8", "replace") if file.suffix in SOURCE_SUFFIXES else ""
+    return digest_file(file), source
+
+
+@lru_cache(1024)
+def _written_imports(source: str, lazy: bool) -> tuple[Import, ...]:
+    source = re.sub(r"#.*|\\\n", "", source if lazy else _FOR_TYPES.sub("", source))
+    return tuple(
+        (module, words[0]) if module else (words[0], None)
+        for module, listed in _IMPORT.findall(source)
+        for each in listed.strip("()").split(",")
+        if (words := each.split())
+    )
 
 
 def _bytecode(code: CodeType) -> list[object]:

@@ -9,36 +9,36 @@ from typing import Literal, get_args
 
 from deixis.contracts.executor import Executor
 from deixis.kit.cache import Cache, mark_used
-from deixis.kit.digests import digest
+from deixis.kit.digests import digest, digest_file
 from deixis.kit.errors import SHOWN_PROBLEMS, InputError
-from deixis.kit.files import read_json, whole, write_text
+from deixis.kit.files import make_folder, read_json, whole, write_text
 from deixis.kit.progress import track, warn
+from deixis.kit.withdrawals import participant_key
 from deixis.plugins.code import module_digest
 from deixis.prepare.stages import PREPARED, SUMMARY, Stages
+from deixis.prepare.transcription import CachedTranscriber
+from deixis.prepare.verification import verify
 from deixis.sessions.manifest import MANIFEST
 from deixis.sessions.reader import Session, session_folders
+from deixis.spec import old_cache
 from deixis.spec.loader import Spec
 from deixis.spec.prepare import PrepareSection
 from deixis.study.labels import LabelFile
 from deixis.study.participants import Participants
+from deixis.study.recording import Recording
 from deixis.study.study import INTERACTIONS, FoundSession, PreparedSession, Study
 
 Stage = Literal["sync", "segment", "transcribe"]
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
-CORE_CODE = {
-    "sync": ("deixis.sessions", "deixis.study", "deixis.prepare"),
-    "segment": ("deixis.sessions", "deixis.study", "deixis.prepare", "deixis.cues", "deixis.voice"),
-    "transcribe": ("deixis.prepare.transcription", "deixis.study.timeline", "deixis.voice"),
-}
-"""What each stage's result depends on, besides its plugin."""
 
-
-def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study:
+def prepare(
+    spec: Spec, executor: Executor, until: Stage | None = None, *, quiet: bool = False
+) -> Study:
     """Does the stages up to and including `until`, as far as they aren't done yet.
 
-    A session that fails is reported and left out. Raises `InputError` if none is left, or if
-    simulated and real sessions are mixed.
+    A session that fails is left out, and reported unless `quiet`. Raises `InputError` if
+    none is left, or if simulated and real sessions are mixed.
     """
     section = spec.sections.study
     participants = Participants.of(section)
@@ -49,11 +49,13 @@ def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study
         )
     stages = _stages(spec, until)
     errors: dict[Path, Exception] = {}
-    found = {e.path: e for e in _survey(folders, section.labels, stages, participants, errors)}
+    found = {e.path: e for e in _survey(folders, spec, stages, participants, errors)}
     _refuse_mixture(found.values())
+    _note_locations(spec, found.values())
+    _verify([each for each in found.values() if each.entry.exists()], spec.cache, errors)
 
     if missing := [each for each in found.values() if not each.entry.exists()]:
-        stages.cache.root.mkdir(parents=True, exist_ok=True)
+        make_folder(stages.cache.root)
         label_files = [each.labels.path for each in missing if each.labels.path.exists()]
         paths = [section.sessions, stages.cache.root, *label_files[:1]]
         executor.check(list(stages.parts.values()), paths)
@@ -65,6 +67,10 @@ def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study
             else:
                 errors[each.path] = outcome.error
 
+    participants = participants.reread()
+    for path, each in found.items():
+        if participants.has_withdrawn(each.participant):
+            errors[path] = InputError(f"{each.participant} has withdrawn meanwhile.")
     warnings: list[str] = []
     sessions = [
         _prepared(each, spec.cache, warnings) for path, each in found.items() if path not in errors
@@ -74,12 +80,8 @@ def prepare(spec: Spec, executor: Executor, until: Stage | None = None) -> Study
         if faults := [error for error in errors.values() if not isinstance(error, InputError)]:
             raise faults[0]
         raise InputError("No session could be prepared.", *failures.values())
-    for failure in failures.values():
-        warn(f"A session is left out. {failure}")
-    for warning in warnings[:SHOWN_PROBLEMS]:
-        warn(warning)
-    if len(warnings) > SHOWN_PROBLEMS:
-        warn(f"... and {len(warnings) - SHOWN_PROBLEMS} more.")
+    if not quiet:
+        _report(failures.values(), warnings)
     return Study(sessions, participants, failures, segmented="segment" in stages.parts)
 
 
@@ -103,7 +105,10 @@ def _stages(spec: Spec, until: Stage | None) -> Stages:
     wanted = STAGES[: STAGES.index(until or "transcribe") + 1]
     parts = {str(stage): part for stage, part in chosen if part and stage in wanted}
     fingerprints = {
-        stage: digest(part.fingerprint(spec.cache), module_digest(*CORE_CODE[stage]))
+        stage: digest(
+            part.fingerprint(spec.cache),
+            module_digest((CachedTranscriber if stage == "transcribe" else Stages).__module__),
+        )
         for stage, part in parts.items()
     }
     return Stages(parts, fingerprints, section.audio, spec.cache)
@@ -111,18 +116,22 @@ def _stages(spec: Spec, until: Stage | None) -> Stages:
 
 def _survey(
     folders: list[Path],
-    labels: Path,
+    spec: Spec,
     stages: Stages,
     participants: Participants,
     errors: dict[Path, Exception],
 ) -> Iterator[FoundSession]:
     """The sessions that may be used. Those that may not go into `errors`."""
     paths: dict[str, Path] = {}
+    spellings = {participant_key(each): each for each in participants.listed or ()}
+    recordings = spec.locations.read().recordings
+    first_seen = dict(recordings)
     for path in folders:
         try:
             session = Session(path)
-            name, participant = session.id, session.participant
-            if participant in participants.withdrawn:
+            name, written = session.id, session.participant.strip()
+            participant = spellings.setdefault(participant_key(written), written)
+            if participants.has_withdrawn(participant):
                 raise InputError(f"{path}: its participant has withdrawn. Delete this folder.")
             if not name or name.startswith(".") or {*name} & {*"/\\"}:
                 raise InputError(f'{path / MANIFEST}: "{name}" can\'t be an id; it names a file.')
@@ -131,7 +140,8 @@ def _survey(
                     f'{path} has the id "{name}", like {paths[name]}. If it is a copy, move it '
                     f"away; if not, give it another id in its {MANIFEST}."
                 )
-            label_file = LabelFile(labels / f"{name}.json", participant)
+            file = spec.sections.study.labels / f"{name}.json"
+            label_file = LabelFile(file, participant, _assumed_recording(file, session, first_seen))
             entry = stages.cache.owned_by(participant) / PREPARED / stages.key(session, label_file)
         except (InputError, OSError) as error:
             errors[path] = InputError(str(error))
@@ -139,6 +149,34 @@ def _survey(
         paths[name] = path
         facts = (participant, session.condition, session.environment, session.simulated)
         yield FoundSession(name, path, *facts, label_file, entry)
+    if first_seen != recordings:
+        with spec.locations.editing() as record:
+            record.recordings = first_seen | record.recordings
+
+
+def _assumed_recording(
+    file: Path, session: Session, first_seen: dict[str, dict[str, str]]
+) -> dict[str, str] | None:
+    """Labels typed by hand or saved by Deixis 0.1, are of the recording first seen with them."""
+    if not file.exists() or b'"recording"' in file.read_bytes():
+        return None
+    return first_seen.setdefault(digest_file(file), Recording(session).checksums)
+
+
+def _note_locations(spec: Spec, found: Iterable[FoundSession]) -> None:
+    spec.locations.note("sessions", spec.sections.study.sessions)
+    spec.locations.note("labels", spec.sections.study.labels)
+    ids = {each.participant for each in found}
+    old_cache.migrate(spec.locations, spec.folder, ids)
+
+
+def _verify(prepared: list[FoundSession], cache: Cache, errors: dict[Path, Exception]) -> None:
+    """A session may have been damaged since it was prepared. A task verifies any other."""
+    for each in track(prepared, "Checking sessions"):
+        try:
+            verify(Session(each.path), cache)
+        except (InputError, OSError) as error:
+            errors[each.path] = InputError(str(error))
 
 
 def _refuse_mixture(found: Iterable[FoundSession]) -> None:
@@ -165,6 +203,15 @@ def _prepared(found: FoundSession, cache: Cache, warnings: list[str]) -> Prepare
         count=summary["count"],
         orphans=tuple(summary["orphans"]),
     )
+
+
+def _report(failures: Iterable[str], warnings: list[str]) -> None:
+    for failure in failures:
+        warn(f"A session is left out. {failure}")
+    for warning in warnings[:SHOWN_PROBLEMS]:
+        warn(warning)
+    if len(warnings) > SHOWN_PROBLEMS:
+        warn(f"... and {len(warnings) - SHOWN_PROBLEMS} more.")
 
 
 def _explained(path: Path, error: Exception) -> str:

@@ -17,7 +17,8 @@ from deixis.kit.cache import Cache
 from deixis.kit.digests import digest
 from deixis.kit.files import read_json, write_json, write_jsonl
 from deixis.plugins.part import Part
-from deixis.prepare.transcription import Listener, with_transcript
+from deixis.prepare.transcription import CachedTranscriber, with_transcript
+from deixis.prepare.verification import verify
 from deixis.sessions.reader import Session
 from deixis.study import clocks
 from deixis.study.audio import NoAudio, audio_track
@@ -45,7 +46,9 @@ class Stages:
     cache: Cache
 
     def key(self, session: Session, labels: LabelFile) -> str:
-        return digest(session.digest, dict(self.fingerprints), self.audio, labels.digest())
+        return digest(
+            session.digest, dict(self.fingerprints), self.audio, labels.participant, labels.digest()
+        )
 
     def run(self, path: Path, labels: LabelFile) -> str:
         """Leaves an entry of the stage `PREPARED` in the cache, and returns its key.
@@ -53,6 +56,8 @@ class Stages:
         The key is made here, as someone may have saved a label while this task waited.
         """
         session = Session(path)
+        session.participant = labels.participant  # as the study spells it
+        verify(session, self.cache)
         key = self.key(session, labels)
         make = partial(self._prepare, session, labels, labels.read())
         return self.cache.entry(PREPARED, key, make, session.participant).name
@@ -76,13 +81,13 @@ class Stages:
         derived: list[Interaction] = []
         heard: dict[str, Transcript] = {}
         if "segment" in self.parts:
-            found = cached("segment", described, lambda: self._segment(timeline))
+            found = cached(
+                "segment", (described, session.participant), lambda: self._segment(timeline)
+            )
             if not (derived := list(map(Interaction.from_json, found))):
                 segmenter = self.parts["segment"].name
                 warnings.append(f"{session.path}: the {segmenter} segmenter found no interaction.")
-        editor = Editor(
-            timeline, labels if "segment" in self.parts else {}, [e.id for e in derived]
-        )
+        editor = Editor(timeline, labels if "segment" in self.parts else {}, derived)
         if "transcribe" in self.parts and derived:
             try:
                 heard = self._transcribe(timeline, derived, editor, used)
@@ -91,8 +96,8 @@ class Stages:
             derived = [with_transcript(each, heard.get(each.id)) for each in derived]
         if orphans := editor.orphans:
             warnings.append(
-                f"{label_file.path}: {len(orphans)} labels are of interactions that are no longer "
-                f"found, such as {orphans[0]}. They are kept, but not used."
+                f"{label_file.path}: {len(orphans)} labels are of interactions or recordings that "
+                f"are no longer found, such as {orphans[0]}. They are kept, but not used."
             )
 
         write_jsonl(folder / INTERACTIONS, (editor.edited(each).to_json() for each in derived))
@@ -116,7 +121,7 @@ class Stages:
     def _transcribe(
         self, timeline: Timeline, derived: list[Interaction], editor: Editor, used: list[Path]
     ) -> dict[str, Transcript]:
-        listener = Listener(
+        transcriber = CachedTranscriber(
             audio_track(timeline, self.audio),
             self.parts["transcribe"],
             self.fingerprints["transcribe"],
@@ -124,12 +129,12 @@ class Stages:
             timeline.session.participant,
             used,
         )
-        heard = listener.transcripts(derived)
+        heard = transcriber.transcripts(derived)
         # Each on its own, so that moving one interaction's bounds changes no other's transcript.
         for each in derived:
             start_ns, end_ns = editor.bounds_ns(each)
             if (start_ns, end_ns) != (each.start_ns, each.end_ns):
-                heard |= listener.transcripts([replace(each, start_ns=start_ns, end_ns=end_ns)])
+                heard |= transcriber.transcripts([replace(each, start_ns=start_ns, end_ns=end_ns)])
         return heard
 
 

@@ -16,7 +16,7 @@ from deixis.voice.sound import as_sound
 
 
 @dataclass(frozen=True)
-class Listener:
+class CachedTranscriber:
     """Transcribes spans of one track, and remembers the result by the sound that they hold."""
 
     track: Track[AudioStream]

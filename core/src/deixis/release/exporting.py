@@ -1,6 +1,6 @@
 """Prepares a study, settles what may leave it, and hands that to an exporter."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,16 +10,19 @@ from deixis.contracts.executor import Executor
 from deixis.contracts.exporter import Exporter, Release
 from deixis.contracts.exporter.excerpts import ReleasedSession, Source
 from deixis.kit.errors import InputError
-from deixis.kit.files import whole, write_json
+from deixis.kit.files import write_json
 from deixis.plugins.part import Part
 from deixis.prepare.sessions import prepare
-from deixis.release.ledger import note_export
-from deixis.release.selection import Selection, select
+from deixis.release.drafts import noted_export
+from deixis.release.guard import enforce
 from deixis.samples import Split
 from deixis.samples.splits import split_of
+from deixis.sessions.reader import Session
+from deixis.sessions.storage import VALUES
 from deixis.spec.loader import Spec
 from deixis.study import clocks
-from deixis.study.participants import Participants
+from deixis.study.names import Names
+from deixis.study.selection import NOT_REVIEWED, SHOWN_IDS, Selection, select, stream_aliases
 from deixis.study.study import Study
 
 VERSION = 1
@@ -35,44 +38,87 @@ class Exported:
 
 
 def export(
-    spec: Spec, part: Part, to: Path, *, accepted_only: bool = False, stream_texts: bool = False
+    spec: Spec, part: Part, to: Path, *, unreviewed: bool | None = None, stream_texts: bool = False
 ) -> Exported:
-    """The folder `to` appears whole or not at all."""
+    """The folder `to` appears whole or not at all.
+
+    `unreviewed` says whether interactions that no person has accepted leave. By default they do
+    if the study is simulated, and otherwise only as stills for an exporter that is `for_labelling`.
+    """
     to = to.resolve()
     if to.exists() and (to.is_file() or any(to.iterdir())):
         raise InputError(f"{to} exists, and an export overwrites nothing. Give a new folder.")
     exporter: Exporter = part.build()
     executor: Executor = spec.sections.executor.build()
-    with whole(to) as draft, executor:
+    with executor:
         study = prepare(spec, executor)
-        selection = select(study, accepted_only)
+        enforce(spec)
+        as_stills = unreviewed is None and exporter.for_labelling and not study.simulated
+        selection = select(study, as_stills or unreviewed)
         omissions = list(selection.omissions(study))
         if not selection.released:
-            raise InputError("No interaction may be exported.", *omissions, _advice(study))
-        sessions = _sessions(spec, study, selection, stream_texts)
-        release = Release(spec.name, study.simulated, sessions, executor)
-        draft.mkdir()
-        executor.check([part], [spec.sections.study.sessions, draft])
-        exporter.export(release, draft)
-        _write_manifest(release, part.name, draft)
+            raise InputError(
+                "No interaction may be exported.", *omissions, _advice(study, selection)
+            )
+        names = Names(study.participants)
+        sessions = _sessions(spec, study, selection, names, stream_texts, as_stills)
+        title = "study" if names.in_id(spec.name) else spec.name
+        release = Release(title, study.simulated, sessions, executor)
+        people = {each.participant for each in sessions}
+        with noted_export(spec.locations, to, part.name, people) as draft:
+            executor.check([part], [spec.sections.study.sessions, draft])
+            try:
+                exporter.export(release, draft)
+                _write_manifest(release, part.name, draft)
+            except Exception:
+                _check_consent(study, people)  # a withdrawal deletes the files under an exporter
+                raise
+            _check_consent(study, people)
+            _check_labels(
+                selection, select(prepare(spec, executor, quiet=True), as_stills or unreviewed)
+            )
+    return Exported(release, len(selection.unreviewed), omissions)
 
-        participants, now = {s.participant for s in sessions}, Participants.of(spec.sections.study)
-        if changed := sorted(each for each in participants if not now.may_release(each)):
-            raise InputError(f"The consent of {', '.join(changed)} ended meanwhile. Export again.")
-        note_export(spec.cache, participants, to, part.name)
-        if to.exists():
-            to.rmdir()
-    unreviewed = sum(each.status is None for some in selection.released.values() for each in some)
-    return Exported(release, unreviewed, omissions)
+
+def _check_consent(study: Study, people: set[str]) -> None:
+    now = study.participants.reread()
+    if changed := sorted(each for each in people if not now.may_release(each)):
+        raise InputError(f"The consent of {', '.join(changed)} ended meanwhile. Export again.")
+
+
+def _check_labels(exported: Selection, now: Selection) -> None:
+    """Raises `InputError` if something in the export would no longer be allowed into it."""
+
+    def content(selection: Selection) -> set[tuple[str, int, int, str]]:
+        released = (each for some in selection.released.values() for each in some)
+        return {(each.id, each.start_ns, each.end_ns, each.transcript) for each in released}
+
+    changed = {each[0] for each in content(exported) - content(now)}
+    # A still may lie just outside its interaction, in time that has been withheld since.
+    changed = changed or {
+        session
+        for session in exported.released
+        if {*now.withheld_ns[session]} - {*exported.withheld_ns[session]}
+    }
+    if changed:
+        raise InputError(
+            f"{', '.join(sorted(changed)[:SHOWN_IDS])} was withheld or changed meanwhile, so "
+            "nothing was exported. Export again."
+        )
 
 
 def _sessions(
-    spec: Spec, study: Study, selection: Selection, stream_texts: bool
+    spec: Spec,
+    study: Study,
+    selection: Selection,
+    names: Names,
+    stream_texts: bool,
+    as_stills: bool,
 ) -> list[ReleasedSession]:
     split, section = _splitter(spec), spec.sections.prepare
     sessions = []
     for name, interactions in selection.released.items():
-        prepared = study.sessions[name]
+        prepared, session = study.sessions[name], study.timeline(name).session
         source = Source(
             prepared.path,
             clocks.fits(prepared.clocks),
@@ -80,11 +126,34 @@ def _sessions(
             {each.id: study.words(each.id) for each in interactions},
             selection.withheld_ns[name],
             section.audio if section else None,
-            stream_texts,
+            _named_texts(session, names) if stream_texts else None,
+            stream_aliases(session, names),
+            as_stills,
         )
         facts = (split(prepared.participant), prepared.condition, prepared.environment)
         sessions.append(ReleasedSession(name, prepared.participant, *facts, source))
     return sessions
+
+
+def _named_texts(session: Session, names: Names) -> dict[str, set[int]]:
+    """The indices of the items whose free text has a name in it, by stream."""
+    texts = (each for each in session.streams.values() if (each.folder / VALUES).exists())
+    return {
+        stream.name: {
+            index
+            for index, item in enumerate(stream)
+            if any(map(names.in_speech, _strings(item.data)))
+        }
+        for stream in texts
+    }
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _strings(each)
 
 
 def _splitter(spec: Spec) -> Callable[[str], Split]:
@@ -99,14 +168,16 @@ def _splitter(spec: Spec) -> Callable[[str], Split]:
         if others:
             raise InputError(
                 f"The sweep puts {participant} in several splits, and an export has one. "
-                "Choose with `--set data.val=...` and `--set data.test=...`."
+                "Give each swept option of `data` one value with `--set`."
             )
         return first
 
     return split
 
 
-def _advice(study: Study) -> str:
+def _advice(study: Study, selection: Selection) -> str:
+    if NOT_REVIEWED in selection.interactions:
+        return "Accept interactions with `deixis review`, or export them unseen with --unreviewed."
     file = study.participants.file
     return f"An export holds only those whose row in {file} has `release_consent` yes."
 

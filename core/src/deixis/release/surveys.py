@@ -8,7 +8,7 @@ from typing import Any
 from unicodedata import normalize
 
 from deixis.kit.tables import Row
-from deixis.release.names import NAME_COLUMN
+from deixis.study.names import is_name_column
 from deixis.study.participants import CONSENT_COLUMN, NO, YES, Participant
 
 MAX_CHOICES = 12
@@ -23,7 +23,7 @@ def tallies(people: Sequence[Participant]) -> dict[str, dict[str, Any]]:
     for person in people:
         columns[CONSENT_COLUMN] += filter(None, [person.consent])  # as typed, as exports take it
         for column, answer in person.answers.items():
-            if not (NAME_COLUMN.fullmatch(column) or CONTACT_COLUMN.fullmatch(column)):
+            if not (is_name_column(column) or CONTACT_COLUMN.fullmatch(column)):
                 tidied = " ".join(normalize("NFKC", answer).split()).removesuffix(".")
                 columns[column] += [tidied] if tidied else []
     return {column: _tally(column, answers) for column, answers in columns.items()}

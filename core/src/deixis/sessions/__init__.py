@@ -18,6 +18,7 @@ from deixis.sessions.items import (
 )
 from deixis.sessions.media_files import open_media, steady_packets
 from deixis.sessions.reader import Session
+from deixis.sessions.stills import image_file, image_files
 from deixis.sessions.storage import Rows
 from deixis.sessions.streams import SkeletonStream, Stream
 from deixis.sessions.writer import SessionWriter
@@ -42,6 +43,8 @@ __all__ = [
     "StreamInfo",
     "VideoFile",
     "host_ns",
+    "image_file",
+    "image_files",
     "mono",
     "open_media",
     "steady_packets",

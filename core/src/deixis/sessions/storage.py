@@ -11,6 +11,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from deixis.kit.digests import BLOCK_BYTES
+from deixis.kit.files import open_private
 
 ITEMS = "items.npy"
 CHECKSUMS = "checksums.jsonl"
@@ -78,7 +79,7 @@ class AppendFile:
         self.size = 0
         self._header = header
         self._hasher = xxhash.xxh3_128()
-        self._file = path.open("xb", buffering=0)
+        self._file = open(path, "xb", buffering=0, opener=open_private)  # noqa: SIM115
         self._write_all(header(0))
 
     def write(self, data: bytes) -> int:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from deixis.kit.digests import BLOCK_BYTES
+from deixis.kit.files import make_folder
 from deixis.kit.progress import track
 from deixis.sessions import storage
 from deixis.sessions.encoders import Columns, encoder_for
@@ -31,7 +32,7 @@ class StreamWriter:
 
     def __init__(self, session: Path, entry: StreamEntry) -> None:
         self.entry, self.folder = entry, session / entry.folder
-        self.folder.mkdir(parents=True)
+        make_folder(self.folder)
         self.count = 0
         self.files: dict[str, AppendFile] = {}
         self._row = storage.row_type(entry.kind)

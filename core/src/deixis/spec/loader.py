@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,6 +15,7 @@ from deixis.plugins.part import Part
 from deixis.plugins.registry import Plugin, Registry
 from deixis.spec.document import Document
 from deixis.spec.fit import dataset_of, implied_by_model, misfits
+from deixis.spec.locations import Locations
 from deixis.spec.overrides import location_of, with_values
 from deixis.spec.sections import Sections
 from deixis.spec.sweep import Setting, combinations
@@ -46,8 +48,13 @@ class Spec:
         return next(values for _, values in self.sections if type(values) is options)
 
     @property
+    def locations(self) -> Locations:
+        return Locations(self.sections.study)
+
+    @cached_property
     def cache(self) -> Cache:
-        return Cache.beside(self.folder)
+        """Asking for it notes it in the study's `locations`."""
+        return self.locations.cache(self.folder)
 
     @property
     def parts(self) -> list[Part]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from deixis.samples import Box, Perspective
+from deixis.sessions.streams import Stream
 from deixis.study.interactions import FrameBox
 from deixis.study.labels import Label
-from deixis.study.timeline import Timeline
+from deixis.study.timeline import Timeline, Track
 
 TRUTH_REACH_NS = 5_000_000_000
 
@@ -49,12 +50,17 @@ def boxes_of(label: Label, canonical_ns: tuple[int, ...], timeline: Timeline) ->
     )
 
 
+def truth_tracks(timeline: Timeline) -> list[Track[Stream]]:
+    tracks = timeline.of_kind("labels") if timeline.session.simulated else ()
+    return [each for each in tracks if "frame_ns" in each.stream[0].data]
+
+
 def _simulated_truth(
     frames: list[tuple[str, int, int]], timeline: Timeline
 ) -> Iterator[tuple[FrameBox, Perspective | None]]:
     """The boxes and perspectives that a simulated rig recorded in its `labels` streams."""
     moments_ns = [moment_ns for _, _, moment_ns in frames]
-    for track in timeline.of_kind("labels") if timeline.session.simulated and frames else ():
+    for track in truth_tracks(timeline) if frames else ():
         nearby = track.between(min(moments_ns) - TRUTH_REACH_NS, max(moments_ns) + TRUTH_REACH_NS)
         for item in track.stream.items(nearby):
             truth, first_ns = item.data, item.data["frame_ns"]

@@ -1,5 +1,6 @@
 """Applies a session's labels to its derived interactions, and flags those that have moved."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from math import inf
@@ -8,7 +9,8 @@ from typing import Any
 from deixis.study.boxes import boxes_of
 from deixis.study.doubts import Doubts
 from deixis.study.interactions import Interaction
-from deixis.study.labels import Edit, Label, Moment
+from deixis.study.labels import Edit, Label, Moment, Status
+from deixis.study.recording import Recording
 from deixis.study.timeline import Timeline
 
 MOVED_NS = 100_000_000
@@ -22,23 +24,35 @@ SETTLED_BY = {
 
 
 class Editor:
-    """`found` holds the ids of the session's interactions. Any other label is an orphan."""
+    """`found` holds the session's interactions. A label of any other id is an orphan."""
 
     def __init__(
-        self, timeline: Timeline, labels: Mapping[str, Label], found: Collection[str]
+        self, timeline: Timeline, labels: Mapping[str, Label], found: Collection[Interaction]
     ) -> None:
-        self._timeline, self._labels, self._doubts = timeline, labels, Doubts(timeline)
-        self.orphans = sorted(labels.keys() - set(found))
+        self._timeline, self._doubts = timeline, Doubts(timeline)
+        self._recording = recording = Recording(timeline.session)
+        self._labels = {name: recording.applicable(label) for name, label in labels.items()}
+        derived = {each.id: each for each in found}
+        self.orphans = sorted(
+            name
+            for name, label in labels.items()
+            if name not in derived or recording.replaced_streams(label)
+        )
         # A label that can no longer be placed could be about any interaction of its session.
         self._orphaned_ns = {
             name: self._about(labels[name]) or (-inf, inf) for name in self.orphans
         }
-        self._withheld_ns = [
-            (span_ns, label.status)
-            for name, label in labels.items()
-            if label.status and label.status.value == "withheld"
-            if (span_ns := self._orphaned_ns.get(name) or self._about(label))
-        ]
+        spans_ns: dict[Status, list[tuple[tuple[float, float], Edit[Status]]]] = defaultdict(list)
+        for name, label in self._labels.items():
+            if (status := label.status) is None or status.value == "accepted":
+                continue
+            span_ns: tuple[float, float] | None = self._about(label)
+            if status.value == "withheld":
+                span_ns = span_ns or self._orphaned_ns.get(name)
+            elif name in derived and not self._has_moved(derived[name], label):
+                continue  # a rejection that is in its place says nothing of its neighbours
+            spans_ns[status.value] += [(span_ns, status)] if span_ns else []
+        self._verdicts_ns = spans_ns["rejected"] + spans_ns["withheld"]
 
     def bounds_ns(self, derived: Interaction) -> tuple[int, int]:
         """The bounds that were set, if they still make sense; else the segmenter's."""
@@ -60,8 +74,8 @@ class Editor:
 
         if "status" not in edits:
             flags += ["label_orphaned"] * any(map(overlaps, self._orphaned_ns.values()))
-            # The bystander is still in the picture, however that time is cut up now.
-            for span_ns, status in self._withheld_ns:
+            # The bystander or the mistake is still there, however that time is cut up now.
+            for span_ns, status in self._verdicts_ns:
                 if overlaps(span_ns):
                     edits["status"] = status
 
@@ -87,11 +101,7 @@ class Editor:
         names = ("status", "transcript", "perspective", "bounds", "canonical")
         edits = {name: edit for name in names if (edit := getattr(label, name))}
         start_ns, end_ns = self.bounds_ns(derived)
-        moved = False
-        if label.bounds or label.seen:
-            was_ns = self._about(label)
-            moved = not was_ns or max(abs(was_ns[0] - start_ns), abs(was_ns[1] - end_ns)) > MOVED_NS
-        if moved:
+        if moved := self._has_moved(derived, label):
             edits.pop("bounds", None)
         if label.canonical:
             found = [self._timeline.time_of(moment) for moment in label.canonical.value]
@@ -103,9 +113,16 @@ class Editor:
             ]
             edits["canonical"] = Edit(kept, label.canonical.by)
             moved |= len(kept) < len(found)
+        moved |= "status" in edits and self._recording.has_unseen_streams(label)
         if moved and label.status and label.status.value == "accepted":
             del edits["status"]  # what was accepted is not what is here now
         return edits, moved
+
+    def _has_moved(self, derived: Interaction, label: Label) -> bool:
+        if not (label.bounds or label.seen):
+            return False
+        was_ns, (start_ns, end_ns) = self._about(label), self.bounds_ns(derived)
+        return not was_ns or max(abs(was_ns[0] - start_ns), abs(was_ns[1] - end_ns)) > MOVED_NS
 
     def _about(self, label: Label) -> tuple[int, int] | None:
         """The span that the label's author had in front of them."""

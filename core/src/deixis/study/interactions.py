@@ -48,6 +48,15 @@ class Interaction:
     revision: int = 0
     """That of its label."""
 
+    @property
+    def accepted(self) -> bool:
+        """Whether a person has accepted it. A model's verdict is no review."""
+        return self.status == "accepted" and self.edited_by.get("status") != "model"
+
+    def sample_id(self, view: str, raw_ns: int) -> str:
+        """That of its frame at this raw time of a stream, in datasets and in exports."""
+        return f"{self.id}-{view}-{raw_ns // 1_000_000}"
+
     def box(self, view: str, canonical_ns: int) -> FrameBox | None:
         found = (b for b in self.boxes if b.view == view and b.canonical_ns == canonical_ns)
         return next(found, None)

@@ -5,21 +5,23 @@ Nothing here is in session time, which moves when a session is synchronised agai
 
 import json
 from collections import Counter
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Final, Generic, Literal, Self, TypeVar
 
-from filelock import FileLock
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 
-from deixis.kit.digests import digest_file
+from deixis.kit.digests import digest, digest_file
 from deixis.kit.errors import InputError, problems_of
-from deixis.kit.files import read_json, write_json
+from deixis.kit.files import file_lock, read_json, write_json
+from deixis.kit.withdrawals import participant_key
 from deixis.samples import Box, Perspective
 
 T = TypeVar("T")
 
 VERSION: Final = 1
+LOCK = ".lock"
 
 Author = Literal["person", "model", "simulator"]
 """`model` marks a proposal that nobody has confirmed; `simulator`, a simulated rig's truth."""
@@ -72,6 +74,8 @@ class Label:
     canonical: Edit[tuple[Moment, ...]] | None = None
     perspective: Edit[Perspective] | None = None
     boxes: tuple[BoxLabel, ...] = ()
+    recording: dict[str, str] | None = None
+    """The checksum of each video and sound that was seen. Saving fills it in."""
 
     def with_box(self, box: BoxLabel) -> Self:
         """Sets the box of its frame. A proposal never replaces what a person drew."""
@@ -95,6 +99,8 @@ class _File:
     version: Literal[1]
     participant: str
     interactions: dict[str, Label] = field(default_factory=dict)
+    replaced: dict[str, Label] | None = None
+    """Labels of another recording that were saved over, by `<interaction>~<revision>`."""
 
 
 _FILE = TypeAdapter(_File)
@@ -106,14 +112,38 @@ class LabelFile:
 
     path: Path
     participant: str
+    recording: dict[str, str] | None = None
+    """What the labels that name no recording are about."""
 
     def digest(self) -> str | None:
-        return digest_file(self.path) if self.path.exists() else None
+        return digest(digest_file(self.path), self.recording) if self.path.exists() else None
 
     def read(self) -> dict[str, Label]:
         """By interaction id. Raises `InputError` for a file that was edited into nonsense."""
+        return self._read().interactions
+
+    def save(self, labels: Mapping[str, Label], keeping: Collection[str] = ()) -> None:
+        """Writes each under its next revision, or raises `Conflict` if one is out of date.
+
+        The earlier labels of the interactions in `keeping` stay in the file, unused.
+        """
+        with file_lock(self.path.with_name(LOCK)):
+            file = self._read()
+            saved, replaced = file.interactions, file.replaced or {}
+            for name, label in labels.items():
+                if (current := saved.get(name, Label())).revision != label.revision:
+                    raise Conflict(name, current)
+                if name in keeping:
+                    replaced[f"{name}~{current.revision}"] = current
+                saved[name] = replace(label, revision=label.revision + 1)
+            file = _File(VERSION, self.participant, dict(sorted(saved.items())), replaced or None)
+            written = _FILE.dump_python(file, mode="json", exclude_none=True, warnings=False)
+            self._checked(written)
+            write_json(self.path, written, durable=True)
+
+    def _read(self) -> _File:
         if not self.path.exists():
-            return {}
+            return _File(VERSION, self.participant)
         try:
             written = json.loads(self.path.read_bytes(), object_pairs_hook=self._each_once)
         except (ValueError, RecursionError) as error:
@@ -122,26 +152,15 @@ class LabelFile:
         if isinstance(version, int) and version > VERSION:
             raise InputError(f"{self.path}: written by a newer Deixis. Upgrade to read it.")
         file = self._checked(written)
-        if file.participant != self.participant:
+        if participant_key(file.participant) != participant_key(self.participant):
             raise InputError(
                 f'{self.path}: these labels are of "{file.participant}", but the session is of '
                 f'"{self.participant}". Move the file away.'
             )
-        return file.interactions
-
-    def save(self, interaction: str, label: Label) -> Label:
-        """Writes the label under its next revision, or raises `Conflict` if it is out of date."""
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.path.with_name(".lock")):
-            labels = self.read()
-            if (current := labels.get(interaction, Label())).revision != label.revision:
-                raise Conflict(interaction, current)
-            labels[interaction] = replace(label, revision=label.revision + 1)
-            file = _File(VERSION, self.participant, dict(sorted(labels.items())))
-            written = _FILE.dump_python(file, mode="json", exclude_none=True, warnings=False)
-            saved = self._checked(written).interactions[interaction]
-            write_json(self.path, written)
-        return saved
+        for name, label in file.interactions.items():
+            if label.recording is None and label != Label(label.revision):
+                file.interactions[name] = replace(label, recording=self.recording)
+        return file
 
     def _each_once(self, pairs: list[tuple[str, object]]) -> dict[str, object]:
         """After two people's files are merged, JSON would silently keep the last of two labels."""
@@ -157,13 +176,9 @@ class LabelFile:
             raise InputError(*problems_of(error, f"{self.path}: ")) from None
 
 
-def label_files(folder: Path, participant: str) -> list[Path]:
-    """The files with this participant's labels, also those whose session is gone."""
-
-    def names_them(file: Path) -> bool:
-        try:
-            return bool(read_json(file)["participant"] == participant)
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{file}: can't tell whose labels these are. Mend it.") from None
-
-    return [file for file in sorted(folder.glob("*.json")) if names_them(file)]
+def owner_of(file: Path) -> str | None:
+    """The participant that a label file names; None if it can't be told."""
+    try:
+        return str(read_json(file)["participant"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None

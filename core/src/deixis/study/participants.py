@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock
-
 from deixis.kit.errors import InputError, suggest
-from deixis.kit.files import read_json, write_json
 from deixis.kit.tables import Row, read_table
+from deixis.kit.withdrawals import Withdrawals, participant_key
 from deixis.spec.study import StudySection
 
 ID_COLUMNS = ("id", "participant", "participant_id")
@@ -20,7 +18,6 @@ YES = frozenset({"yes", "y", "true", "1"})
 NO = frozenset({"no", "n", "false", "0"})
 FOOTERS = frozenset({"total", "sum", "mean", "average"})
 """What a spreadsheet's last row may have in place of an id."""
-WITHDRAWALS_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -34,19 +31,41 @@ class Participant:
 
 @dataclass(frozen=True)
 class Participants:
+    """The participants file and the withdrawals, as they were when read.
+
+    Ids that differ only in case or spaces are one person.
+    """
+
     file: Path
     listed: Mapping[str, Participant] | None
     """By id; None if the study has no participants file."""
+    withdrawals: Withdrawals
     withdrawn: frozenset[str]
+    _content: bytes | None = field(repr=False)
 
     @classmethod
     def of(cls, study: StudySection) -> Self:
-        listed = _read(study.participants) if study.participants.exists() else None
-        return cls(study.participants, listed, frozenset(_withdrawals(study.withdrawals)))
+        return cls(
+            study.participants, None, Withdrawals(study.withdrawals), frozenset(), None
+        ).reread()
+
+    def reread(self) -> Self:
+        """As the files are now. It is quick if they are unchanged."""
+        content, listed = self.file.read_bytes() if self.file.is_file() else None, self.listed
+        if content != self._content:
+            listed = None if content is None else _listed_in(self.file)
+        return replace(self, listed=listed, withdrawn=self.withdrawals.ids(), _content=content)
+
+    def find(self, participant: str) -> Participant | None:
+        """Their row of the participants file."""
+        return self._rows.get(participant_key(participant))
+
+    def has_withdrawn(self, participant: str) -> bool:
+        return participant_key(participant) in self._withdrawn_keys
 
     def check(self, participant: str) -> None:
         """Raises `InputError` for an id that must not be recorded or imported."""
-        if participant in self.withdrawn:
+        if self.has_withdrawn(participant):
             raise InputError(f'"{participant}" has withdrawn from this study. Use a new id.')
         if self.listed is not None and participant not in self.listed:
             raise InputError(
@@ -56,13 +75,13 @@ class Participants:
 
     def why_withheld(self, participant: str) -> str | None:
         """Why this person's data may not be released or shown; None if it may."""
-        if participant in self.withdrawn:
+        if self.has_withdrawn(participant):
             return "withdrew"
         if self.listed is None:
             return f"no consent is recorded, as there is no {self.file.name}"
-        if participant not in self.listed:
+        if (row := self.find(participant)) is None:
             return f"not listed in {self.file.name}. {self._nearest(participant)}"
-        consent = self.listed[participant].consent
+        consent = row.consent
         if consent.lower() in YES:
             return None
         if consent.lower() in NO:
@@ -79,33 +98,16 @@ class Participants:
         alike = [each for each in known if _without_zeros(each) == _without_zeros(participant)]
         return f'Did you mean "{alike[0]}"?' if alike else suggest(participant, known)
 
+    @cached_property
+    def _rows(self) -> dict[str, Participant]:
+        return {participant_key(each.id): each for each in (self.listed or {}).values()}
 
-def record_withdrawal(study: StudySection, participant: str) -> None:
-    """From now on, a session of this participant is kept out of the study."""
-    study.withdrawals.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(study.withdrawals.with_name(f".{study.withdrawals.name}.lock")):
-        dates = {participant: datetime.now(UTC).date().isoformat()}
-        dates |= _withdrawals(study.withdrawals)
-        write_json(study.withdrawals, {"version": WITHDRAWALS_VERSION, "withdrawn": dates})
-
-
-def _withdrawals(file: Path) -> dict[str, str]:
-    """The date of each withdrawal, by participant."""
-    if not file.exists():
-        return {}
-    try:
-        record = read_json(file)
-        if record["version"] > WITHDRAWALS_VERSION:
-            raise InputError(f"{file}: written by a newer Deixis. Upgrade to read it.")
-        return dict(record["withdrawn"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(
-            f"{file}: not a record of withdrawals ({error!r}). Restore it: without it, the data "
-            "of someone who withdrew could be used."
-        ) from None
+    @cached_property
+    def _withdrawn_keys(self) -> set[str]:
+        return set(map(participant_key, self.withdrawn))
 
 
-def _read(file: Path) -> dict[str, Participant]:
+def _listed_in(file: Path) -> dict[str, Participant]:
     table = read_table(file, [ID_COLUMNS])
     id_column = next(column for column in ID_COLUMNS if column in table.columns)
     others = [column for column in table.columns if column not in (id_column, CONSENT_COLUMN)]
@@ -116,15 +118,15 @@ def _read(file: Path) -> dict[str, Participant]:
             continue
         if not (participant := row.text(id_column)):
             problems.append(f"{row.where}: this row has no {id_column}.")
-        elif (first := rows.setdefault(participant, row)) is not row:
+        elif (first := rows.setdefault(participant_key(participant), row)) is not row:
             problems.append(f'{row.where}: "{participant}" is also at {first.where}. Keep one.')
     if problems:
         raise InputError(*problems)
     return {
-        participant: Participant(
-            participant, row.text(CONSENT_COLUMN), {column: row.text(column) for column in others}
+        row.text(id_column): Participant(
+            row.text(id_column), row.text(CONSENT_COLUMN), {each: row.text(each) for each in others}
         )
-        for participant, row in rows.items()
+        for row in rows.values()
     }
 
 

@@ -1,5 +1,6 @@
 """A prepared study: its sessions, and their interactions with people's edits applied."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -15,6 +16,7 @@ from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Edit, Label, LabelFile
 from deixis.study.participants import Participants
+from deixis.study.recording import Recording
 from deixis.study.timeline import Timeline
 from deixis.voice.transcripts import Word
 
@@ -100,15 +102,40 @@ class Study:
             return []
         return [Word(*word) for word in words.get(interaction, ())]
 
+    def heard(self, interaction: str) -> str:
+        """The transcriber's text, whatever a person has made of it."""
+        return self._details(self[interaction].session)[0][interaction].transcript
+
     def why_withheld(self, interaction: Interaction) -> str | None:
         """Why it may not be exported or shown to others; None if it may."""
         if reason := self.participants.why_withheld(interaction.participant):
             return reason
         return interaction.status if interaction.status in ("rejected", "withheld") else None
 
+    def reload(self) -> None:
+        """Reads consent and withdrawals again, and forgets everyone who has withdrawn since."""
+        participants = self.participants.reread()
+        with self._saving:
+            self.participants, earlier = participants, self.participants
+            if participants.withdrawn == earlier.withdrawn:
+                return
+            gone = {
+                s.id for s in self.sessions.values() if participants.has_withdrawn(s.participant)
+            }
+            self.sessions = {name: s for name, s in self.sessions.items() if name not in gone}
+            self.interactions = [each for each in self.interactions if each.session not in gone]
+            vars(self).pop("_positions", None)
+            self.timeline.cache_clear()
+            self._details.cache_clear()
+
+    def labels(self, session: str) -> dict[str, Label]:
+        """By interaction id, as they are on disk now, less what is about another recording."""
+        recording, labels = Recording(self.timeline(session).session), self.sessions[session].labels
+        return {name: recording.applicable(label) for name, label in labels.read().items()}
+
     def label(self, interaction: str) -> Label:
-        """As it is on disk now."""
-        return self.sessions[self[interaction].session].labels.read().get(interaction, Label())
+        """The one of `labels`, or else an empty one."""
+        return self.labels(self[interaction].session).get(interaction, Label())
 
     def save(self, interaction: str, label: Label, *, verbatim: bool = False) -> Interaction:
         """Writes the label at once. Raises `Conflict` unless its revision is the one on disk.
@@ -117,20 +144,42 @@ class Study:
         boxes confirms the label for where the interaction is now. `verbatim` does neither, as
         undoing needs.
         """
+        self.save_many({interaction: label}, verbatim=verbatim)
+        return self[interaction]
+
+    def save_many(self, labels: Mapping[str, Label], *, verbatim: bool = False) -> None:
+        """As `save` for each of these interactions, with one write a session."""
+        by_session: dict[str, dict[str, Label]] = defaultdict(dict)
+        for name, label in labels.items():
+            by_session[self[name].session][name] = label
         with self._saving:
-            current = self[interaction]
-            if not verbatim:
-                label = self._confirmed(current, label)
-            self.sessions[current.session].labels.save(interaction, label)
-            return self._refresh(current)
+            for session, own in by_session.items():
+                self._save(self.sessions[session], own, verbatim)
+                self._refresh(session, own)
 
     def refresh(self, interaction: str) -> Interaction:
         """Applies its label as it is on disk now, whoever wrote it."""
         with self._saving:
-            return self._refresh(self[interaction])
+            self._refresh(self[interaction].session, [interaction])
+            return self[interaction]
 
-    def _confirmed(self, current: Interaction, label: Label) -> Label:
-        timeline, old = self.timeline(current.session), self.label(current.id)
+    def _save(self, session: PreparedSession, labels: dict[str, Label], verbatim: bool) -> None:
+        recording, stored = Recording(self.timeline(session.id).session), session.labels.read()
+        for name, label in () if verbatim else labels.items():
+            old = recording.applicable(stored.get(name, Label()))
+            label = self._confirmed(self[name], label, old)
+            labels[name] = replace(label, recording=label.recording or recording.checksums)
+        replaced = [
+            name for name in labels if recording.replaced_streams(stored.get(name, Label()))
+        ]
+        session.labels.save(labels, keeping=replaced)
+        # Checked afterwards: a withdrawal is recorded first, so one of the two deletes the file.
+        if session.participant in self.participants.withdrawals:
+            session.labels.path.unlink(missing_ok=True)
+            raise InputError(f"{session.participant} has withdrawn from the study.")
+
+    def _confirmed(self, current: Interaction, label: Label, old: Label) -> Label:
+        timeline = self.timeline(current.session)
         derived = self._details(current.session)[0][current.id]
         only_boxes = label != old and replace(label, boxes=old.boxes) == old
         if label.seen is not None and only_boxes:
@@ -142,18 +191,18 @@ class Study:
         if accepted and derived.transcript and not label.transcript:
             label = replace(label, transcript=Edit(derived.transcript, accepted.by))
         seen = timeline.anchor(derived.start_ns), timeline.anchor(derived.end_ns)
-        return replace(label, seen=seen)
+        return replace(label, seen=seen, recording=None)
 
-    def _refresh(self, current: Interaction) -> Interaction:
-        derived = self._details(current.session)[0]
-        labels = self.sessions[current.session].labels.read()
-        editor = Editor(self.timeline(current.session), labels, derived)
-        fresh = editor.edited(derived[current.id])
-        self.interactions[self._positions[current.id]] = fresh
-        if "withheld" in (current.status, fresh.status):  # that reaches all which overlap it
-            for name, each in derived.items():
-                self.interactions[self._positions[name]] = editor.edited(each)
-        return fresh
+    def _refresh(self, session: str, names: Iterable[str]) -> None:
+        derived = self._details(session)[0]
+        editor = Editor(
+            self.timeline(session), self.sessions[session].labels.read(), derived.values()
+        )
+        fresh = [editor.edited(derived[name]) for name in names]
+        if any("withheld" in (self[each.id].status, each.status) for each in fresh):
+            fresh = list(map(editor.edited, derived.values()))  # it reaches all which overlap it
+        for each in fresh:
+            self.interactions[self._positions[each.id]] = each
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -37,6 +37,8 @@ Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
 
 class Coco(Exporter):
+    for_labelling = True
+
     def __init__(self, options: CocoOptions) -> None:
         self._options = options
         self._font()

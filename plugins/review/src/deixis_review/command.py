@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
+from secrets import token_urlsafe
 from typing import Annotated
 
 import typer
@@ -64,4 +65,5 @@ def review(
     from deixis_review.serving import serve
 
     audio = loaded.sections.prepare.audio if loaded.sections.prepare else None
-    serve(create_app(study, loaded.folder.name, audio, proposer), port, browser)
+    token = token_urlsafe(24)
+    serve(create_app(study, loaded.folder.name, audio, proposer, token), token, port, browser)

@@ -7,12 +7,9 @@ from io import BytesIO
 from itertools import islice
 from threading import Lock
 
-import numpy as np
-from PIL import Image
-
 from deixis import InputError
 from deixis.cues import SessionCues
-from deixis.sessions import AudioStream, FrameStream, Item
+from deixis.sessions import AudioStream, FrameStream, Item, image_file, mono
 from deixis.study import NoAudio, Timeline, Track, audio_track
 
 LONGEST_SOUND_S = 600
@@ -47,7 +44,7 @@ class Footage:
             file.setnchannels(1)
             file.setsampwidth(2)
             file.setframerate(track.stream.rate_hz)
-            file.writeframes(samples.mean(1, dtype=np.float32).astype(np.int16).tobytes())
+            file.writeframes(mono(samples).tobytes())
         return written.getvalue()
 
     @cached_property
@@ -76,6 +73,4 @@ class _Reel:
                 self._items = self._stream.items(ahead)
             item = next(islice(self._items, index - ahead.start, None))
             self._ahead = range(index + 1, ahead.stop)
-        written = BytesIO()
-        Image.fromarray(item.data).save(written, "JPEG", quality=90)
-        return written.getvalue()
+        return image_file(item.data)

@@ -55,10 +55,15 @@ class _Undo(BaseModel):
 
 
 def create_app(
-    study: Study, title: str, audio: str | None = None, proposer: Proposer | None = None
+    study: Study,
+    title: str,
+    audio: str | None = None,
+    proposer: Proposer | None = None,
+    token: str | None = None,
 ) -> Flask:
     app = Flask(__name__, static_folder=None)
-    guard(app)
+    guard(app, token)
+    app.before_request(study.reload)  # a withdrawal or a change of consent counts at once
     _explain_errors(app)
     desk, worklist = Desk(study), Worklist(study)
     files = {file.name: file for file in PAGE.iterdir() if file.suffix in TYPES}
@@ -86,7 +91,7 @@ def create_app(
 
     @app.get("/api/rows")
     def rows() -> list[Json]:
-        return [row(study[name]) for name in request.args.getlist("id")]
+        return [row(study[name]) for name in request.args.getlist("id") if name in study]
 
     @app.get("/api/interactions/<name>")
     def read(name: str) -> Json:

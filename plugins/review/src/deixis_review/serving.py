@@ -4,6 +4,9 @@ import logging
 import os
 import sys
 import webbrowser
+from hmac import compare_digest
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Thread
 from urllib.parse import urlsplit
 
@@ -21,12 +24,16 @@ HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
 
-def guard(app: Flask) -> None:
-    """Keeps other sites, open in the same browser, from reading or changing the study."""
+def guard(app: Flask, token: str | None) -> None:
+    """Keeps other sites in the same browser, and other accounts on the machine, from the study.
+
+    The `token` comes in the address at first, and from then on in a cookie.
+    """
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_BODY_BYTES
 
     @app.before_request
@@ -37,24 +44,42 @@ def guard(app: Flask) -> None:
         own = f"http://{request.host}"
         if request.headers.get("Origin", own if request.method in ("GET", "HEAD") else "") != own:
             abort(403, "Only the review page itself may ask this.")
+        offered = (
+            request.args.get("token", ""),
+            request.cookies.get(_cookie(), ""),
+            request.headers.get("Authorization", "").removeprefix("token "),
+        )
+        if token and not any(compare_digest(each.encode(), token.encode()) for each in offered):
+            abort(403, "Open the address that `deixis review` printed, with its token.")
 
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(HEADERS)
+        if token and response.status_code != 403 and request.args.get("token") == token:
+            response.set_cookie(_cookie(), token, httponly=True, samesite="Strict")
         return response
 
 
-def serve(app: Flask, port: int | None, browser: bool) -> None:
+def _cookie() -> str:
+    """Browsers share cookies between ports, and two studies may be open at once."""
+    return f"deixis-review-{urlsplit(request.host_url).port}"
+
+
+def serve(app: Flask, token: str, port: int | None, browser: bool) -> None:
     """Prints the page's address, and returns on Ctrl-C."""
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # frames are asked for in bursts
     server = _listen(app, port)
-    address = f"http://{HOST}:{server.getsockname()[1]}/"
+    address = f"http://{HOST}:{server.getsockname()[1]}/?token={token}"
     print(address, flush=True)
     say("Review at that address. Every edit is saved at once; Ctrl-C stops the server.")
-    # Without a screen, `webbrowser` would start a text browser in this terminal.
-    if browser and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ}):
-        Thread(target=webbrowser.open, args=[address], daemon=True).start()
-    server.run()
+    with TemporaryDirectory(prefix="deixis-review-") as private:
+        # Without a screen, `webbrowser` would start a text browser in this terminal.
+        if browser and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & {*os.environ}):
+            # Every account can read a browser's command line, so the token goes through a file.
+            redirect = Path(private, "open.html")
+            redirect.write_text(f'<meta http-equiv="refresh" content="0;url={address}">')
+            Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
+        server.run()
 
 
 def _listen(app: Flask, port: int | None) -> BaseWSGIServer:

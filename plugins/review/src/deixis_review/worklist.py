@@ -31,15 +31,14 @@ class Worklist:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        interactions = study.interactions
-        self._order = sorted(range(len(interactions)), key=lambda at: not interactions[at].flags)
+        self._order = [e.id for e in sorted(study.interactions, key=lambda each: not each.flags)]
 
     def ids(self, show: Show, search: str = "", keep: str = "") -> list[str]:
         """Those that pass the filter and have every word of `search`, and also `keep`."""
         passes, words = FILTERS[show], search.casefold().split()
         return [
             each.id
-            for each in map(self._study.interactions.__getitem__, self._order)
+            for each in (self._study[name] for name in self._order if name in self._study)
             if (passes(each) and (not words or self._has(each, words))) or each.id == keep
         ]
 

@@ -5,10 +5,11 @@ import typer
 from rich.filesize import decimal
 from rich.table import Column, Table
 
+from deixis.cli.arguments import open_spec
 from deixis.kit import inventory
-from deixis.kit.cache import Cache
 from deixis.kit.errors import InputError
 from deixis.kit.progress import stdout
+from deixis.spec.locations import Locations
 
 
 def cache(
@@ -18,10 +19,14 @@ def cache(
     prune: Annotated[bool, typer.Option("--prune", help="Delete what has lain unused.")] = False,
     days: Annotated[float, typer.Option(min=0, help="For how long; 0 empties the cache.")] = 30,
 ) -> None:
-    """Show what the cache holds, and trim it. All of it can be computed again."""
+    """Show what the study has in the cache, and trim it. All of it can be computed again."""
     if not spec.exists():
         raise InputError(f"{spec}: no such spec or folder.")
-    store = Cache.beside(spec if spec.is_dir() else spec.parent)
+    if spec.is_dir():
+        store = Locations.in_folder(spec).cache(spec.resolve(), note=False)
+    else:
+        checked = open_spec(spec, None, None, ("study",))
+        store = checked.locations.cache(checked.folder, note=False)
     if prune:
         gone = inventory.prune(store, days)
         freed = decimal(sum(entry.size_bytes for entry in gone))

@@ -18,9 +18,15 @@ def export(
         typer.Argument(metavar="FORMAT", help="refer360, huggingface, coco, elan, rerun, ..."),
     ],
     to: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
-    accepted: Annotated[
-        bool, typer.Option("--accepted", help="Only interactions that a reviewer accepted.")
-    ] = False,
+    unreviewed: Annotated[
+        bool | None,
+        typer.Option(
+            "--unreviewed/--accepted",
+            help="Also the interactions that nobody has accepted, or none of them. By default "
+            "they leave only a simulated study, or as stills for labelling.",
+            show_default=False,
+        ),
+    ] = None,
     stream_texts: Annotated[
         bool,
         typer.Option(
@@ -37,7 +43,7 @@ def export(
     ] = None,
     plugins: PluginFiles = None,
 ) -> None:
-    """Write the interactions of those who consented in another tool's format."""
+    """Write the accepted interactions of those who consented in another tool's format."""
     given, prefix = parse_settings(settings or ()), f"{format_name}."
     options = {key[len(prefix) :]: given.pop(key) for key in list(given) if key.startswith(prefix)}
     checked = load_spec(spec, given, plugins or (), ("study", "prepare", "data", "executor"))
@@ -47,9 +53,9 @@ def export(
         raise InputError(*problems_of(error, f"--set {prefix}")) from None
 
     from deixis.release import exporting
-    from deixis.release.selection import counted
+    from deixis.study.selection import counted
 
-    done = exporting.export(checked, part, to, accepted_only=accepted, stream_texts=stream_texts)
+    done = exporting.export(checked, part, to, unreviewed=unreviewed, stream_texts=stream_texts)
     people = counted(len({each.participant for each in done.release.sessions}), "participant")
     print(f"Exported {counted(done.release.count, 'interaction')} of {people} to {to}")
     if done.omissions:

@@ -6,7 +6,9 @@ import typer
 from deixis.cli.arguments import PluginFiles, open_spec
 from deixis.kit.errors import InputError
 from deixis.kit.progress import stdout, warn
+from deixis.kit.withdrawals import Withdrawals
 from deixis.plugins.registry import Registry
+from deixis.spec.locations import Locations
 from deixis.spec.overrides import parse_settings
 
 
@@ -40,10 +42,15 @@ def import_(
         if not key:
             raise InputError(f"--set {setting}: name the importer too, as in `media.name=exo`.")
         options.setdefault(importer, {})[key] = value
+    participant, folder = participant.strip(), to.resolve().parent
     if spec:
-        Participants.of(open_spec(spec, None, plugins, ("study",)).sections.study).check(
-            participant
-        )
+        locations = open_spec(spec, None, plugins, ("study",)).locations
+        Participants.of(locations.study).check(participant)
+        locations.note("sessions", folder)
+    elif (locations := Locations.in_folder(folder.parent)).exists:
+        if participant in Withdrawals(locations.study.withdrawals):
+            raise InputError(f'"{participant}" has withdrawn from this study. Use a new id.')
+        locations.note("sessions", folder)
     registry = Registry(plugins or ())
     report = import_paths(paths, to, participant, registry, use, options, condition, environment)
     for path in report.skipped:

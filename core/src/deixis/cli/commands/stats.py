@@ -24,12 +24,16 @@ def stats(
 
     from deixis.prepare.sessions import prepare
     from deixis.release import sheets, statistics, surveys
-    from deixis.release.selection import select
+    from deixis.study.selection import select
 
     with checked.sections.executor.build() as executor:
         study = prepare(checked, executor)
     released |= accepted
-    interactions = select(study, accepted).released if released else statistics.not_rejected(study)
+    interactions = (
+        select(study, False if accepted else None).released
+        if released
+        else statistics.not_rejected(study)
+    )
     rows = statistics.breakdown(study, interactions)
     listed = study.participants.listed or {}
     counted = {study.sessions[each].participant for each in interactions} if released else listed

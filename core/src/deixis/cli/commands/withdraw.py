@@ -15,9 +15,9 @@ def withdraw(
     """Delete all that the study holds of a participant, and name what is beyond reach."""
     checked = open_spec(spec, settings, None, ("study",))
 
-    from deixis.release.withdrawal import plan_withdrawal
+    from deixis.release.withdrawal import Withdrawal
 
-    withdrawal = plan_withdrawal(checked, participant)
+    withdrawal = Withdrawal(checked, participant)
     doomed = [f"{each.path.resolve()}: {each.what}" for each in withdrawal.erasures] or [
         "Nothing: none of it is left."
     ]

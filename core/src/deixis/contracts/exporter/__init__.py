@@ -1,8 +1,9 @@
 """The exporter contract.
 
 Consent is settled before an exporter is called. A `Release` holds only what may leave the study:
-no one without consent, no rejected or withheld interaction, no time between interactions, no
-column of the participants file, and no detail of a device but its calibration.
+no one without consent, no interaction that was rejected, withheld or (by default) not reviewed,
+no time between interactions, no name or other column of the participants file, and no detail of a
+device but its calibration.
 """
 
 from abc import ABC, abstractmethod
@@ -64,6 +65,9 @@ class Release:
 class Exporter(ABC):
     """Built from its options before the study is prepared, which is the time to raise
     `InputError` for a program that it needs and can't find."""
+
+    for_labelling: bool = False
+    """Whether it also gets the stills and words of the interactions that nobody has reviewed."""
 
     @abstractmethod
     def export(self, release: Release, folder: Path) -> None:

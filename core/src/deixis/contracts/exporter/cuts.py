@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from deixis.cues.recorded import SessionCues
 from deixis.geometry import Camera
 from deixis.samples import Cues
-from deixis.sessions.audio import AudioStream
+from deixis.sessions.audio import AudioStream, mono
 from deixis.sessions.frames import FrameStream
+from deixis.sessions.stills import image_files
 from deixis.study.timeline import Indices, Track
 
 
 class Cut:
     """Iterates over `(session time, data)`, with data as `deixis.sessions.items` describes it."""
 
-    def __init__(self, track: Track[Any], indices: Indices, view: str) -> None:
-        self.name: str = track.name
+    def __init__(self, track: Track[Any], indices: Indices, name: str, view: str) -> None:
+        self.name = name
+        """The stream's, unless that has a person's name in it."""
         self.kind: str = track.stream.kind
-        self.device: str = track.stream.device
+        self.device = name.partition(".")[0]
         self.view = view
         """The device's name, or the stream's if the device has several of this kind."""
         self.rate_hz: float | None = track.stream.rate_hz
@@ -53,9 +54,9 @@ class FrameCut(Cut):
     _stream: FrameStream
 
     def __init__(
-        self, track: Track[FrameStream], indices: Indices, view: str, cues: SessionCues
+        self, track: Track[FrameStream], indices: Indices, name: str, view: str, cues: SessionCues
     ) -> None:
-        super().__init__(track, indices, view)
+        super().__init__(track, indices, name, view)
         self.suffix = ".jpg" if self.kind == "video" else ".png"
         self._cues = cues
 
@@ -70,22 +71,19 @@ class FrameCut(Cut):
 
     def files(self) -> Iterator[bytes]:
         """Each frame as an image file: a JPEG, the camera's own if it made one, or a 16-bit PNG."""
-        stream, indices = self._stream, self._indices.tolist()
-        decoded = stream.items([index for index in indices if not stream.jpeg(index)])
-        for index in indices:
-            yield stream.jpeg(index) or _image_file(next(decoded).data)
+        return image_files(self._stream, self._indices.tolist())
 
     def cues(self) -> Iterator[Cues]:
         """The rays and the gaze in each frame. Depth and infrared have none."""
         for index in self._indices.tolist():
-            yield self._cues.at(self.name, index).cues if self.kind == "video" else Cues()
+            yield self._cues.at(self._stream.name, index).cues if self.kind == "video" else Cues()
 
 
 class Sound:
     """An audio stream from the interaction's start to its end, silent where it has gaps."""
 
-    def __init__(self, track: Track[AudioStream], start_ns: int, end_ns: int) -> None:
-        self.name, self.rate_hz = track.name, round(track.stream.rate_hz)
+    def __init__(self, track: Track[AudioStream], name: str, start_ns: int, end_ns: int) -> None:
+        self.name, self.rate_hz = name, round(track.stream.rate_hz)
         self._track, self._span_ns = track, (start_ns, end_ns)
 
     def samples(self) -> NDArray[np.int16]:
@@ -93,7 +91,7 @@ class Sound:
         return self._track.samples(*self._span_ns)
 
     def mono(self) -> NDArray[np.int16]:
-        return np.asarray(self.samples().mean(1).round(), np.int16)
+        return mono(self.samples())
 
     def wav(self) -> bytes:
         """`mono` as a file."""
@@ -109,12 +107,3 @@ def is_numeric(value: object) -> bool:
     if isinstance(value, list):
         return all(map(is_numeric, value))
     return isinstance(value, int | float)
-
-
-def _image_file(pixels: NDArray[Any]) -> bytes:
-    file = io.BytesIO()
-    if pixels.ndim == 2:
-        Image.fromarray(pixels).save(file, "PNG", compress_level=1)
-    else:
-        Image.fromarray(pixels).save(file, "JPEG", quality=95, subsampling=0)
-    return file.getvalue()

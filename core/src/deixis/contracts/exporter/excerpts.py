@@ -1,6 +1,6 @@
 """A session as exporters see it: the released interactions, and no time between them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from deixis.samples import Perspective, Split
 from deixis.sessions.reader import Session
 from deixis.sessions.storage import FRAME_KINDS
 from deixis.study.audio import NoAudio, audio_track
+from deixis.study.boxes import truth_tracks
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Author
 from deixis.study.timeline import Timeline, Track
@@ -58,7 +59,11 @@ class Source:
     words: Mapping[str, Sequence[Word]] = field(default_factory=dict)
     withheld_ns: Sequence[tuple[int, int]] = ()
     audio: str | None = None
-    stream_texts: bool = False
+    named_texts: Mapping[str, Collection[int]] | None = None
+    """If free text in streams may leave: the items that still may not, by stream."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """The names under which some streams leave."""
+    unreviewed_as_stills: bool = False
 
 
 @dataclass(frozen=True)
@@ -95,9 +100,12 @@ class _Cutter:
 
     def excerpt(self, interaction: Interaction) -> Excerpt:
         span_ns = interaction.start_ns, interaction.end_ns
-        # A simulator's `labels` are its true boxes, which leave with the stills.
-        tracks = (t for t in self.timeline.tracks.values() if t and t.stream.kind != "labels")
+        is_whole = interaction.accepted or not self.source.unreviewed_as_stills
+        # A simulated rig's true boxes leave with the stills.
+        truth = truth_tracks(self.timeline)
+        tracks = [t for t in self.timeline.tracks.values() if is_whole and t and t not in truth]
         cuts = [self._cut(track, *span_ns) for track in tracks if track.stream.kind != "audio"]
+        audio = self.audio if is_whole and span_ns[0] < span_ns[1] else []
         return Excerpt(
             interaction.id,
             *span_ns,
@@ -105,29 +113,37 @@ class _Cutter:
             interaction.transcript,
             self.source.words.get(interaction.id, ()),
             interaction.perspective,
-            interaction.status == "accepted",
+            interaction.accepted,
             interaction.edited_by,
             stills=list(self._stills(interaction)),
             frames=[cut for cut in cuts if cut and isinstance(cut, FrameCut)],
-            sounds=[Sound(track, *span_ns) for track in self.audio if span_ns[0] < span_ns[1]],
+            sounds=[Sound(track, self._names(track)[0], *span_ns) for track in audio],
             readings=[cut for cut in cuts if cut and not isinstance(cut, FrameCut)],
         )
 
     def _cut(self, track: Track[Any], start_ns: int, end_ns: int) -> Cut:
-        indices, kind, view = track.between(start_ns, end_ns), track.stream.kind, self._view(track)
+        indices, kind, names = (
+            track.between(start_ns, end_ns),
+            track.stream.kind,
+            self._names(track),
+        )
         if kind in FRAME_KINDS:
-            return FrameCut(track, indices, view, self.cues)
-        if kind in MEASURED_KINDS or self.source.stream_texts:
-            return Cut(track, indices, view)
+            return FrameCut(track, indices, *names, self.cues)
+        if kind in MEASURED_KINDS:
+            return Cut(track, indices, *names)
+        if self.source.named_texts is not None:
+            named = list(self.source.named_texts.get(track.name, ()))
+            return Cut(track, indices[~np.isin(indices, named)], *names)
         if kind == "events":
             is_mark = [item.data in MARKS for item in track.stream.items(indices)]
-            return Cut(track, indices[np.array(is_mark, bool)], view)
-        return NumbersCut(track, indices, view)
+            return Cut(track, indices[np.array(is_mark, bool)], *names)
+        return NumbersCut(track, indices, *names)
 
     def _stills(self, interaction: Interaction) -> Iterator[Still]:
         for kind in ("video", "depth", "infrared"):
-            for name, moment_ns, track, index in canonical_frames(interaction, self.timeline, kind):
-                cut = FrameCut(track, np.array([index]), self._view(track), self.cues)
+            frames = canonical_frames(interaction, self.timeline, kind, self.source.aliases)
+            for name, moment_ns, track, index in frames:
+                cut = FrameCut(track, np.array([index]), *self._names(track), self.cues)
                 # The frame nearest to a moment may lie just outside its interaction.
                 if any(low <= cut.times_ns[0] < high for low, high in self.source.withheld_ns):
                     continue
@@ -137,7 +153,8 @@ class _Cutter:
                 else:
                     yield Still(name, moment_ns, None, None, cut)
 
-    def _view(self, track: Track[Any]) -> str:
-        device: str = track.stream.device
-        alike = self.timeline.session.of_kind(track.stream.kind, device)
-        return device if len(alike) == 1 else track.name
+    def _names(self, track: Track[Any]) -> tuple[str, str]:
+        """A cut's `name` and `view`."""
+        name = self.source.aliases.get(track.name, track.name)
+        alike = self.timeline.session.of_kind(track.stream.kind, track.stream.device)
+        return name, name.partition(".")[0] if len(alike) == 1 else name

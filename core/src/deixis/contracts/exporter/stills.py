@@ -1,6 +1,6 @@
 """Canonical frames, and the ids under which they leave and come back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -25,14 +25,18 @@ def canonical_frames(
     interaction: Interaction,
     timeline: Timeline,
     kind: Literal["video", "depth", "infrared"] = "video",
+    aliases: Mapping[str, str] | None = None,
 ) -> Iterator[CanonicalFrame]:
-    """Each stream's frame at each canonical moment; once, if two moments share it."""
+    """Each stream's frame at each canonical moment; once, if two moments share it.
+
+    `aliases` are the names under which some streams leave the study.
+    """
     for track in timeline.of_kind(kind):
         moments = {track.nearest(moment_ns): moment_ns for moment_ns in interaction.canonical_ns}
         for index, moment_ns in moments.items():
             if index is not None:
-                raw_ms = int(track.stream.times_ns[index]) // 1_000_000
-                name = f"{interaction.id}-{track.name}-{raw_ms}"
+                view = (aliases or {}).get(track.name, track.name)
+                name = interaction.sample_id(view, int(track.stream.times_ns[index]))
                 yield CanonicalFrame(name, moment_ns, track, index)
 
 

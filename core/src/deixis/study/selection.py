@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from deixis.release.names import Names
+from deixis.sessions.reader import Session
 from deixis.study.interactions import Interaction
+from deixis.study.names import Names
 from deixis.study.study import Study
 
 SHOWN_IDS = 3
+NOT_REVIEWED = "not reviewed"
 
 
 @dataclass
@@ -22,6 +24,11 @@ class Selection:
     interactions: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The other participants' interactions that are left out, by the reason."""
 
+    @property
+    def unreviewed(self) -> list[str]:
+        """The ids of the released interactions that no person has accepted."""
+        return [each.id for some in self.released.values() for each in some if not each.accepted]
+
     def omissions(self, study: Study) -> Iterator[str]:
         """A line for each participant, and for each reason, that kept something out."""
         counts = Counter(each.participant for each in study.interactions)
@@ -33,7 +40,9 @@ class Selection:
         yield from study.failures.values()
 
 
-def select(study: Study, accepted_only: bool = False) -> Selection:
+def select(study: Study, unreviewed: bool | None = None) -> Selection:
+    """By default, interactions that no person has accepted leave only a simulated study."""
+    unreviewed = study.simulated if unreviewed is None else unreviewed
     selection, names = Selection(), Names(study.participants)
     for participant in {session.participant for session in study.sessions.values()}:
         if reason := study.participants.why_withheld(participant):
@@ -44,21 +53,30 @@ def select(study: Study, accepted_only: bool = False) -> Selection:
         if each.status == "withheld":
             selection.withheld_ns[each.session].append((each.start_ns, each.end_ns))
 
+    named = {
+        each.id
+        for each in study.sessions.values()
+        for text in (each.id, each.condition, each.environment)
+        if text and names.in_id(text, each.participant)
+    }
+
     def objection(interaction: Interaction) -> str | None:
         if status := study.why_withheld(interaction):
             return f"{status} in review"
-        if accepted_only and interaction.status != "accepted":
-            return "not reviewed"
+        if not unreviewed and not interaction.accepted:
+            return NOT_REVIEWED
         if any(
             start_ns < interaction.end_ns and interaction.start_ns < end_ns
             for start_ns, end_ns in selection.withheld_ns[interaction.session]
         ):
             return "overlapping a withheld one"
-        session = study.sessions[interaction.session]
-        described = " ".join(filter(None, (session.id, session.condition, session.environment)))
-        if names.in_id(described, session.participant):
-            return "whose session has the participant's name in its id, condition or environment"
-        if names.in_speech(interaction.transcript):
+        if interaction.session in named:
+            return "whose session has a participant's name in its id, condition or environment"
+        # Correcting a transcript leaves the sound as it was.
+        is_edited = "transcript" in interaction.edited_by
+        if names.in_speech(interaction.transcript) or (
+            is_edited and names.whole_in(study.heard(interaction.id))
+        ):
             return "in which a participant's name is said"
         return None
 
@@ -70,6 +88,22 @@ def select(study: Study, accepted_only: bool = False) -> Selection:
         else:
             selection.released[each.session].append(each)
     return selection
+
+
+def stream_aliases(session: Session, names: Names) -> dict[str, str]:
+    """What the streams with a name in theirs leave as. A file's name often becomes a device's."""
+
+    def has_name(text: str) -> bool:
+        return names.in_id(text, session.participant)
+
+    aliases, devices = {}, list(session.devices)
+    for number, stream in enumerate(session.streams.values(), 1):
+        device, name = stream.device, stream.short_name
+        device = f"device{devices.index(device) + 1}" if has_name(device) else device
+        name = f"stream{number}" if has_name(name) else name
+        if f"{device}.{name}" != stream.name:
+            aliases[stream.name] = f"{device}.{name}"
+    return aliases
 
 
 def counted(number: int, noun: str) -> str:

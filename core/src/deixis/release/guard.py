@@ -1,0 +1,179 @@
+"""Makes withdrawals, consent and withholding win over runs in progress and over old outputs."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from deixis.kit.digests import digest
+from deixis.kit.errors import InputError
+from deixis.kit.files import make_folder, read_json, remove, write_json
+from deixis.kit.progress import say
+from deixis.kit.withdrawals import participant_key
+from deixis.release import erasing
+from deixis.samples import Sample
+from deixis.spec.loader import Spec
+from deixis.spec.locations import Locations, relative
+from deixis.study.participants import Participants
+
+MARK = ".study.json"
+"""In an output folder: whose it is, and which restrictions its files are known to obey."""
+
+
+@dataclass(frozen=True)
+class Restrictions:
+    """Who and what may not be used or shown, as the study's files say now."""
+
+    participants: Participants
+    held_back: dict[str, set[str]]
+    """The ids of the withheld and rejected interactions, by participant."""
+
+    @classmethod
+    def of(cls, locations: Locations) -> Self:
+        held_back = defaultdict(set)
+        for file in locations.study.labels.glob("[!.]*.json"):
+            with suppress(ValueError, LookupError, TypeError, AttributeError):  # preparing says so
+                written = read_json(file)
+                for name, label in written["interactions"].items():
+                    if (label.get("status") or {}).get("value") in ("withheld", "rejected"):
+                        held_back[written["participant"]].add(name)
+        return cls(Participants.of(locations.study), dict(held_back))
+
+    def may_show(self, sample: Sample) -> bool:
+        """A sample of a table may be of someone whom the study doesn't know."""
+        if sample.participant is None:
+            return True
+        if self.participants.has_withdrawn(sample.participant):
+            return False
+        is_listed = self.participants.find(sample.participant) is not None
+        if is_listed and not self.participants.may_release(sample.participant):
+            return False
+        return not any(sample.interaction in ids for ids in self.held_back.values())
+
+    def each(self) -> dict[str, tuple[str, str | None]]:
+        """The participant, and the interaction if it is about just one, by a key."""
+        people = self.participants
+        found = [
+            *((who, None, "withdrew") for who in people.withdrawn),
+            *((who, None, "consent") for who in people.listed or () if not people.may_release(who)),
+            *((who, name, "label") for who, names in self.held_back.items() for name in names),
+        ]
+        return {digest(participant_key(who), *rest)[:16]: (who, rest[0]) for who, *rest in found}
+
+
+class Guard:
+    """Stands between a run and the people in its data."""
+
+    def __init__(self, spec: Spec, out: Path | None = None) -> None:
+        self._spec, self._out = spec, out
+
+    def usable(self, samples: Iterable[Sample], read_from: Iterable[Path] = ()) -> list[Sample]:
+        """Without those who withdrew. Nothing that is restricted `may_show`.
+
+        Samples that are `read_from` a study's export obey that study too.
+        """
+        studies = [self._spec.locations, *(s for path in read_from for s in _exporters_of(path))]
+        kept = list(samples)
+        for now in map(Restrictions.of, studies):
+            gone = [
+                s for s in kept if s.participant and now.participants.has_withdrawn(s.participant)
+            ]
+            for picture in (each for s in gone for each in (s.image, *s.context) if each):
+                if self._spec.cache.root in picture.path.parents:
+                    remove(picture.path.parent)
+            if gone:
+                say(f"Left out: {len(gone)} samples of participants who have withdrawn.")
+            left_out = set(map(id, gone))
+            kept = [_shown(s, now) for s in kept if id(s) not in left_out]
+        return kept
+
+    def reportable(self, samples: Iterable[Sample]) -> list[Sample]:
+        """The same samples as a report may show them now. Raises `InputError` if one is of
+        someone who withdrew during the run, as the models and scores would include them."""
+        now, samples = Restrictions.of(self._spec.locations), list(samples)
+        people = {sample.participant for sample in samples if sample.participant}
+        if gone := sorted(filter(now.participants.has_withdrawn, people)):
+            raise InputError(f"{', '.join(gone)} withdrew during this run. Run again.")
+        return [_shown(sample, now) for sample in samples]
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Surrounds a run's writing to its output folder. Whatever is restricted by the time
+        that it ends is taken out again, however it ends."""
+        assert self._out is not None
+        locations = self._spec.locations
+        locations.note("output", self._out)
+        make_folder(self._out)
+        _mark(self._out, locations, _read_mark(self._out).get("obeys", []))
+        at_start = enforce(self._spec)
+        try:
+            yield
+        finally:
+            _mark(self._out, locations, at_start)
+            enforce(self._spec)
+
+
+def enforce(spec: Spec) -> list[str]:
+    """Takes what has been restricted since it was written out of each of the study's outputs.
+
+    Returns the keys of the restrictions that they now obey.
+    """
+    now = Restrictions.of(spec.locations)
+    restrictions = now.each()
+    for out in (folder for folder, is_own in output_folders(spec).items() if is_own):
+        obeyed = _read_mark(out).get("obeys", [])
+        due: dict[str, set[str | None]] = defaultdict(set)
+        for participant, interaction in map(restrictions.__getitem__, restrictions.keys() - obeyed):
+            due[participant].add(interaction)
+        for participant, interactions in due.items():
+            only = None if None in interactions else set(filter(None, interactions))
+            if now.participants.has_withdrawn(participant):
+                erasures = list(erasing.in_output(out, [participant], (), spec.registry))
+            else:
+                erasures = list(erasing.in_reports(out, [participant], spec.registry, only))
+            for erasure in erasures:
+                erasure.carry_out()
+                say(f"Took what may no longer be shown out of {erasure.path}.")
+        if sorted(restrictions) != obeyed:
+            _mark(out, spec.locations, sorted(restrictions))
+    return sorted(restrictions)
+
+
+def output_folders(spec: Spec) -> dict[Path, bool]:
+    """Each with whether it is this study's: another may have written there since."""
+    locations = spec.locations
+    folders = locations.folders("output")
+    if (usual := (spec.folder / "out" / spec.name).resolve()).is_dir():
+        folders[usual] = True
+    for folder in folders:
+        if written := _read_mark(folder).get("study"):
+            owner = (folder / written).resolve()
+            folders[folder] = owner == locations.file or (folders[folder] and not owner.exists())
+    return folders
+
+
+def _shown(sample: Sample, now: Restrictions) -> Sample:
+    return (
+        sample if not sample.may_show or now.may_show(sample) else replace(sample, may_show=False)
+    )
+
+
+def _exporters_of(path: Path) -> Iterator[Locations]:
+    """The study that lies around this path, if it made an export there."""
+    for locations in map(Locations.in_folder, path.parents):
+        if os.access(locations.file, os.R_OK) and any(
+            map(path.is_relative_to, locations.folders("export"))
+        ):
+            yield locations
+
+
+def _read_mark(out: Path) -> dict[str, Any]:
+    return dict(read_json(out / MARK)) if (out / MARK).exists() else {}
+
+
+def _mark(out: Path, locations: Locations, obeyed: list[str]) -> None:
+    if (mark := {"study": relative(locations.file, out), "obeys": obeyed}) != _read_mark(out):
+        write_json(out / MARK, mark)

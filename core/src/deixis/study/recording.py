@@ -1,0 +1,56 @@
+"""Ties a label to the recording that its author saw."""
+
+from functools import cached_property
+
+from deixis.kit.digests import digest
+from deixis.sessions import storage
+from deixis.sessions.reader import Session
+from deixis.sessions.streams import Stream
+from deixis.study.labels import Label
+
+SEEN_KINDS = ("video", "audio")
+
+
+class Recording:
+    """What a reviewer sees and hears of a session. Importing marks again doesn't change it."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        """By stream, as `Label.recording` stores them."""
+        streams = self._session.streams.values()
+        return {each.name: _checksum(each) for each in streams if each.kind in SEEN_KINDS}
+
+    def replaced_streams(self, label: Label) -> set[str]:
+        """Those that the label is about, and that the session no longer holds."""
+        return {name for name, seen in (label.recording or {}).items() if seen not in self._stored}
+
+    def has_unseen_streams(self, label: Label) -> bool:
+        """Whether a video or a sound was added since, which may show a bystander."""
+        seen = (label.recording or self.checksums).values()
+        return not {*self.checksums.values()} <= {*seen}
+
+    def applicable(self, label: Label) -> Label:
+        """Of a label about another recording, only the boxes on unchanged videos still hold.
+
+        So does withholding: the new file may be the same take, converted.
+        """
+        if not (replaced := self.replaced_streams(label)):
+            return label
+        boxes = tuple(box for box in label.boxes if box.frame.stream not in replaced)
+        if label.status and label.status.value == "withheld":
+            return Label(label.revision, label.seen, label.status, bounds=label.bounds, boxes=boxes)
+        return Label(label.revision, boxes=boxes)
+
+    @cached_property
+    def _stored(self) -> set[str]:
+        """A stream that a device's own file took over from is still the same recording."""
+        earlier = (each for each in self._session.superseded if each.kind in SEEN_KINDS)
+        return {*self.checksums.values(), *map(_checksum, earlier)}
+
+
+def _checksum(stream: Stream) -> str:
+    files = storage.last_checkpoint(stream.folder)["files"]
+    return digest([each["xxh3_128"] for name, each in files.items() if name != storage.ITEMS])[:16]
