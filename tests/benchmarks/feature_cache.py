@@ -34,7 +34,7 @@ def write_table(folder, count):
 
 def every_step_s(spec):
     sections, cache = spec.sections, spec.cache
-    [data] = load_data(sections.data, sections.task.build(), Sources(cache))
+    [data] = load_data(sections.data, sections.task.build(), Sources(cache), spec)
     collate = Supply.of(sections.model.options, sections.features, cache).collator()
     collate(data.train[:2])  # loads the backbone
     timed = data.train[:64]

@@ -12,7 +12,7 @@ from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.files import make_folder, read_json, remove, write_json
 from deixis.kit.progress import say
-from deixis.kit.withdrawals import participant_key
+from deixis.kit.withdrawals import Withdrawals, participant_key
 from deixis.release import erasing
 from deixis.samples import Sample
 from deixis.spec.loader import Spec
@@ -46,12 +46,14 @@ class Restrictions:
         """A sample of a table may be of someone whom the study doesn't know."""
         if sample.participant is None:
             return True
-        if self.participants.has_withdrawn(sample.participant):
-            return False
         is_listed = self.participants.find(sample.participant) is not None
         if is_listed and not self.participants.may_release(sample.participant):
             return False
-        return not any(sample.interaction in ids for ids in self.held_back.values())
+        # A table that was exported has the interaction only in the sample's id.
+        held_back = self.held_back.get(sample.participant, ())
+        return not any(
+            each == sample.interaction or sample.id.startswith(f"{each}-") for each in held_back
+        )
 
     def each(self) -> dict[str, tuple[str, str | None]]:
         """The participant, and the interaction if it is about just one, by a key."""
@@ -64,56 +66,53 @@ class Restrictions:
         return {digest(participant_key(who), *rest)[:16]: (who, rest[0]) for who, *rest in found}
 
 
-class Guard:
-    """Stands between a run and the people in its data."""
+def usable(spec: Spec, samples: Iterable[Sample], read_from: Iterable[Path] = ()) -> list[Sample]:
+    """The samples without those of people who withdrew. Nothing that is restricted `may_show`.
 
-    def __init__(self, spec: Spec, out: Path | None = None) -> None:
-        self._spec, self._out = spec, out
-
-    def usable(self, samples: Iterable[Sample], read_from: Iterable[Path] = ()) -> list[Sample]:
-        """Without those who withdrew. Nothing that is restricted `may_show`.
-
-        Samples that are `read_from` a study's export obey that study too.
-        """
-        studies = [self._spec.locations, *(s for path in read_from for s in _exporters_of(path))]
-        kept = list(samples)
-        for now in map(Restrictions.of, studies):
-            gone = [
-                s for s in kept if s.participant and now.participants.has_withdrawn(s.participant)
-            ]
-            for picture in (each for s in gone for each in (s.image, *s.context) if each):
-                if self._spec.cache.root in picture.path.parents:
-                    remove(picture.path.parent)
-            if gone:
-                say(f"Left out: {len(gone)} samples of participants who have withdrawn.")
-            left_out = set(map(id, gone))
-            kept = [_shown(s, now) for s in kept if id(s) not in left_out]
+    Samples that are `read_from` another study's export obey that study too.
+    """
+    kept = list(samples)
+    if not any(sample.participant for sample in kept):
         return kept
+    for locations in (spec.locations, *(s for path in read_from for s in _exporters_of(path))):
+        now = Restrictions.of(locations)
+        people = {sample.participant for sample in kept if sample.participant}
+        gone = set(filter(now.participants.has_withdrawn, people))
+        pictures = (p for s in kept if s.participant in gone for p in (s.image, *s.context) if p)
+        for picture in (each for each in pictures if spec.cache.root in each.path.parents):
+            remove(picture.path.parent)  # the dataset has just unpacked it
+        if gone:
+            say(f"Left out: the samples of {', '.join(sorted(gone))}, who withdrew.")
+        kept = [_shown(sample, now) for sample in kept if sample.participant not in gone]
+    return kept
 
-    def reportable(self, samples: Iterable[Sample]) -> list[Sample]:
-        """The same samples as a report may show them now. Raises `InputError` if one is of
-        someone who withdrew during the run, as the models and scores would include them."""
-        now, samples = Restrictions.of(self._spec.locations), list(samples)
-        people = {sample.participant for sample in samples if sample.participant}
-        if gone := sorted(filter(now.participants.has_withdrawn, people)):
-            raise InputError(f"{', '.join(gone)} withdrew during this run. Run again.")
-        return [_shown(sample, now) for sample in samples]
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Surrounds a run's writing to its output folder. Whatever is restricted by the time
-        that it ends is taken out again, however it ends."""
-        assert self._out is not None
-        locations = self._spec.locations
-        locations.note("output", self._out)
-        make_folder(self._out)
-        _mark(self._out, locations, _read_mark(self._out).get("obeys", []))
-        at_start = enforce(self._spec)
-        try:
-            yield
-        finally:
-            _mark(self._out, locations, at_start)
-            enforce(self._spec)
+@contextmanager
+def guarded_output(spec: Spec, out: Path) -> Iterator[None]:
+    """Surrounds a run. It notes and makes the output folder first, and in the end, however the
+    run ends, takes out whatever has been restricted meanwhile."""
+    locations = spec.locations
+    locations.note("output", out)
+    make_folder(out)
+    _mark(out, locations, _read_mark(out).get("obeys", []))
+    withdrawn, obeyed = Withdrawals(locations.study.withdrawals).ids(), enforce(spec)
+    try:
+        yield
+    except Exception:
+        refuse_withdrawn(spec, Withdrawals(locations.study.withdrawals).ids() - withdrawn)
+        raise
+    finally:
+        _mark(out, locations, obeyed)
+        enforce(spec)
+
+
+def refuse_withdrawn(spec: Spec, people: Iterable[str | None], made: Iterable[Path] = ()) -> None:
+    """Ends a run that has used someone who has withdrawn since, and deletes what it `made`."""
+    withdrawals = Withdrawals(spec.locations.study.withdrawals)
+    if gone := sorted(each for each in set(people) if each and each in withdrawals):
+        for path in made:
+            remove(path)
+        raise InputError(f"{', '.join(gone)} withdrew during this run. Run again.")
 
 
 def enforce(spec: Spec) -> list[str]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from deixis.contracts.dataset import Dataset, Sources
 from deixis.contracts.predictor import Splits
@@ -12,8 +13,10 @@ from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
 from deixis.plugins.part import Part
+from deixis.release.guard import usable
 from deixis.samples import SPLITS, Sample
 from deixis.samples.splits import folds_of, leaks, with_splits
+from deixis.spec.loader import Spec
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,10 +57,11 @@ def content_digest(samples: Sequence[Sample]) -> str:
     )
 
 
-def load_data(part: Part, task: Task, sources: Sources) -> list[Data]:
+def load_data(part: Part, task: Task, sources: Sources, spec: Spec) -> list[Data]:
     """One for each of `data.folds`, or else the dataset's own splits alone."""
     dataset: Dataset = part.build()
-    given = list(dataset.samples(sources))
+    paths = [value for _, value in part.options if isinstance(value, Path)]
+    given = usable(spec, dataset.samples(sources), paths)
     if repeated := [name for name, count in Counter(s.id for s in given).items() if count > 1]:
         raise InputError(*(f'{part.name}: two samples have the id "{name}".' for name in repeated))
     is_study = "sessions" in part.component.needs
@@ -75,8 +79,8 @@ def load_data(part: Part, task: Task, sources: Sources) -> list[Data]:
         remarks += [f"The benchmark's own splits have the same {each}." for each in overlap]
     loaded = []
     for fold, samples in enumerate(divisions, 1):
-        usable = [s for s in samples if s.confirmed or s.split == "train"]
-        train, val, test = ([s for s in usable if s.split == split] for split in SPLITS)
+        kept = [s for s in samples if s.confirmed or s.split == "train"]
+        train, val, test = ([s for s in kept if s.split == split] for split in SPLITS)
         if unanswered := [s.id for s in (*train, *val) if task.target(s) is None]:
             raise InputError(
                 f"{part.name}: {len(unanswered)} train or val samples have no answer, such as "

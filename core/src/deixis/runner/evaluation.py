@@ -49,7 +49,7 @@ def evaluate(model: Path, spec: Spec, plugins: Iterable[Plugin] = ()) -> Evaluat
     executor: Executor = sections.executor.build()
     with executor:
         study = prepare(spec, executor) if "sessions" in sections.data.component.needs else None
-        folds = load_data(sections.data, scorer.task, Sources(cache, study))
+        folds = load_data(sections.data, scorer.task, Sources(cache, study), spec)
         if not (test := [sample for fold in folds for sample in fold.test]):
             raise InputError(f"{spec.name}: the data has no test samples.")
         predictor.prepare([(predictor, Splits([], [], test))], executor)

@@ -12,9 +12,9 @@ from deixis.contracts.reporter import Report, Summary
 from deixis.kit.errors import InputError, suggest
 from deixis.kit.progress import say, warn
 from deixis.plugins.registry import Plugin
+from deixis.release.guard import guarded_output, refuse_withdrawn
 from deixis.runner.data import Data, load_data
 from deixis.runner.job import Job
-from deixis.runner.outputs import output_folder
 from deixis.runner.results import Result, write_reports, write_results
 from deixis.runner.summary import summarise
 from deixis.spec.loader import Spec, load_spec
@@ -56,10 +56,15 @@ def run(
         raise InputError(f'--until: no stage "{until}". {suggest(until, STAGES)}')
     stages = STAGES[: STAGES.index(until or STAGES[-1]) + 1]
     spec = spec if isinstance(spec, Spec) else load_spec(spec, overrides, plugins)
-    sections = spec.sections
-    if sections.prepare is None and sections.data is None:
+    if spec.sections.prepare is None and spec.sections.data is None:
         raise InputError(f"{spec.name}: nothing to do. Give it `data`, or a study to `prepare`.")
-    done = Run(output_folder(spec, out))
+    folder = (spec.folder / "out" / spec.name if out is None else Path(out)).resolve()
+    with guarded_output(spec, folder):
+        return _run_stages(spec, stages, Run(folder))
+
+
+def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
+    sections = spec.sections
     if sections.record:
         from deixis.recorder.rehearsal import record_simulated
 
@@ -83,8 +88,13 @@ def run(
             _prepare_cells(to_do, executor)
         if "train" not in stages:
             return done
-        if to_do:
-            _train_cells(to_do, executor, done.out / "logs")
+        try:
+            if to_do:
+                _train_cells(to_do, executor, done.out / "logs")
+        finally:
+            data = {id(job.data): job.data for job in jobs}.values()
+            people = (s.participant for each in data for s in (*each.train, *each.val, *each.test))
+            refuse_withdrawn(spec, people, made=[job.saved_model for job in to_do])
     if not any(job.is_follower for job in jobs):
         done.results = write_results(jobs, spec.registry, done.out)
         done.summaries = summarise(done.results)
@@ -113,7 +123,7 @@ def _jobs(spec: Spec, sources: Sources) -> list[Job]:
         assert data is not None
         assert task is not None
         if (name := repr([data.as_written(), task.as_written()])) not in loaded:
-            loaded[name] = load_data(data, task.build(), sources)
+            loaded[name] = load_data(data, task.build(), sources, spec)
         jobs += Job.of(cell, loaded[name], spec.cache)
     return jobs
 
