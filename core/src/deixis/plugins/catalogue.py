@@ -4,14 +4,17 @@ PLUGIN_OF = {
     "sensor": {
         "kinect": "kinect",
         "pupil": "pupil",
+        "realsense": "realsense",
         "keystroke": "keystroke-sync",
         "camera": "media",
         "microphone": "media",
+        "ros2": "ros",
         "simulated": "simulator",
     },
     "importer": {
         "kinect": "kinect",
         "pupil": "pupil",
+        "realsense": "realsense",
         "rosbag": "ros",
         "xdf": "xdf",
         "media": "media",
@@ -37,5 +40,6 @@ PLUGIN_OF = {
         **dict.fromkeys(("refer360", "coco", "elan", "huggingface"), "exports"),
         "rerun": "rerun",
     },
+    "sink": {"rerun": "rerun", "ros2": "ros"},
     "executor": {"dask": "dask"},
 }
