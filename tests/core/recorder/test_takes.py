@@ -7,8 +7,8 @@ import pytest
 
 from deixis import Session
 from deixis.kit.digests import digest_path
-from deixis.recorder.rehearsal import record_simulated
 from deixis.recorder.rig import Rig
+from deixis.recorder.simulation import record_simulated
 from deixis.sessions import SessionWriter
 from deixis.spec import load_spec
 from tests.fakes.operator import is_gone

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ NAME = r"[^\W_][\w-]{0,63}"
 """A name that is safe for a file on every system."""
 UNFINISHED = ".unfinished-"
 """How the name of something still being written begins."""
+RENAME_PAUSES_S = (0.01, 0.03, 0.1, 0.3, 0.6)
 
 
 def _closed_bits(folder: Path) -> int:
@@ -66,9 +68,19 @@ def whole(path: Path) -> Iterator[Path]:
             shutil.copymode(path, draft)
             if hasattr(os, "chown"):
                 os.chown(draft, -1, path.stat().st_gid)
-        draft.replace(path)
+        _rename(draft, path)
     finally:
         remove(draft)
+
+
+def _rename(draft: Path, path: Path) -> None:
+    """Windows refuses while a virus scanner or an indexer has either of them open."""
+    for pause_s in RENAME_PAUSES_S:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause_s)
+    draft.replace(path)
 
 
 def is_draft(path: Path) -> bool:

@@ -80,6 +80,10 @@ class Hooks(Protocol):
         """Writers of another tool's files: `deixis.contracts.exporter.Exporter`."""
 
     @hookspec
+    def deixis_sinks(self) -> Iterable[Component]:
+        """Takers of live answers: `deixis.contracts.sink.Sink`."""
+
+    @hookspec
     def deixis_executors(self) -> Iterable[Component]:
         """Runners of independent tasks: `deixis.contracts.executor.Executor`."""
 

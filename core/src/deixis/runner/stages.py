@@ -66,7 +66,7 @@ def run(
 def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
     sections = spec.sections
     if sections.record:
-        from deixis.recorder.rehearsal import record_simulated
+        from deixis.recorder.simulation import record_simulated
 
         record_simulated(spec)
     if "sync" not in stages:
