@@ -8,6 +8,7 @@ from deixis.learn.backbone import (
     ProposingBackbone,
     SeparableBackbone,
 )
+from deixis.learn.devices import torch_device
 from deixis.learn.head import Head
 from deixis.learn.model import Model
 from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
@@ -36,5 +37,6 @@ __all__ = [
     "Widths",
     "load_model",
     "load_preprocessor",
+    "torch_device",
     "whole_images",
 ]

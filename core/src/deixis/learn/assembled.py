@@ -16,7 +16,8 @@ from deixis.contracts.executor import Executor
 from deixis.contracts.predictor import Curve, Predictor, Setup, Splits, Workspace
 from deixis.kit.errors import InputError
 from deixis.learn.collate import Collator
-from deixis.learn.encoder import Encoder, torch_device
+from deixis.learn.devices import torch_device
+from deixis.learn.encoder import Encoder
 from deixis.learn.head import Head
 from deixis.learn.model import Model
 from deixis.learn.requests import BLANK, Record, Request

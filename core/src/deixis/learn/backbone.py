@@ -40,6 +40,12 @@ class Backbone(nn.Module, ABC):
             return len(tokenizer(text, verbose=False)["input_ids"])
         return len(text.split())
 
+    def load_deferred(self) -> None:
+        """Loads any weights that `__init__` put off, before a tower runs in torch.
+
+        A backbone that needs them only in its towers then starts without them under an engine.
+        """
+
     @property
     def device(self) -> torch.device:
         return next(self.parameters(), next(self.buffers(), torch.empty(0))).device
@@ -58,7 +64,7 @@ class SeparableBackbone(Backbone):
 class ProposingBackbone(SeparableBackbone):
     """Also offers candidate boxes; its component `offers=("candidates",)`.
 
-    Only the candidates' tokens are cached, and they stand for the image in the residual.
+    The candidates' tokens stand for the image in the residual.
     """
 
     @abstractmethod

@@ -13,6 +13,7 @@ from PIL import Image
 from deixis.kit.errors import InputError
 from deixis.learn.backbone import Backbone, JointBackbone, ProposingBackbone, SeparableBackbone
 from deixis.learn.candidates import candidates
+from deixis.learn.devices import torch_device
 from deixis.learn.requests import BLANK, Record, Request
 from deixis.learn.tensors import Features, Modality
 from deixis.plugins.part import Part
@@ -30,15 +31,6 @@ class Sight:
     picture: Picture
     image: Image.Image
     features: Features | None = None
-
-
-def torch_device(name: str) -> torch.device:
-    if name == "auto":
-        return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:  # torch asserts that it was built with CUDA
-        raise InputError(f'The device "{name}" can\'t be used: {error}') from None
 
 
 class Encoder:
