@@ -42,10 +42,10 @@ def test_weights_from_the_hub_or_a_file_compute_what_transformers_does(published
 
 
 def test_a_window_gives_timed_words_and_leaves_torch_as_it_was(published, monkeypatch):
-    monkeypatch.setattr("deixis_whisper.engine.MOST_TOKENS", 8)
+    monkeypatch.setattr("deixis_whisper.engine.most_tokens", lambda _: 8)
     transcriber = Registry().part("transcriber", "whisper", {"model": published[1]}).build()
     threads, generator = torch.get_num_threads(), torch.get_rng_state()
-    [decoded] = transcriber.decode([np.cos(np.arange(16_000, dtype=np.float32))], "de")
+    [decoded] = transcriber.decode([np.cos(np.arange(16_000, dtype=np.float32))], 32_000, "de")
     assert decoded.language == "de"
     assert 0 <= decoded.words[0].start_ns <= decoded.words[-1].end_ns <= 10**9
     assert torch.get_num_threads() == threads

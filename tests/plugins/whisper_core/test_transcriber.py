@@ -13,7 +13,7 @@ from deixis.contracts.transcriber import Transcript, Word
 from deixis.testing.transcriber import check_transcriber
 from deixis.voice.silero import Silero
 from deixis_whisper_core import WhisperOptions
-from deixis_whisper_core.transcriber import Decoded, WindowTranscriber
+from deixis_whisper_core.transcriber import Decoded, WindowTranscriber, likeliest_languages
 
 STEP = 1_600
 STEP_NS = 100_000_000
@@ -28,9 +28,11 @@ def clip(*words):
 class Reader(WindowTranscriber):
     def __init__(self, distort=lambda words: words, **options):
         super().__init__(WhisperOptions(**options))
-        self.distort, self.windows, self.languages = distort, [], []
+        self.distort, self.windows, self.languages, self.lengths = distort, [], [], []
 
-    def decode(self, windows, language):
+    def decode(self, windows, samples, language):
+        assert all(len(window) < samples <= 30 * 16_000 for window in windows)
+        self.lengths.append(samples / 16_000)
         self.windows += windows
         self.languages.append(language)
         return [Decoded("de", self.distort(list(self.read(window)))) for window in windows]
@@ -67,28 +69,34 @@ def test_every_word_returns_to_its_clip_and_time(patterns):
         assert [(word.text, word.start_ns) for word in heard] == [
             (str(word), at * 4 * STEP_NS) for at, word in enumerate(words) if word
         ]
-    assert all(len(window) <= 30 * 16_000 for window in reader.windows)
 
 
 def test_only_speech_is_decoded_and_short_clips_share_a_window():
     reader = Reader()
-    reader.transcribe([clip(*[0] * 100, 1, 2, 3, *[0] * 100)] * 10)
+    reader.transcribe([clip(*[0] * 100, 1, 2, 3, *[0] * 100)] * 6)
     assert len(reader.windows) == 1
 
 
+@pytest.mark.parametrize(("words", "seconds"), [(2, 10), (31, 14), (36, 16)])
+def test_windows_fit_the_speech(words, seconds):
+    reader = Reader()
+    reader.transcribe([clip(*range(1, words + 1))])
+    assert seconds - 1 <= max(reader.lengths) <= seconds
+
+
 def test_a_passage_overtakes_another_to_fill_a_window():
-    reader, said = Reader(), [range(1, 45), range(1, 45), range(1, 25), range(1, 25)]
+    reader, said = Reader(), [range(1, 23), range(1, 23), range(1, 12), range(1, 12)]
     transcripts = reader.transcribe(clip(*words) for words in said)
     assert len(reader.windows) == 2
     assert [each.text for each in transcripts] == [" ".join(map(str, words)) for words in said]
 
 
 def test_speech_longer_than_a_window_is_cut_in_a_breath():
-    words = [*range(1, 51), 0, *range(52, 101)]
+    words = [*range(1, 26), 0, *range(27, 51)]
     reader = Reader()
     [transcript] = reader.transcribe([clip(*words)])
     assert transcript.text.split() == [str(word) for word in words if word]
-    assert 19.9 <= len(reader.windows[0]) / 16_000 <= 20.4
+    assert 9.9 <= len(reader.windows[0]) / 16_000 <= 10.4
 
 
 def test_punctuation_stays_with_its_word():
@@ -124,6 +132,33 @@ def test_a_window_that_went_wrong_is_heard_again_in_the_same_language(slip):
     transcripts = reader.transcribe([clip(1, 2)] * 3)
     assert [(each.text, each.doubtful) for each in transcripts] == [("1 2", False)] * 3
     assert reader.languages[:2] == [None, "de"]
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [lambda words: words[:3] + words[11:], lambda words: words + words[-2:]],
+    ids=["skips some words", "repeats a phrase"],
+)
+def test_what_goes_wrong_only_in_a_short_window_is_heard_in_a_full_one(slip):
+    reader = Reader(lambda words: words if reader.lengths[-1] == 30 else slip(words))
+    [transcript] = reader.transcribe([clip(*range(1, 15))])
+    assert transcript.text.split() == [str(word) for word in range(1, 15)]
+
+
+def test_repeats_that_take_no_time_are_dropped_and_real_ones_kept():
+    def echo(words):
+        end_ns = words[-1].end_ns
+        return words + [word._replace(start_ns=end_ns, end_ns=end_ns) for word in words * 2][:-1]
+
+    reader = Reader(echo)
+    assert reader.transcribe([clip(1, 2, 3)])[0].text == "1 2 3"
+    assert len(reader.windows) == 1
+    assert Reader().transcribe([clip(1, 2, 1, 2)])[0].text == "1 2 1 2"
+
+
+def test_an_unsure_window_takes_its_neighbours_language_and_a_sure_one_keeps_its_own():
+    chances = [{"en": chance, "de": 1 - chance} for chance in (0.99, 0.99, 0.99, 0.4, 0.02)]
+    assert likeliest_languages(chances) == ["en", "en", "en", "en", "de"]
 
 
 @pytest.mark.parametrize(

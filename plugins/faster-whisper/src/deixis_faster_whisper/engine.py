@@ -1,5 +1,6 @@
 """Windows through CTranslate2. Each is encoded once, for language, text and word times."""
 
+import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -8,17 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from faster_whisper import WhisperModel
+from ctranslate2 import StorageView
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
 
-from deixis import InputError
 from deixis.contracts.transcriber import Word
 from deixis.voice import Sound
 from deixis_faster_whisper import FasterWhisperOptions
+from deixis_faster_whisper.devices import open_model
 from deixis_faster_whisper.weights import converted
-from deixis_whisper_core.transcriber import MOST_TOKENS, Decoded
-from deixis_whisper_core.windows import WINDOW_SAMPLES
+from deixis_whisper_core.transcriber import Decoded, likeliest_languages, most_tokens
 
 LANES = 2
 """Parts of a batch that run side by side. Decoding one, token by token, leaves cores idle."""
@@ -27,31 +27,28 @@ LANES = 2
 class Engine:
     def __init__(self, weights: Path, options: FasterWhisperOptions) -> None:
         self.prompt = options.prompt.strip()
+        self.lanes = 1 if os.environ.get("OMP_NUM_THREADS") == "1" else LANES
         folder = converted(weights, options.precision)
-        device, _, index = options.device.partition(":")
-        try:
-            self.whisper = WhisperModel(
-                str(folder), device, int(index or 0), options.precision, num_workers=LANES
-            )
-        except (RuntimeError, ValueError) as error:
-            raise InputError(
-                f"faster-whisper can't run {weights} on `device: {options.device}` with "
-                f"`precision: {options.precision}`: {error}"
-            ) from error
+        self.whisper = open_model(folder, options.device, options.precision, self.lanes)
 
-    def decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
-        size = ceil(len(windows) / LANES)
+    def decode(self, windows: Sequence[Sound], samples: int, language: str | None) -> list[Decoded]:
+        size = ceil(len(windows) / self.lanes)
         parts = [windows[start : start + size] for start in range(0, len(windows), size)]
-        with ThreadPoolExecutor(LANES) as lanes:
-            decoded = lanes.map(lambda part: self._decode(part, language), parts)
+        with ThreadPoolExecutor(self.lanes) as lanes:
+            decoded = lanes.map(lambda part: self._decode(part, samples, language), parts)
             return list(chain.from_iterable(decoded))
 
-    def _decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
+    def _decode(
+        self, windows: Sequence[Sound], samples: int, language: str | None
+    ) -> list[Decoded]:
         model, mel = self.whisper.model, self.whisper.feature_extractor
-        padded = (np.pad(window, (0, WINDOW_SAMPLES - len(window))) for window in windows)
-        encoded = self.whisper.encode(np.stack([mel(window, padding=0) for window in padded]))
+        # One at a time, since a batch's attention outgrows the processor's cache.
+        spectrograms = (mel(np.pad(each, (0, samples - len(each))), padding=0) for each in windows)
+        singles = [model.encode(_stored([each[None]]), to_cpu=True) for each in spectrograms]
+        encoded = _stored(singles)
         if language is None and model.is_multilingual:
-            languages = [ranked[0][0].strip("<|>") for ranked in model.detect_language(encoded)]
+            detected = [dict(ranked) for ranked in model.detect_language(encoded)]
+            languages = [token.strip("<|>") for token in likeliest_languages(detected)]
         else:
             languages = [language or "en"] * len(windows)
         tokenizers = [
@@ -59,24 +56,27 @@ class Engine:
             for each in languages
         ]
         prompt = tokenizers[0].encode(f" {self.prompt}") if self.prompt else []
+        prompts = [self.whisper.get_prompt(each, prompt, True) for each in tokenizers]
+        most = most_tokens(samples)
         results = model.generate(
             encoded,
-            [self.whisper.get_prompt(each, prompt, True) for each in tokenizers],
+            prompts,
             beam_size=1,
-            max_length=2 * MOST_TOKENS,  # CTranslate2 keeps half for a prompt
+            # CTranslate2 writes up to half of this, and no more than the prompt leaves.
+            max_length=min(max(2 * most, most + len(prompts[0])), self.whisper.max_length),
             suppress_tokens=get_suppressed_tokens(tokenizers[0], [-1]),
         )
-        texts = [[t for t in each.sequences_ids[0] if t < tokenizers[0].eot] for each in results]
-        frames = [len(window) // mel.hop_length for window in windows]
-        # A batch is aligned in one language at a time; nearly always it has only one.
-        aligned = {
-            code: self.whisper.find_alignment(tokenizer, texts, encoded, frames)
-            for code, tokenizer in dict(zip(languages, tokenizers, strict=True)).items()
-        }
-        return [
-            Decoded(code, [_word(timing) for timing in aligned[code][index]])
-            for index, code in enumerate(languages)
-        ]
+        decoded = []
+        for row, tokenizer in enumerate(tokenizers):
+            text = [token for token in results[row].sequences_ids[0] if token < tokenizer.eot]
+            frames = len(windows[row]) // mel.hop_length
+            [timings] = self.whisper.find_alignment(tokenizer, [text], singles[row], frames)
+            decoded.append(Decoded(languages[row], [_word(timing) for timing in timings]))
+        return decoded
+
+
+def _stored(batches: Sequence[Any]) -> StorageView:
+    return StorageView.from_array(np.ascontiguousarray(np.concatenate(batches)))
 
 
 def _word(timing: dict[str, Any]) -> Word:

@@ -7,7 +7,7 @@ from deixis_whisper_core.transcriber import Decoded, WindowTranscriber
 
 
 class FasterWhisperTranscriber(WindowTranscriber):
-    def decode(self, windows: Sequence[Sound], language: str | None) -> list[Decoded]:
+    def decode(self, windows: Sequence[Sound], samples: int, language: str | None) -> list[Decoded]:
         from deixis_faster_whisper.engine import Engine
 
-        return self.loaded(Engine).decode(windows, language)
+        return self.loaded(Engine).decode(windows, samples, language)

@@ -1,13 +1,11 @@
 """All of a Whisper transcriber but its engine: gating, packing, second tries and doubts."""
 
 import unicodedata
-import zlib
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice, starmap
 from pathlib import Path
-from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,23 +13,23 @@ import numpy as np
 from deixis.contracts.transcriber import Transcriber, Transcript, Word
 from deixis.kit import files_under, locate
 from deixis.voice import RATE_HZ, Sound
+from deixis_whisper_core.faults import is_broken, is_doubtful, stutters, without_echo
 from deixis_whisper_core.options import WhisperOptions
-from deixis_whisper_core.windows import Passage, Window, pack, passages
+from deixis_whisper_core.windows import (
+    FULL_SAMPLES,
+    Passage,
+    Window,
+    fitted_samples,
+    pack,
+    passages,
+)
 
 E = TypeVar("E")
 
-__all__ = ["MOST_TOKENS", "Decoded", "WindowTranscriber"]
+__all__ = ["Decoded", "WindowTranscriber", "likeliest_languages", "most_tokens"]
 
-BATCH = 6
+BATCH = 12
 """Windows decoded together. Each step reads all the decoder's weights, for one or for many."""
-MOST_TOKENS = 224
-"""What Whisper may write for one window, which ends a loop. It is Whisper's own limit."""
-SURE = 0.6
-"""A passage whose words' mean probability is lower is doubtful."""
-LOOPING = 2.4
-"""Text that zlib shrinks by more than this repeats itself. It is Whisper's own limit."""
-SLOWEST_S = 2.0
-"""With more speech than this for each word, some were skipped."""
 
 
 class Decoded(NamedTuple):
@@ -45,8 +43,11 @@ class WindowTranscriber(Transcriber):
         self.options = options
 
     @abstractmethod
-    def decode(self, windows: Sequence[Sound], language: str | None) -> Sequence[Decoded]:
-        """The words in each window of at most 30 s. Its language is detected if none is given."""
+    def decode(
+        self, windows: Sequence[Sound], samples: int, language: str | None
+    ) -> Sequence[Decoded]:
+        """The words in each window, once silence has brought it to `samples`: whole seconds, and
+        at most 30. Its language is detected if none is given."""
 
     def loaded(self, engine: Callable[[Path, Any], E]) -> E:
         """`engine(weights, options)`, built once a process unless the weights change."""
@@ -56,7 +57,8 @@ class WindowTranscriber(Transcriber):
         return loaded
 
     def warm_up(self) -> None:
-        self.decode([np.zeros(RATE_HZ, np.float32)], self.options.language)
+        silence = [np.zeros(RATE_HZ, np.float32)]
+        self.decode(silence, fitted_samples(silence), self.options.language)
 
     def transcribe(self, clips: Iterable[Sound]) -> list[Transcript]:
         heard: list[dict[int, tuple[list[Word], bool]]] = []
@@ -68,26 +70,49 @@ class WindowTranscriber(Transcriber):
 
         windows = pack(speech())
         while batch := list(islice(windows, BATCH)):
-            for passage, words in self._hear(batch, self.options.language):
-                heard[passage.clip][passage.offset] = words, _is_doubtful(passage, words)
+            for passage, words in self._hear(batch):
+                heard[passage.clip][passage.offset] = words, is_doubtful(passage, words)
         return [_transcript([parts[offset] for offset in sorted(parts)]) for parts in heard]
 
-    def _hear(
-        self, windows: Sequence[Window], language: str | None
-    ) -> Iterator[tuple[Passage, list[Word]]]:
-        results = self.decode([window.sound() for window in windows], language)
-        for window, decoded in zip(windows, results, strict=True):
-            words = _punctuated(decoded.words)
+    def _hear(self, windows: Sequence[Window]) -> Iterator[tuple[Passage, list[Word]]]:
+        """Each passage's words. What goes wrong is heard again, in the language first found."""
+        first = self._decoded(windows, self.options.language)
+        waiting = list(zip(windows, first, strict=True))
+        while waiting:
+            window, decoded = waiting.pop()
+            words = without_echo(_punctuated(decoded.words))
             dealt = list(zip(window.passages, window.deal(words), strict=True))
-            is_broken = any(map(window.straddles, words)) or any(starmap(_is_broken, dealt))
-            if is_broken and len(dealt) > 1:
+            went_wrong = any(map(window.straddles, words)) or any(starmap(is_broken, dealt))
+            if went_wrong and (half := len(dealt) // 2):
                 # Whisper may skip or repeat a line that is like its neighbour, which misplaces
                 # the words around it too. With less in the window it doesn't.
-                half = len(dealt) // 2
                 halves = [Window(window.passages[:half]), Window(window.passages[half:])]
-                yield from self._hear(halves, decoded.language)
-            else:
-                yield from dealt
+                waiting += zip(halves, self._decoded(halves, decoded.language), strict=True)
+                continue
+            for passage, own in dealt:
+                if went_wrong or stutters(own):
+                    # The fault may come from the short window: a full one has the last word.
+                    alone = Window([passage])
+                    [again] = self._decoded([alone], decoded.language, FULL_SAMPLES)
+                    [own] = alone.deal(without_echo(_punctuated(again.words)))
+                yield passage, own
+
+    def _decoded(
+        self, windows: Sequence[Window], language: str | None, samples: int | None = None
+    ) -> Sequence[Decoded]:
+        sounds = [window.sound() for window in windows]
+        return self.decode(sounds, samples or fitted_samples(sounds), language)
+
+
+def most_tokens(samples: int) -> int:
+    """What Whisper may write for a window, which ends a loop. Its own limit is 224 in 30 s."""
+    return 224 * samples // FULL_SAMPLES
+
+
+def likeliest_languages(probabilities: Sequence[Mapping[str, float]]) -> list[str]:
+    """A language for each window. One that is unsure of its own leans to that of the others."""
+    prior = {code: sum(each[code] for each in probabilities) for code in probabilities[0]}
+    return [max(each, key=lambda code: each[code] * prior[code]) for each in probabilities]
 
 
 @lru_cache(maxsize=1)
@@ -110,16 +135,6 @@ def _punctuated(pieces: Iterable[Word]) -> list[Word]:
         else:
             words[-1] = words[-1]._replace(text=words[-1].text + piece.text)
     return words
-
-
-def _is_broken(passage: Passage, words: Sequence[Word]) -> bool:
-    text = "".join(word.text for word in words).encode()
-    is_sparse = len(words) < max(1, len(passage.sound) / RATE_HZ / SLOWEST_S)
-    return is_sparse or len(text) > LOOPING * len(zlib.compress(text))
-
-
-def _is_doubtful(passage: Passage, words: Sequence[Word]) -> bool:
-    return _is_broken(passage, words) or fmean(word.probability for word in words) < SURE
 
 
 def _transcript(parts: Sequence[tuple[list[Word], bool]]) -> Transcript:

@@ -1,6 +1,8 @@
-"""Packs the speech of many clips into Whisper's 30 s windows, and deals the words back out.
+"""Packs the speech of many clips into windows for Whisper, and deals the words back out.
 
-Whisper pays for a whole window however little it holds, and invents words where nobody speaks.
+Whisper was trained on 30 s of sound, but its encoder takes less, and attention costs the square of
+the length. With about 15 s it still has the context that it needs. It gets only speech, because it
+invents words where nobody speaks.
 """
 
 import math
@@ -14,14 +16,17 @@ import numpy as np
 from deixis.contracts.transcriber import Word
 from deixis.voice import RATE_HZ, SAMPLE_NS, Detector, Sound, Utterance, joined
 
-__all__ = ["WINDOW_SAMPLES"]
-
-WINDOW_SAMPLES = 30 * RATE_HZ
+FULL_SAMPLES = 30 * RATE_HZ
+WINDOW_SAMPLES = 15 * RATE_HZ
+TAIL_SAMPLES = RATE_HZ
+"""Silence after a window's speech, from which Whisper knows to stop."""
+SHORTEST_SAMPLES = 10 * RATE_HZ
+"""In less than this, silence included, Whisper tends to repeat itself."""
 MARGIN_SAMPLES = RATE_HZ // 4
 """Kept on each side of an utterance, for the soft sounds that the detector misses."""
 GAP_SAMPLES = RATE_HZ // 2
 """The silence between two passages in a window."""
-LOOKAHEAD_SAMPLES = 4 * WINDOW_SAMPLES
+LOOKAHEAD_SAMPLES = 8 * WINDOW_SAMPLES
 GRAIN_SAMPLES = RATE_HZ // 100
 PAUSE_S = 1.0
 """A shorter pause stays within its passage."""
@@ -52,8 +57,9 @@ def passages(clip: int, sound: Sound) -> Iterator[Passage]:
 
 
 def _cut(sound: Sound) -> int:
-    """The quietest fifth of a second from 15 to 28 s in: a breath, most likely."""
-    first, last, width = 15 * RATE_HZ, 28 * RATE_HZ, RATE_HZ // 5
+    """The quietest fifth of a second in a window's second half: a breath, most likely."""
+    first, width = WINDOW_SAMPLES // 2, RATE_HZ // 5
+    last = min(WINDOW_SAMPLES, len(sound) - 2 * RATE_HZ)  # the rest is more than a scrap
     energy = np.cumsum(np.square(sound[first:last], dtype=np.float64))
     return first + int(np.argmin(energy[width:] - energy[:-width])) + width // 2
 
@@ -71,11 +77,13 @@ class Window:
     def deal(self, words: Iterable[Word]) -> list[list[Word]]:
         """Each passage's words, on the time of its own clip."""
         # Alignment stretches a word over the pause before it more often than over the one after,
-        # so a border lies early in its gap.
+        # so a border lies early in its gap, and a word that ends in a voice belongs to it.
         borders_ns = [(start - GAP_SAMPLES * 3 // 4) * SAMPLE_NS for start in self._starts[1:-1]]
+        voices_ns = [(start + 3 * MARGIN_SAMPLES // 2) * SAMPLE_NS for start in self._starts[1:-1]]
         dealt: list[list[Word]] = [[] for _ in self.passages]
         for word in words:
-            index = bisect(borders_ns, (word.start_ns + word.end_ns) // 2)
+            middle_ns = (word.start_ns + word.end_ns) // 2
+            index = max(bisect(borders_ns, middle_ns), bisect(voices_ns, word.end_ns))
             start_ns, end_ns = (self._in_clip(index, time_ns) for time_ns in word[1:3])
             dealt[index].append(word._replace(start_ns=start_ns, end_ns=end_ns))
         return dealt
@@ -92,6 +100,12 @@ class Window:
         passage = self.passages[index]
         sample = min(max(time_ns // SAMPLE_NS - self._starts[index], 0), len(passage.sound))
         return min(max((passage.offset + sample) * SAMPLE_NS, passage.voice[0]), passage.voice[1])
+
+
+def fitted_samples(sounds: Iterable[Sound]) -> int:
+    """The length to pad these windows to, in whole seconds."""
+    samples = max(SHORTEST_SAMPLES, *(len(sound) + TAIL_SAMPLES for sound in sounds))
+    return math.ceil(samples / RATE_HZ) * RATE_HZ
 
 
 def pack(passages: Iterable[Passage]) -> Iterator[Window]:
