@@ -65,7 +65,7 @@ def test_the_transcriber_writes_its_tags(author):
         assert set(each["transcript"].split()) == {"[sound]"}
 
 
-@pytest.mark.parametrize("kind", ["backbone", "residual", "head"])
+@pytest.mark.parametrize("kind", ["backbone", "residual", "head", "task", "predictor"])
 def test_a_model_with_it_is_trained_and_scored(author, kind):
     out = run_as_its_readme_says(author, kind) / "out/pipeline"
     [cell] = json.loads((out / "results.json").read_text())
@@ -87,3 +87,13 @@ def test_the_dataset_is_trained_on(author):
 
 def test_the_exporter_exports(author):
     assert len(list(run_as_its_readme_says(author, "exporter").glob("release/*.wav"))) == 3
+
+
+def test_the_metric_scores_the_model_and_the_baseline(author):
+    table = (run_as_its_readme_says(author, "metric") / "out/pipeline/results.csv").read_text()
+    assert table.count(",my-metric,") == 2
+
+
+def test_the_reporter_writes_its_table(author):
+    table = (run_as_its_readme_says(author, "reporter") / "out/pipeline/results.md").read_text()
+    assert "| mean box (baseline) |" in table

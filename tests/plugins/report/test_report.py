@@ -1,7 +1,13 @@
 import csv
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
+
+from deixis.contracts.reporter import reports_in
+from deixis.plugins import Registry
+from deixis.testing.reporter import check_reporter, example_report
 
 SWEEP = {
     "sweep.model.backbone, train.lr": [["apart", 0.01], ["together", 0.02]],
@@ -40,3 +46,61 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(bench):
     assert "&lt;script&gt;the red" in page
     assert "<script>the red" not in page
     assert "://" not in page
+
+
+@pytest.mark.parametrize("name", ["html", "csv", "latex"])
+def test_the_contract_holds(name):
+    check_reporter(Registry().part("reporter", name).build())
+
+
+def test_erasing_an_interaction_takes_its_picture_and_a_person_their_row_too():
+    html = Registry().part("reporter", "html").build()
+    page = html.render(example_report())["report.html"].encode()
+    assert html.erase("report.html", page, "Pxleaves", ["Pxleaves-01-2"]) == page
+    withheld = html.erase("report.html", page, "Pxleaves", ["Pxleaves-01-1"])
+    assert (page.count(b"<image"), withheld.count(b"<image")) == (2, 1)
+    assert b"<th>Pxleaves</th>" in withheld
+    unmarked = re.sub(rb' data-interaction="\w+"', b"", page)  # as the first release wrote it
+    assert html.erase("report.html", unmarked, "Pxleaves", ["any"]).count(b"<image") == 1
+
+
+def test_the_file_of_a_reporter_that_is_gone_is_deleted_in_place_of_being_erased(bench):
+    out = bench.guess("colour", reporters=["words", "csv"]).out
+    erasers = reports_in(out, Registry())
+    assert {file.name: erase(b"text", "P1", None) for file, erase in erasers.items()} == {
+        "words.json": None,
+        "results.csv": b"text",
+    }
+    bench.guess("colour")
+    assert not (out / "words.json").exists()
+
+
+def latex_of(report):
+    return Registry().part("reporter", "latex").build().render(report)["results.tex"]
+
+
+def test_latex_has_intervals_and_headings_and_no_bold_ties():
+    report = example_report()
+    cup, bowl = report.summaries[0].variants
+    assert r"words & Exact match (\%) \\" in latex_of(report)
+    assert r"always cup & $\mathbf{100.0}$ {\scriptsize $[13.0, 100.0]$} \\" in latex_of(report)
+    bowl.estimates["exact"] = replace(cup.estimates["exact"], mean=99.96)
+    assert "mathbf" not in latex_of(report)
+
+
+def test_latex_escapes_every_special_character():
+    report = example_report()
+    report.summaries[0].variants[
+        1
+    ].name = "[a]* <b> |c| 50% $x_1^2$ \\y{} #~& \"`'--\n\nz\u2028\x01"
+    assert (
+        r"{[}a{]}{*} \textless{}b\textgreater{} \textbar{}c\textbar{} 50\% "
+        r"\$x\_1\textasciicircum{}2\$ \textbackslash{}y\{\} \#\textasciitilde{}\& "
+        r"\texttt{\char34}\textasciigrave{}\textquotesingle{}-{}-  z   & $0.0$"
+    ) in latex_of(report)
+
+
+def test_a_spreadsheet_does_not_run_a_name_as_a_formula():
+    report = example_report()
+    report.summaries[0].variants[0].name = "=1+1"
+    assert ",'=1+1," in Registry().part("reporter", "csv").build().render(report)["results.csv"]

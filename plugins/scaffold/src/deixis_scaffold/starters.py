@@ -45,6 +45,17 @@ STARTERS = {
     "dataset": Starter(
         "Draws pictures of one coloured square each.", DOWNLOADS, traits='offers=("boxes",)'
     ),
+    "task": Starter(
+        "Asks on which side of the image the object is.", TRAINS, traits='needs=("boxes",)'
+    ),
+    "metric": Starter(
+        "The predicted box's centre is near the true one's.", DOWNLOADS, traits='needs=("boxes",)'
+    ),
+    "predictor": Starter(
+        "Puts a box of the usual size along the pointing ray.",
+        TRAINS,
+        traits='needs=("boxes",),\n            offers=("cues",)',
+    ),
     "backbone": Starter(
         "Encodes patches of pixels and hashed words, with no pretrained weights.",
         TRAINS,
@@ -58,6 +69,9 @@ STARTERS = {
         DOWNLOADS,
         traits='needs=("boxes",)',
         uses_torch=True,
+    ),
+    "reporter": Starter(
+        "Writes the results as a Markdown table.", f"{DOWNLOADS} Yours is `results.md` beside it."
     ),
     "exporter": Starter(
         "Writes each interaction's words and sound.",
