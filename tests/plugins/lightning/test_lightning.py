@@ -48,7 +48,7 @@ def test_the_contract_holds(tmp_path):
 
     torch.manual_seed(0)
     plan = TrainingPlan("test", samples, samples[:4], collate, tmp_path, tmp_path / "logs")
-    check_trainer(sections.train.build(), Model(sections.model, WIDTHS), plan)
+    check_trainer(sections.train.build(), Model(sections.model.options, WIDTHS), plan)
 
 
 def test_mixed_precision_trains_and_tensorboard_gets_the_curve(spec):

@@ -13,6 +13,8 @@ from deixis.spec.slots import Slot
 from deixis.spec.study import StudySection
 from deixis.spec.train import TrainOptions
 
+PARTS_HINT = "A backbone, a residual or a head goes in a mapping: `model: {residual: NAME}`."
+
 
 class DataOptions(Options):
     """What `data` takes besides the options of its dataset."""
@@ -38,7 +40,7 @@ class Sections(Options):
     """The samples to train and test on."""
     task: Annotated[Part, Slot("task")] | None = None
     """What an answer is. By default it is the one that the model needs."""
-    model: Annotated[Part, Slot("predictor", "assembled")] | None = None
+    model: Annotated[Part, Slot("predictor", "assembled", hint=PARTS_HINT)] | None = None
     """The predictor and its settings."""
     features: FeaturesSection = Field(default={}, validate_default=True)
     train: Annotated[Part, Slot("trainer", "lightning")] | None = None

@@ -20,6 +20,8 @@ class Slot:
     default: str | None = None
     common: type[Options] = Options
     """Options that every component takes here, and that Deixis itself acts on."""
+    hint: str = ""
+    """Ends the message about a name that doesn't exist."""
 
     def __get_pydantic_core_schema__(self, _: Any, __: GetCoreSchemaHandler) -> CoreSchema:
         return core_schema.with_info_plain_validator_function(
@@ -48,8 +50,9 @@ class Slot:
             }
             part: Part = registry.part(self.kind, name, options, info.context["folder"])
         except InputError as error:
+            message = f"{error} {self.hint}".strip()
             problem = InitErrorDetails(
-                type=PydanticCustomError("component", "{message}", {"message": str(error)}),
+                type=PydanticCustomError("component", "{message}", {"message": message}),
                 loc=("use",) if isinstance(written, dict) else (),
                 input=name,
             )
