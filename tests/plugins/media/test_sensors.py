@@ -1,8 +1,10 @@
 """The camera reads FFmpeg's own test sources; the microphone, a stand-in for `sounddevice`."""
 
+import re
 import sys
 from types import SimpleNamespace
 
+import av
 import numpy as np
 import pytest
 
@@ -16,9 +18,13 @@ from deixis_media.microphone import Microphone
 from tests.fakes.media import jpeg, numbered
 
 TAKE = Take("P01-01", "P01", "a")
+HOST_APIS = ["MME", "Windows DirectSound", "Windows WASAPI"]
 INPUTS = [
-    {"index": 0, "name": "default", "max_input_channels": 32, "default_samplerate": 44_100.0},
-    {"index": 1, "name": "Azure Kinect", "max_input_channels": 7, "default_samplerate": 48_000.0},
+    {"index": index, "name": name, "hostapi": api, "max_input_channels": channels}
+    | {"default_samplerate": 48_000.0 if api == 2 else 44_100.0}
+    for index, (name, api, channels) in enumerate(
+        [("default", 0, 32), *[("Azure Kinect", api, 7) for api in range(3)]]
+    )
 ]
 
 
@@ -43,6 +49,21 @@ def test_a_cameras_jpegs_pass_untouched_until_it_is_unplugged(tmp_path):
 def test_a_missing_webcam_is_named(tmp_path):
     with pytest.raises(InputError, match=r"can't open the camera .*video9 .*No such file"):
         Camera(CameraOptions(device=str(tmp_path / "video9"))).open(TAKE)
+
+
+def test_directshow_is_given_a_large_buffer_and_only_options_that_it_has(monkeypatch):
+    asked = []
+
+    def refuse(*_, container_options):
+        asked.append(container_options)
+        raise av.error.FileNotFoundError(2, "No such camera")
+
+    monkeypatch.setattr(av, "formats_available", {"dshow"})
+    monkeypatch.setattr(av, "open", refuse)
+    with pytest.raises(InputError, match="No such camera"):
+        Camera(CameraOptions(driver="dshow", device="C920", size="1920x1080")).open(TAKE)
+    assert asked[0].keys() == {"video_size", "framerate", "rtbufsize"}
+    assert int(asked[0]["rtbufsize"]) > 100 * 1920 * 1080 * 2
 
 
 class Input:
@@ -71,15 +92,18 @@ def inputs(monkeypatch):
     def query_devices(device=None, kind=None):
         if kind is None:
             return INPUTS
-        if found := [each for each in INPUTS if (device or "default") in each["name"]]:
-            return found[0]
-        raise ValueError(f"No input device matching {device!r}")
+        words = ".*".join((device or "default").split())
+        found = [i for i in INPUTS if re.search(words, f"{i['name']}, {HOST_APIS[i['hostapi']]}")]
+        if len(found) != 1:
+            raise ValueError(f"{'Multiple' if found else 'No'} input devices for {device!r}")
+        return found[0]
 
     def open_input(**settings):
         opened.append(Input(**settings))
         return opened[-1]
 
     fake = SimpleNamespace(query_devices=query_devices, InputStream=open_input)
+    fake.query_hostapis, fake.WasapiSettings = lambda index: {"name": HOST_APIS[index]}, dict
     fake.PortAudioError = type("PortAudioError", (Exception,), {})
     monkeypatch.setitem(sys.modules, "sounddevice", fake)
     return opened

@@ -13,7 +13,10 @@ from deixis.sessions import Item, Packet, StreamInfo, host_ns
 from deixis_media import CameraOptions
 
 DRIVERS = {"darwin": "avfoundation", "win32": "dshow"}
-ASK_FOR_JPEG = {"v4l2": {"input_format": "mjpeg"}, "dshow": {"vcodec": "mjpeg"}}
+ASK_FOR_JPEG = {"v4l2": {"input_format": "mjpeg"}}
+"""DirectShow's codec is chosen by a field that PyAV doesn't expose, so it gives its first."""
+BUFFERS = {"dshow": {"rtbufsize": str(1 << 29)}}
+"""DirectShow drops frames once its buffer is 62% full, and the default holds one raw frame."""
 RETRY_S = 0.002
 
 
@@ -58,6 +61,7 @@ class Camera(Sensor):
             raise InputError(f'this build of PyAV has no input device "{driver}".')
         source = self._source(driver)
         mode = {"video_size": self.options.size, "framerate": f"{self.options.fps:g}"}
+        mode |= BUFFERS.get(driver, {})
         for asked in (mode | ASK_FOR_JPEG.get(driver, {}), mode):
             try:
                 return av.open(source, "r", driver, container_options=asked)

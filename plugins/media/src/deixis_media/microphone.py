@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from deixis_media import MicrophoneOptions
 BLOCK_S = 0.02
 MAX_BLOCKS = 3000
 MAX_DEFAULT_CHANNELS = 8
+WASAPI = "Windows WASAPI"
 
 
 class Microphone(Sensor):
@@ -32,7 +34,7 @@ class Microphone(Sensor):
         except OSError:
             raise InputError("PortAudio is missing: `sudo apt install libportaudio2`.") from None
         try:
-            found = sounddevice.query_devices(self.options.device, "input")
+            found = _find_input(sounddevice, self.options.device)
             # The system's input is often a sound server, which claims any number of channels.
             most = 1 if self.options.device is None else MAX_DEFAULT_CHANNELS
             channels = self.options.channels or min(found["max_input_channels"], most)
@@ -44,6 +46,7 @@ class Microphone(Sensor):
                 dtype="int16",
                 blocksize=round(BLOCK_S * self._rate_hz),
                 callback=self._receive,
+                extra_settings=_conversion(sounddevice, found),
             )
         except (ValueError, sounddevice.PortAudioError) as error:
             inputs = [
@@ -85,3 +88,20 @@ class Microphone(Sensor):
         time_ns = self._frames * 10**9 // self._rate_hz
         self._blocks.append(Item("audio", time_ns, block.copy(), arrival_ns))
         self._frames, self._arrival_ns = self._frames + frames, arrival_ns
+
+
+def _find_input(sounddevice: Any, device: int | str | None) -> Any:
+    """Windows lists an input once for each host API, of which WASAPI has the least delay."""
+    try:
+        return sounddevice.query_devices(device, "input")
+    except ValueError:
+        if isinstance(device, str):
+            with suppress(ValueError):  # a query's words are sought in "NAME, HOST API"
+                return sounddevice.query_devices(f"{device} {WASAPI}", "input")
+        raise
+
+
+def _conversion(sounddevice: Any, found: Any) -> Any:
+    """Unless asked to convert, WASAPI refuses any rate but the device's own."""
+    is_wasapi = sounddevice.query_hostapis(found["hostapi"])["name"] == WASAPI
+    return sounddevice.WasapiSettings(auto_convert=True) if is_wasapi else None
