@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
-from threading import Lock
+from threading import Lock, local
 from typing import NamedTuple
 
 import av
 import numpy as np
 from av.sidedata.sidedata import SideDataContainer
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 Size = tuple[int, int]
@@ -40,6 +41,16 @@ _BT2020_TO_BT709 = (
 )
 
 
+class _PerThread(local):
+    """Setting a converter up takes longer than converting a small frame."""
+
+    def __init__(self) -> None:
+        self.converter = VideoReformatter()
+
+
+_kept = _PerThread()
+
+
 class _Orientation(NamedTuple):
     mirrored: bool
     clockwise_deg: int
@@ -67,7 +78,8 @@ def shown(frame: av.VideoFrame, pixel_aspect: Fraction, size_px: Size | None) ->
         with lock:
             graph.vpush(frame)
             frame = graph.vpull()
-    return np.ascontiguousarray(frame.to_ndarray(format="rgb24"), np.uint8)
+    rgb = _kept.converter.reformat(frame, format="rgb24", threads=1)
+    return np.ascontiguousarray(rgb.to_ndarray(), np.uint8)
 
 
 def deinterlaced(frames: Sequence[av.VideoFrame]) -> av.VideoFrame:

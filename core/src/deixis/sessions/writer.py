@@ -214,7 +214,8 @@ class DeviceWriter:
             manifest = self.session.manifest
             taken = {entry.folder.lower() for entry in manifest.streams}
             names = chain([folder], (f"{folder}~{number}" for number in count(2)))
-            folder = next(name for name in names if name.lower() not in taken)
+            free = (name for name in names if name.lower() not in taken)
+            folder = next(name for name in free if not (self.session.path / name).exists())
             fields = asdict(info) | {"device": device, "name": name, "clock": clock}
             entry = StreamEntry(**fields, folder=folder)
             stream = StreamWriter(self.session.path, entry)

@@ -1,0 +1,112 @@
+"""Finds frames in a stream's media files, decoding no more than those asked for need."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from itertools import chain, dropwhile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+
+from deixis.sessions.media_files import open_media, pixel_aspect
+from deixis.sessions.storage import Rows
+
+ONE_THREAD_PX = 1280 * 720
+"""Up to this many pixels, more threads cost more than they save."""
+
+
+class Decoded(NamedTuple):
+    pts: int
+    frame: av.VideoFrame
+    pixel_aspect: Fraction = Fraction(1)
+
+
+class Cursor:
+    """Goes on decoding while the next frame lies ahead in the same group of pictures."""
+
+    def __init__(self, rows: Rows, decode_from: Callable[[int], Iterator[Decoded]]) -> None:
+        self._rows, self._decode_from = rows, decode_from
+        self._ahead: Iterator[Decoded] = iter(())
+        self._recent: deque[Decoded] = deque(maxlen=3)
+        self._index = -2
+
+    def at(self, index: int) -> Decoded | None:
+        """That frame, or if it can't be decoded, the one that a player would be showing."""
+        pts, key_pts = int(self._rows[index]["pts"]), int(self._rows[index]["key_pts"])
+        recent = self._recent
+        if not (recent and recent[0].pts <= pts <= recent[-1].pts):
+            if not (recent and (key_pts <= recent[-1].pts <= pts or index == self._index + 1)):
+                self._ahead = self._decode_from(index)
+                recent.clear()
+            while (not recent or recent[-1].pts < pts) and (decoded := next(self._ahead, None)):
+                recent.append(decoded)
+            self._index = index
+        earlier = (each for each in reversed(recent) if each.pts <= pts)
+        return next(earlier, recent[0] if recent else None)
+
+
+class OpenPart:
+    """One media file of a stream. Opening it reads its whole index, so it is worth keeping."""
+
+    def __init__(self, file: Path, track: int) -> None:
+        self.file, self.process = file, os.getpid()
+        self._container = open_media(file)
+        # A part that was remuxed has just the one track.
+        self._track = min(track, len(self._container.streams.video) - 1)
+        video = self._container.streams.video[self._track]
+        self._codec: Any = video.codec_context
+        self._codec.thread_count = int(video.width * video.height <= ONE_THREAD_PX)
+        self._first_px, self._first_aspect = (video.width, video.height), pixel_aspect(video)
+
+    def recorded(self, rows: Rows, index: int) -> Iterator[Decoded]:
+        """From the keyframe that `index` needs on, of packets whose place the rows give."""
+        part = rows[index]["part"]
+        while rows[index]["pts"] != rows[index]["key_pts"]:
+            index -= 1
+        self._codec.flush_buffers()
+        with self.file.open("rb") as file:
+            for row in rows[index:]:
+                if row["part"] != part:
+                    break
+                file.seek(row["offset"])
+                packet = av.Packet(file.read(row["size"]))
+                packet.pts = int(row["pts"])
+                yield from self._decode(packet)
+        yield from self._decode(None)
+
+    def copied(self, rows: Rows, index: int) -> Iterator[Decoded]:
+        """The same, of an imported file."""
+        for packet in self._packets_from(int(rows[index]["key_pts"])):
+            for pts, frame, _ in self._decode(packet):
+                aspect = self._first_aspect
+                if (frame.width, frame.height) != self._first_px:
+                    aspect = self._codec.sample_aspect_ratio or Fraction(1)
+                yield Decoded(pts, frame, aspect)
+
+    def _decode(self, packet: "av.Packet[Any] | None") -> list[Decoded]:
+        with suppress(av.FFmpegError):  # the cursor misses the frame, if it was wanted
+            return [Decoded(f.pts, f) for f in self._codec.decode(packet) if f.pts is not None]
+        return []
+
+    def _packets_from(self, key_pts: int) -> Iterator["av.Packet[Any]"]:
+        # Some containers, such as MPEG-TS, seek to somewhere after the keyframe asked for.
+        for back_s in (0, 1, 8, 64, None):
+            source = self._container if back_s is not None else open_media(self.file)
+            track = source.streams.video[self._track]
+            if back_s is not None:
+                try:
+                    source.seek(key_pts - int(back_s / (track.time_base or 1)), stream=track)
+                except av.FFmpegError:
+                    continue
+            self._codec.flush_buffers()
+            packets = dropwhile(
+                lambda packet: not packet.is_keyframe or (packet.pts or 0) < key_pts,
+                source.demux(track),
+            )
+            with suppress(av.FFmpegError):  # the file is cut off
+                if (first := next(packets, None)) is not None and first.pts == key_pts:
+                    yield from chain([first], packets)
+                    return
