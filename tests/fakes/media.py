@@ -36,8 +36,8 @@ def h264_packets(count, keyframe_every):
     return [Packet("h264", bytes(packet), packet.is_keyframe) for packet in packets]
 
 
-def write_media(path, frames=(), sound=None, video="libx264", audio="aac", rate_hz=16_000):
-    """Frame `n` shows `n`, at `n / 25` s. `sound` is (frames, channels) int16."""
+def write_media(path, frames=(), sound=None, video="libx264", audio="aac", rate_hz=16_000, shift=0):
+    """Frame `n` shows `n + shift`, at `n / 25` s. `sound` is (frames, channels) int16."""
     with av.open(path.resolve(), "w") as file:
         if frames:
             pictures = file.add_stream(video, 25, {"g": "12"}, width=64, height=48)
@@ -52,7 +52,7 @@ def write_media(path, frames=(), sound=None, video="libx264", audio="aac", rate_
                 file.mux(track.encode(block))
             file.mux(track.encode(None))
         for number in frames:
-            frame = av.VideoFrame.from_ndarray(numbered(number), "rgb24")
+            frame = av.VideoFrame.from_ndarray(numbered(number + shift), "rgb24")
             frame.pts, frame.time_base = number, Fraction(1, 25)
             file.mux(pictures.encode(frame))
         if frames:

@@ -63,7 +63,8 @@ def _fields(given: str | tuple[float, ...]) -> Mapping[str, Any]:
             raise ValueError("it is too large")
         text = file.read_text("utf-8-sig").expandtabs()  # JSON is YAML, but for its tabs
         if ":" in text:
-            return {str(k).lower(): v for k, v in dict(YAML(typ="safe").load(text)).items()}
+            first = next(YAML(typ="safe").load_all(text))  # `rostopic echo` ends it with ---
+            return {str(key).lower(): value for key, value in dict(first).items()}
     numbers = [float(each) for each in text.replace(",", " ").split()]
     if len(numbers) == 4:
         return dict(zip(("fx", "fy", "cx", "cy"), numbers, strict=True))
