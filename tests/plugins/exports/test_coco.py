@@ -97,6 +97,43 @@ def test_cvats_zip_is_taken_as_it_is(spec, send, cli, tmp_path):
     assert "Boxes taken: 4." in cli("import-boxes", spec, tmp_path / "job.zip").out
 
 
+def test_roboflows_renamed_images_and_outlines_come_back(spec, send, cli, tmp_path):
+    document = annotated(send(spec, "views=[exo]"))
+    for image in document["images"]:
+        stem = image["file_name"].removesuffix(".jpg").replace(".", "-")
+        image["file_name"] = f"{stem}_jpg.rf.{'0a' * 16}.jpg"
+    document["annotations"][1] |= {"bbox": [], "segmentation": [[5, 9, 30, 4, 12, 40]]}
+    with zipfile.ZipFile(tmp_path / "v1.zip", "w") as archive:
+        archive.writestr("train/_annotations.coco.json", json.dumps(document))
+    assert cli("import-boxes", spec, tmp_path / "v1.zip").code == 0
+    assert boxes(spec) == [((0, 2, 10, 22), "person"), ((5, 4, 30, 40), "person")]
+
+
+def test_a_polygon_gives_its_bounds_and_a_brush_is_named(spec, send, take_back, tmp_path):
+    send(spec, "views=[exo]")
+    tasks = json.loads((tmp_path / "sent/label-studio/tasks.json").read_text())
+    shapes = {"polygonlabels": {"points": [[25, 75], [75, 50], [50, 60]]}, "brushlabels": {}}
+    for task, (shape, value) in zip(tasks, shapes.items(), strict=True):
+        result = {"type": shape, "original_width": 64, "original_height": 48, "value": value}
+        task["annotations"] = [{"result": [result]}]
+    assert "it has a brush" in take_back(spec, tasks, "--skip-faulty").out
+    assert boxes(spec) == [((16, 24, 48, 36), "person")]
+
+
+@pytest.mark.parametrize(
+    ("filler", "count"), [(b"{},", 6_000_000), (b" " * 1000, 270_000)], ids=["values", "bytes"]
+)
+def test_a_zip_that_unpacks_past_the_limit_is_refused(cli, tmp_path, filler, count):
+    (tmp_path / "spec.yaml").write_text("{}")
+    with (
+        zipfile.ZipFile(tmp_path / "b.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        archive.open(ANNOTATIONS, "w") as member,
+    ):
+        member.writelines([b"[", *[filler * 1000] * (count // 1000), b"{}]"])
+    finished = cli("import-boxes", tmp_path / "spec.yaml", tmp_path / "b.zip")
+    assert (finished.code, "Export it in parts" in finished.err) == (2, True)
+
+
 def test_label_studios_own_json_comes_back(spec, send, take_back, tmp_path):
     send(spec, "views=[exo]")
     done, skipped = tasks = json.loads((tmp_path / "sent/label-studio/tasks.json").read_text())
@@ -171,7 +208,7 @@ def test_a_box_is_not_moved_to_a_new_canonical_frame(spec, send, take_back):
         (b"\xff\xd8\xff", "not JSON"),
         (b"[" * 100_000, "not JSON"),
         (b"[]", "lists no image"),
-        (b'{"images": []}', "annotations: Field required"),
+        (b'{"images": []}', "annotations: this key is required"),
         (b'{"images": [], "annotations": [{"image_id": 1, "bbox": [1, 2, 3, NaN]}]}', "bbox.3"),
         (
             b'{"images": [], "annotations": [{"image_id": 1, "bbox": [1, 2, 3, 4]}]}',

@@ -4,13 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from deixis.contracts.exporter import canonical_frames
 from deixis.kit import track
 from deixis.samples import Box
-from deixis.study import BoxLabel, FrameBox, Moment, Study
+from deixis.study import BoxLabel, FrameBox, Label, Moment, Study
 from deixis_exports.returns.documents import Drawn, Returned
 
 SAME_PX = 0.05
@@ -19,6 +20,7 @@ OVERHANG = 0.05
 """The share of a side by which a box may overshoot the image, and is then trimmed."""
 _UPLOAD_PREFIX = re.compile(r"[0-9a-f]{8}(-|__)")
 """Label Studio puts one before a file's name when it takes it in, and when it gives it out."""
+_ROBOFLOW_SUFFIX = re.compile(r"(_(jpe?g|png))+\.rf\.\w+$")
 
 
 class _Frame(NamedTuple):
@@ -26,6 +28,7 @@ class _Frame(NamedTuple):
     moment: Moment
     size_px: tuple[int, int]
     box: FrameBox | None
+    position: int
 
 
 @dataclass
@@ -42,12 +45,19 @@ class Matches:
 def match(returned: Iterable[Returned], study: Study, replace: bool) -> Matches:
     frames, found = _frames(study), Matches()
     drawn: dict[str, list[Drawn]] = defaultdict(list)
+    hyphenated = defaultdict(list)
+    for name in frames:
+        hyphenated[_hyphenated(name)].append(name)
     for image in returned:
         file_name = re.split(r"[/\\=]", unquote(image.name))[-1]
         name = _safe(file_name.rpartition(".")[0])
         while name not in frames and (prefix := _UPLOAD_PREFIX.match(name)):
             name = name[prefix.end() :]
-        if name in frames:
+        if name not in frames and len(alike := hyphenated[_hyphenated(name)]) == 1:
+            name = alike[0]
+        if name in frames and image.other_shape and not image.boxes:
+            found.faults.append(f"{name}: it has a {image.other_shape}. Draw a box or a polygon.")
+        elif name in frames:
             drawn[name] += image.boxes
         else:
             found.faults.append(
@@ -59,7 +69,7 @@ def match(returned: Iterable[Returned], study: Study, replace: bool) -> Matches:
             found.empty += 1
             continue
         try:
-            box = _checked(drawn[name], frame.size_px)
+            box = _placed(drawn[name], frame, study)
         except ValueError as fault:
             found.faults.append(f"{name}: {fault}.")
             continue
@@ -74,15 +84,19 @@ def match(returned: Iterable[Returned], study: Study, replace: bool) -> Matches:
 
 
 def save(found: Matches, study: Study, source: str) -> None:
-    for interaction, moment, box in track(found.new, "Saving boxes"):
-        label = study.label(interaction).with_box(BoxLabel(moment, box, "person", source))
-        study.save(interaction, label)
+    stored, labels = cache(study.labels), dict[str, Label]()
+    for interaction, moment, box in found.new:
+        old = labels.get(interaction) or stored(study[interaction].session).get(
+            interaction, Label()
+        )
+        labels[interaction] = old.with_box(BoxLabel(moment, box, "person", source))
+    study.save_many(labels)
 
 
 def _frames(study: Study) -> dict[str, _Frame]:
     return {
         _safe(name): _Frame(
-            each.id, view.moment(index), view.stream.size_px, each.box(view.name, moment_ns)
+            each.id, view.moment(index), view.stream.size_px, each.box(view.name, moment_ns), index
         )
         for each in track(study.interactions, "Finding frames")
         for name, moment_ns, view, index in canonical_frames(each, study.timeline(each.session))
@@ -92,6 +106,23 @@ def _frames(study: Study) -> dict[str, _Frame]:
 def _safe(name: str) -> str:
     """As Label Studio stores an upload."""
     return re.sub(r"[^\w.-]", "", name.replace(" ", "_"))
+
+
+def _hyphenated(name: str) -> str:
+    """Roboflow adds a suffix, and makes hyphens of dots and spaces."""
+    return re.sub(r"[\W_]+", "-", _ROBOFLOW_SUFFIX.sub("", name))
+
+
+def _placed(drawn: Sequence[Drawn], frame: _Frame, study: Study) -> Box:
+    """In a video whose size changes, a box may have been drawn on the frame at its own size."""
+    if drawn[0].size_px == frame.size_px:
+        return _checked(drawn, frame.size_px)
+    stream = study.timeline(study[frame.interaction].session)[frame.moment.stream].stream
+    box = _checked(drawn, own_px := stream.own_size_px(frame.position))
+    shown_px = stream[frame.position].data.shape[1::-1]
+    zoom = min(shown / own for shown, own in zip(shown_px, own_px, strict=True))
+    bars_px = [(shown - own * zoom) / 2 for shown, own in zip(shown_px, own_px, strict=True)]
+    return Box(*(round(px * zoom + bar, 2) for px, bar in zip(box, bars_px * 2, strict=True)))
 
 
 def _checked(drawn: Sequence[Drawn], size_px: tuple[int, int]) -> Box:
