@@ -1,97 +1,88 @@
-"""Encodes clips with FFmpeg, frame for frame.
+"""Encodes clips frame for frame, each frame at its own time.
 
-Cutting by time duplicates or loses frames of variable-rate video. So FFmpeg is piped just the
-interaction's frames, each with its own time, and is told to pass the times through.
+Cutting by time duplicates or loses frames of variable-rate video, so the encoder is given just
+the frames that belong in the clip.
 """
 
-import shutil
-import subprocess
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import IO, Any, Self
+from typing import Any
 
 import av
-import ffmpeg
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import NDArray
 
-from deixis import InputError
-from deixis.contracts.exporter import FrameCut, Sound
+from deixis.contracts.exporter import FrameCut
 
 TICKS_PER_S = 90_000
 USUAL_RATE_HZ = 30
+BT601 = 6
+ONE_THREAD_PX = 320 * 240
+"""Up to this many pixels, starting an encoder's threads costs more than they save."""
+
+Timed = Iterable[tuple[int, av.VideoFrame]]
+"""Frames with their times, in ticks."""
 
 
-@dataclass(frozen=True)
-class Ffmpeg:
-    program: str
-    rate_flag: str
-
-    @classmethod
-    def find(cls) -> Self:
-        if (program := shutil.which("ffmpeg")) is None:
-            raise InputError(
-                "The refer360 export needs FFmpeg, and there is no `ffmpeg` on the PATH. Install "
-                "it with `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`."
-            )
-        manual = subprocess.run([program, "-h", "long"], capture_output=True, check=False).stdout
-        return cls(program, "fps_mode" if b"-fps_mode" in manual else "vsync")  # renamed in 5.1
-
-    def colour(self, cut: FrameCut, start_ns: int, file: Path, crf: int) -> None:
-        """H.264. An odd side gains a pixel at the right or the bottom, so boxes stay true."""
-        codec = {"vcodec": "libx264", "preset": "veryfast", "crf": crf, "bf": 0}
-        pixels = {"pix_fmt": "yuv420p", "colorspace": "smpte170m"}
-        even = "pad=ceil(iw/2)*2:ceil(ih/2)*2"
-        self._clip(cut, start_ns, file, "rgb24", **codec, **pixels, vf=even, movflags="+faststart")
-
-    def lossless(self, cut: FrameCut, start_ns: int, file: Path) -> None:
-        """FFV1 of the 16-bit values."""
-        self._clip(cut, start_ns, file, "gray16le", vcodec="ffv1", pix_fmt="gray16le", g=1)
-
-    def mp3(self, sound: Sound, file: Path) -> None:
-        job = ffmpeg.input("pipe:", f="wav").output(str(file), acodec="libmp3lame", **{"q:a": 2})
-        self._run(job, lambda pipe: pipe.write(sound.wav()), file)
-
-    def _clip(self, cut: FrameCut, start_ns: int, file: Path, pixels: str, **options: Any) -> None:
-        timing = {self.rate_flag: "passthrough", "enc_time_base": f"1:{TICKS_PER_S}"}
-        job = ffmpeg.input("pipe:", f="nut").output(str(file), **timing, **options)
-        self._run(job.global_args("-copyts"), lambda pipe: _feed(cut, start_ns, pixels, pipe), file)
-        with av.open(file) as written:
-            count = sum(not p.is_discard for p in written.demux(video=0) if p.size)
-        if count != len(cut):
-            raise OSError(f"FFmpeg wrote {count} frames of {len(cut)} to {file}.")
-
-    def _run(self, job: Any, feed: Callable[[IO[bytes]], object], file: Path) -> None:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        command = job.global_args("-v", "error").compile(self.program, overwrite_output=True)
-        # A file, because a pipe that nobody drains would block FFmpeg while we feed it.
-        with TemporaryFile() as log:
-            with subprocess.Popen(
-                command, stdin=subprocess.PIPE, stderr=log, bufsize=-1
-            ) as process:
-                assert process.stdin is not None
-                # If FFmpeg stops reading, its log says why.
-                with suppress(BrokenPipeError, av.error.PyAVCallbackError), process.stdin:
-                    feed(process.stdin)
-            if process.returncode:
-                log.seek(0)
-                raise OSError(f"FFmpeg failed on {file}: {log.read().decode(errors='replace')}")
+def nominal_rate_hz(cut: FrameCut) -> int:
+    return round(cut.rate_hz or 0) or USUAL_RATE_HZ
 
 
-def _feed(cut: FrameCut, start_ns: int, pixels: str, pipe: IO[bytes]) -> None:
-    tick_s, size_px = Fraction(1, TICKS_PER_S), cut.size_px
-    with av.open(pipe, "w", "nut") as container:
-        stream: Any = container.add_stream("rawvideo", round(cut.rate_hz or 0) or USUAL_RATE_HZ)
-        stream.width, stream.height, stream.pix_fmt = *size_px, pixels
-        stream.time_base = stream.codec_context.time_base = tick_s
+def write_clip(cut: FrameCut, start_ns: int, file: Path, crf: int) -> None:
+    """Colour as H.264; depth and infrared as FFV1 of the 16-bit values."""
+
+    def timed() -> Iterator[tuple[int, av.VideoFrame]]:
         tick = -1
         for time_ns, image in cut:
-            if image.shape[1::-1] != size_px:
-                raise InputError(f"{cut.name} changes its size, so it can't become one clip.")
-            frame = av.VideoFrame.from_ndarray(image, pixels)
             tick = max(tick + 1, round((time_ns - start_ns) * TICKS_PER_S / 1e9))
-            frame.pts, frame.time_base = tick, tick_s
-            container.mux(stream.encode(frame))
+            yield tick, video_frame(image)
+
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if cut.kind == "video":
+        write_h264(timed(), TICKS_PER_S, nominal_rate_hz(cut), file, {"crf": str(crf), "bf": "0"})
+    else:
+        _encode(timed(), TICKS_PER_S, nominal_rate_hz(cut), file, "ffv1", {"g": "1"})
+
+
+def video_frame(image: NDArray[Any]) -> av.VideoFrame:
+    """In colour, an odd side gains a pixel at the right or the bottom, so boxes stay true."""
+    if image.ndim == 2:
+        return av.VideoFrame.from_ndarray(image, "gray16le")
+    height, width = image.shape[:2]
+    if width % 2 or height % 2:
+        image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)))
+    return av.VideoFrame.from_ndarray(image, "rgb24")
+
+
+def write_h264(
+    frames: Timed, ticks_per_s: int, rate_hz: int, file: Path, options: dict[str, str]
+) -> None:
+    settings = {"preset": "veryfast", "colorspace": str(BT601), "color_range": "tv"} | options
+    _encode(frames, ticks_per_s, rate_hz, file, "libx264", settings)
+
+
+def _encode(
+    frames: Timed, ticks_per_s: int, rate_hz: int, file: Path, codec: str, options: dict[str, str]
+) -> None:
+    """Every frame is scaled to the size of the first."""
+    tick_s, converter = Fraction(1, ticks_per_s), VideoReformatter()
+    stream: Any = None
+    layout = {"movflags": "+faststart"} if file.suffix == ".mp4" else {}
+    with av.open(file, "w", container_options=layout) as container:
+        for tick, frame in frames:
+            if stream is None:
+                stream = container.add_stream(codec, rate_hz, options)
+                stream.width, stream.height = frame.width, frame.height
+                stream.pix_fmt = "yuv420p" if frame.format.is_rgb else "gray16le"
+                stream.time_base = stream.codec_context.time_base = tick_s
+                stream.thread_type = "AUTO"
+                stream.thread_count = int(frame.width * frame.height <= ONE_THREAD_PX)
+                form = stream.width, stream.height, stream.pix_fmt
+                matrix = {"dst_colorspace": "ITU601", "dst_color_range": "MPEG"}
+                how: Any = matrix if frame.format.is_rgb else {"interpolation": "POINT"}
+            converted = converter.reformat(frame, *form, threads=1, **how)
+            converted.pts, converted.time_base = tick, tick_s
+            container.mux(stream.encode(converted))
         container.mux(stream.encode())

@@ -2,20 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 from urllib.parse import quote
-from xml.etree import ElementTree
-from xml.etree.ElementTree import Element, SubElement
+
+from pympi import Eaf
 
 from deixis.contracts.exporter import Excerpt, Exporter, Release, ReleasedSession
 from deixis_exports import ElanOptions
 from deixis_exports.reels import write_sound, write_video
 
-XSI = "http://www.w3.org/2001/XMLSchema-instance"
-SCHEMA = "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"
 TYPE = "aligned"
 MIME_TYPES = {".mp4": "video/mp4", ".wav": "audio/x-wav"}
 CANONICAL_NS = 40_000_000
@@ -43,9 +39,7 @@ class Elan(Exporter):
         if any(each.sounds for each in excerpts):
             media.append(folder / "audio.wav")
             write_sound(excerpts, media[-1])
-        document = ElementTree.ElementTree(_document(session, excerpts, media))
-        ElementTree.indent(document)
-        document.write(folder / f"{session.id}.eaf", "UTF-8", xml_declaration=True)
+        _document(session, excerpts, media).to_file(folder / f"{session.id}.eaf")
 
 
 def _tiers(excerpts: Sequence[Excerpt]) -> dict[str, list[Annotation]]:
@@ -60,42 +54,25 @@ def _tiers(excerpts: Sequence[Excerpt]) -> dict[str, list[Annotation]]:
     }
 
 
-def _document(session: ReleasedSession, excerpts: Sequence[Excerpt], media: list[Path]) -> Element:
-    root = Element(
-        "ANNOTATION_DOCUMENT",
-        {f"{{{XSI}}}noNamespaceSchemaLocation": SCHEMA},
-        AUTHOR="",
-        DATE=datetime.now(UTC).isoformat(timespec="seconds"),
-        FORMAT="3.0",
-        VERSION="3.0",
-    )
-    header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
+def _document(session: ReleasedSession, excerpts: Sequence[Excerpt], media: list[Path]) -> Eaf:
+    document = Eaf(author="")
+    document.remove_tier("default")
+    document.add_linguistic_type(TYPE)
+    document.header |= {"MEDIA_FILE": "", "TIME_UNITS": "milliseconds"}
     for file in media:
         # ELAN tries the relative address when the absolute one fails.
-        urls = {"MEDIA_URL": f"file:///{quote(file.name)}", "RELATIVE_MEDIA_URL": f"./{file.name}"}
-        SubElement(header, "MEDIA_DESCRIPTOR", urls, MIME_TYPE=MIME_TYPES[file.suffix])
-    for name in ("split", "condition", "environment"):
-        if value := getattr(session, name):
-            SubElement(header, "PROPERTY", NAME=name).text = _text(value)
-
-    order, numbers = SubElement(root, "TIME_ORDER"), count(1)
+        urls = f"file:///{quote(file.name)}", f"./{file.name}"
+        document.add_linked_file(*urls, MIME_TYPES[file.suffix])
     for name, annotations in _tiers(excerpts).items():
         for number, lane in enumerate(_lanes(_in_ms(annotations, excerpts[0].start_ns)), 1):
-            tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF=TYPE)
-            tier.set("TIER_ID", f"{name}-{number}" if number > 1 else name)
-            tier.set("PARTICIPANT", _text(session.participant))
-            for *span_ms, text in lane:
-                facts = {"ANNOTATION_ID": f"a{next(numbers)}"}
-                for side, time_ms in enumerate(span_ms, 1):
-                    facts[f"TIME_SLOT_REF{side}"] = slot = f"ts{len(order) + 1}"
-                    SubElement(order, "TIME_SLOT", TIME_SLOT_ID=slot, TIME_VALUE=str(time_ms))
-                aligned = SubElement(SubElement(tier, "ANNOTATION"), "ALIGNABLE_ANNOTATION", facts)
-                SubElement(aligned, "ANNOTATION_VALUE").text = _text(text)
-    order[:] = sorted(order, key=lambda slot: int(slot.attrib["TIME_VALUE"]))
-    last = SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId")
-    last.text = str(next(numbers) - 1)
-    SubElement(root, "LINGUISTIC_TYPE", LINGUISTIC_TYPE_ID=TYPE, TIME_ALIGNABLE="true")
-    return root
+            tier = f"{name}-{number}" if number > 1 else name
+            document.add_tier(tier, TYPE, part=_text(session.participant))
+            for start_ms, end_ms, text in lane:
+                document.add_annotation(tier, start_ms, end_ms, _text(text))
+    facts = {name: getattr(session, name) for name in ("split", "condition", "environment")}
+    document.properties = [(name, _text(value)) for name, value in facts.items() if value]
+    document.add_property("lastUsedAnnotationId", document.maxaid)
+    return document
 
 
 def _in_ms(annotations: Iterable[Annotation], origin_ns: int) -> Iterator[Annotation]:

@@ -4,14 +4,12 @@ import wave
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
 
 from deixis.contracts.exporter import Excerpt, FrameCut
-
-USUAL_RATE_HZ = 30
+from deixis_exports.clips import nominal_rate_hz, video_frame, write_h264
 
 
 def write_sound(excerpts: Sequence[Excerpt], file: Path) -> None:
@@ -37,33 +35,24 @@ def write_video(excerpts: Sequence[Excerpt], view: str, file: Path) -> None:
         for cut in each.frames
         if (cut.kind, cut.view) == ("video", view)
     ]
-    rate_hz = round(filmed[0][1].rate_hz or 0) or USUAL_RATE_HZ
-    with av.open(file, "w") as container:
-        stream: Any = container.add_stream("libx264", rate_hz, {"preset": "veryfast", "crf": "23"})
-        stream.width, stream.height = (side + side % 2 for side in filmed[0][1].size_px)
-        stream.pix_fmt, stream.gop_size = "yuv420p", rate_hz
-        for tick, frame in enumerate(_frames(filmed, excerpts[0].start_ns, rate_hz, stream)):
-            frame.pts = tick
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+    rate_hz = nominal_rate_hz(filmed[0][1])
+    frames = enumerate(_frames(filmed, excerpts[0].start_ns, rate_hz))
+    write_h264(frames, rate_hz, rate_hz, file, {"crf": "23", "g": str(rate_hz)})
 
 
 def _frames(
-    filmed: Sequence[tuple[Excerpt, FrameCut]], origin_ns: int, rate_hz: int, stream: Any
+    filmed: Sequence[tuple[Excerpt, FrameCut]], origin_ns: int, rate_hz: int
 ) -> Iterator[av.VideoFrame]:
     def tick_of(time_ns: int) -> int:
         return round((time_ns - origin_ns) * rate_hz / 1e9)
 
-    def converted(image: Any) -> av.VideoFrame:
-        frame = av.VideoFrame.from_ndarray(image, "rgb24")
-        return frame.reformat(stream.width, stream.height, stream.pix_fmt)
-
-    black, tick = converted(np.zeros((2, 2, 3), np.uint8)), 0
+    width, height = filmed[0][1].size_px
+    black, tick = video_frame(np.zeros((height, width, 3), np.uint8)), 0
     for excerpt, cut in filmed:
         yield from repeat(black, max(tick_of(cut.times_ns[0]) - tick, 0))
         tick = max(tick, tick_of(cut.times_ns[0]))
         for (_, image), until_ns in zip(cut, [*cut.times_ns[1:], excerpt.end_ns], strict=True):
             if (ticks := tick_of(until_ns) - tick) > 0:
-                yield from repeat(converted(image), ticks)
+                yield from repeat(video_frame(image), ticks)
                 tick += ticks
     yield black

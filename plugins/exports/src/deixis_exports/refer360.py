@@ -10,9 +10,10 @@ from deixis.contracts.exporter import Excerpt, Exporter, Release, ReleasedSessio
 from deixis.geometry import Joint
 from deixis.kit import write_json, write_jsonl, write_text
 from deixis_exports import Refer360Options
-from deixis_exports.clips import Ffmpeg
+from deixis_exports.clips import write_clip
 from deixis_exports.readings import readings
 from deixis_exports.samples import context_column, labelled, warn_of_unlabelled
+from deixis_exports.sounds import find_ffmpeg, write_mp3s
 
 VERSION = 1
 FOLDERS = {"video": "RGB", "depth": "Depth", "infrared": "Infrared"}
@@ -23,7 +24,7 @@ Row = tuple[str, dict[str, Any]]
 
 class Refer360(Exporter):
     def __init__(self, options: Refer360Options) -> None:
-        self._crf, self._ffmpeg = options.crf, Ffmpeg.find()
+        self._crf, self._ffmpeg = options.crf, find_ffmpeg()
 
     def export(self, release: Release, folder: Path) -> None:
         tables = defaultdict(list)
@@ -37,10 +38,13 @@ class Refer360(Exporter):
         warn_of_unlabelled(release.count - len(sampled))
 
     def _write_session(self, root: Path, session: ReleasedSession) -> list[Row]:
-        rows = []
+        rows, sounds = [], {}
         for excerpt in session.excerpts():
             place = f"{session.id}/{excerpt.id}"
             self._write_media(excerpt, root / place)
+            for number, sound in enumerate(excerpt.sounds):
+                name = f"audio-{sound.name}" if number else "audio"
+                sounds[f"{excerpt.id}/{name}.mp3"] = sound
             write_text(root / place / "transcription.txt", f"{excerpt.transcript}\n")
             write_json(root / place / "interaction.json", _described(session, excerpt))
             for name, views in readings(excerpt).items():
@@ -49,17 +53,12 @@ class Refer360(Exporter):
                 columns = {"image": still} | {context_column(s.cut.view): s for s in context}
                 images = {name: f"{place}/{_path(s, excerpt)}" for name, s in columns.items()}
                 rows.append((still.cut.view, cells | images))
+        write_mp3s(sounds, root / session.id, self._ffmpeg)
         return rows
 
     def _write_media(self, excerpt: Excerpt, folder: Path) -> None:
         for cut in excerpt.frames:
-            file = folder / _clip_path(cut.kind, cut.view)
-            if cut.kind == "video":
-                self._ffmpeg.colour(cut, excerpt.start_ns, file, self._crf)
-            else:
-                self._ffmpeg.lossless(cut, excerpt.start_ns, file)
-        for number, sound in enumerate(excerpt.sounds):
-            self._ffmpeg.mp3(sound, folder / (f"audio-{sound.name}.mp3" if number else "audio.mp3"))
+            write_clip(cut, excerpt.start_ns, folder / _clip_path(cut.kind, cut.view), self._crf)
         for still in excerpt.stills:
             file = folder / _path(still, excerpt)
             file.parent.mkdir(parents=True, exist_ok=True)
