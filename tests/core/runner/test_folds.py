@@ -87,3 +87,14 @@ def test_a_gain_is_measured_from_the_reference_that_shares_the_other_settings(be
         "together, blind=True",
         None,
     ]
+
+
+def test_cells_that_differ_in_their_data_are_paired_if_they_test_the_same_samples(bench, capsys):
+    text = bench.table.read_text()
+    (bench.folder / "blue.csv").write_text(text.replace("the red", "the blue"))
+    (bench.folder / "fewer.csv").write_text("\n".join(text.splitlines()[:-1]))
+    sweep = {"data.path": ["table.csv", "blue.csv", "fewer.csv"]}
+    paired, apart = bench.guess("colour", sweep=sweep, compare_to="table.csv").summaries
+    assert paired.variants[1].gains["iou50"].mean == -50
+    assert (paired.title, apart.title) == ("table", "path=fewer.csv")
+    assert "path=fewer.csv has no gains" in capsys.readouterr().err

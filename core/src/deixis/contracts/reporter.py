@@ -5,11 +5,13 @@ withdrawal reaches them even when the reporter is no longer installed.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -144,6 +146,27 @@ class Summary:
         if len(means) < 2 or means.count(max(means)) > 1:
             return None
         return rivals[means.index(max(means))]
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """A flat row for each variant or baseline and each metric. What is unknown is None."""
+
+        def numbers(of: Estimate | None, *names: str) -> dict[str, float | None]:
+            values = (of.mean, *(of.interval or ())) if of else ()
+            return dict.fromkeys(names) | dict(zip(names, values, strict=False))
+
+        for row, metric in product(self.rows, self.metrics):
+            if metric in row.estimates:
+                yield {
+                    "data": self.title,
+                    "variant": row.name,
+                    "seeds": len(row.predictions),
+                    "n": len(self.test),
+                    "metric": metric,
+                    **numbers(row.estimates[metric], "mean", "low", "high"),
+                    **numbers(row.gains.get(metric), "gain", "gain_low", "gain_high"),
+                    "unit": self.metrics[metric].unit,
+                    "compared_to": row.reference and row.reference.name,
+                }
 
     def __repr__(self) -> str:
         return f"<Summary {self.title}: {len(self.variants)} variants, n={len(self.test)}>"

@@ -1,43 +1,25 @@
-"""The main job: record (simulated rigs only), sync, segment, transcribe, features, train."""
+"""A run: record (simulated rigs only), sync, segment, transcribe, samples, features, train."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
-from deixis.contracts.reporter import Report, Summary
+from deixis.contracts.reporter import Report
 from deixis.kit.errors import InputError, suggest
 from deixis.kit.progress import say, warn
 from deixis.plugins.registry import Plugin
 from deixis.release.guard import guarded_output, refuse_withdrawn
 from deixis.runner.data import Data, load_data
 from deixis.runner.job import Job
-from deixis.runner.results import Result, write_reports, write_results
+from deixis.runner.notebook import Run
+from deixis.runner.results import write_reports, write_results
 from deixis.runner.summary import summarise
 from deixis.spec.loader import Spec, load_spec
 
-if TYPE_CHECKING:
-    from deixis.study.study import Study
-
-STAGES = ("record", "sync", "segment", "transcribe", "features", "train")
-
-
-@dataclass(repr=False)
-class Run:
-    """What a run made. All but `out` is empty for a stage that didn't run."""
-
-    out: Path
-    study: "Study | None" = None
-    results: list[Result] = field(default_factory=list)
-    """One for each cell and fold."""
-    summaries: list[Summary] = field(default_factory=list)
-    reports: list[Path] = field(default_factory=list)
-
-    def __repr__(self) -> str:
-        return f"<Run in {self.out}: {len(self.results)} results>"
+STAGES = ("record", "sync", "segment", "transcribe", "samples", "features", "train")
 
 
 def run(
@@ -81,9 +63,14 @@ def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
             last = [stage for stage in preparing.STAGES if stage in stages][-1]
             done.study = preparing.prepare(spec, executor, last)
             preparing.write_outputs(done.study, done.out)
-        if sections.data is None or "features" not in stages:
+        if sections.data is None or "samples" not in stages:
             return done
-        jobs = _jobs(spec, Sources(spec.cache, done.study))
+        loaded = _load_each_dataset(spec, Sources(spec.cache, done.study))
+        done.data = list({id(data): data for folds in loaded for data in folds}.values())
+        if "features" not in stages:
+            return done
+        cells = zip(spec.cells, loaded, strict=True)
+        jobs = [job for cell, folds in cells for job in Job.of(cell, folds, spec.cache)]
         if to_do := [job for job in jobs if not job.is_done]:
             _prepare_cells(to_do, executor)
         if "train" not in stages:
@@ -92,8 +79,7 @@ def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
             if to_do:
                 _train_cells(to_do, executor, done.out / "logs")
         finally:
-            data = {id(job.data): job.data for job in jobs}.values()
-            people = (s.participant for each in data for s in (*each.train, *each.val, *each.test))
+            people = (s.participant for d in done.data for s in (*d.train, *d.val, *d.test))
             refuse_withdrawn(spec, people, made=[job.saved_model for job in to_do])
     if not any(job.is_follower for job in jobs):
         done.results = write_results(jobs, spec.registry, done.out)
@@ -115,17 +101,18 @@ def _shared_paths(spec: Spec, out: Path) -> list[Path]:
     ]
 
 
-def _jobs(spec: Spec, sources: Sources) -> list[Job]:
+def _load_each_dataset(spec: Spec, sources: Sources) -> list[list[Data]]:
+    """The folds of each cell. Cells with the same data share them."""
     loaded: dict[str, list[Data]] = {}
-    jobs = []
+    folds = []
     for cell in spec.cells:
         data, task = cell.sections.data, cell.sections.task
         assert data is not None
         assert task is not None
         if (name := repr([data.as_written(), task.as_written()])) not in loaded:
             loaded[name] = load_data(data, task.build(), sources, spec)
-        jobs += Job.of(cell, loaded[name], spec.cache)
-    return jobs
+        folds.append(loaded[name])
+    return folds
 
 
 def _prepare_cells(jobs: Sequence[Job], executor: Executor) -> None:

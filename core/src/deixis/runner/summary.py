@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
 from deixis.contracts.reporter import Note, Summary, Variant
+from deixis.kit.progress import warn
 from deixis.predictions import Scores
-from deixis.runner.data import describe_split
+from deixis.runner.data import Data, describe_split
 from deixis.runner.intervals import estimate, estimate_gain, scale_of
 from deixis.runner.job import Job
 from deixis.runner.results import Result
@@ -19,17 +21,32 @@ T = TypeVar("T")
 
 
 def summarise(results: Sequence[Result]) -> list[Summary]:
-    def table(result: Result) -> str:
+    """One for each dataset and task. Datasets share one if `compare_to` pairs their samples."""
+    named = results[0].job.sections.compare_to
+    keys = {key for result in results if named for key in keys_matching(named, result.job.swept)}
+
+    def dataset(result: Result) -> str:
         sections = result.job.sections
         return repr([part and part.as_written() for part in (sections.data, sections.task)])
 
-    return [_summary(same) for same in _piles(results, table)]
+    def test_samples(pile: list[Result]) -> str:
+        target, folds = pile[0].scorer.task.target, _folds(pile)
+        return repr([[(sample.id, target(sample)) for sample in fold.test] for fold in folds])
+
+    tables = _piles(results, dataset)
+    if any(map(_is_of_data, keys)):
+        tables = [list(chain(*same)) for same in _piles(tables, test_samples)]
+    summaries = list(map(_summary, tables))
+    for each in summaries if keys else ():
+        if not any(variant.reference for variant in each.variants):
+            warn(f"compare_to: {each.title} has no gains. They need two cells on the same samples.")
+    return summaries
 
 
 def _summary(results: list[Result]) -> Summary:
     job, scorer = results[0].job, results[0].scorer
     assert job.sections.data is not None
-    folds = [pile[0].job.data for pile in _piles(results, lambda result: result.job.data.fold)]
+    folds = _folds(results)
     test = [sample for fold in folds for sample in fold.test]
     groups = [group_of(sample) for sample in test]
 
@@ -66,7 +83,7 @@ def _summary(results: list[Result]) -> Summary:
         for name, guess in scorer.task.baselines(fold.train).items():
             trivial.setdefault(name, []).extend(scorer.expected(guess, s) for s in fold.test)
     whole = {name: scores for name, scores in trivial.items() if len(scores) == len(test)}
-    title = [label for key, label in job.labels.items() if key.partition(".")[0] == "data"]
+    title = [label for key, label in job.labels.items() if _is_of_data(key) and key not in keys]
     return Summary(
         ", ".join(title) or job.sections.data.name,
         scorer.task,
@@ -133,6 +150,14 @@ def _telling_keys(jobs: list[Job]) -> list[str]:
         if key != SEED and (is_part or distinct([*kept, key]) > distinct(kept)):
             kept.append(key)
     return kept
+
+
+def _folds(results: list[Result]) -> list[Data]:
+    return [pile[0].job.data for pile in _piles(results, lambda result: result.job.data.fold)]
+
+
+def _is_of_data(key: str) -> bool:
+    return key.partition(".")[0] == "data"
 
 
 def _piles(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:

@@ -7,7 +7,7 @@ from functools import partial
 
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
-from deixis.samples import Sample, Split
+from deixis.samples import SPLITS, Sample, Split
 
 
 def split_of(group: str, val: float = 0.15, test: float = 0.15) -> Split:
@@ -56,6 +56,7 @@ def folds_of(samples: Sequence[Sample], folds: int | str) -> list[list[Sample]]:
             f"data.folds: {folds} needs at least {needed} groups (participants, else images), "
             f"and the data has {len(groups)}. Each fold needs its own for test, val and train."
         )
+    copies = [{each: replace(s, group=group_of(s), split=each) for each in SPLITS} for s in samples]
     divisions = []
     for fold in range(count):
         test = set(groups[fold::count])
@@ -63,9 +64,7 @@ def folds_of(samples: Sequence[Sample], folds: int | str) -> list[list[Sample]]:
         others = [group for group in groups[start:] + groups[:start] if group not in test]
         splits: dict[str, Split] = dict.fromkeys(test, "test")
         splits |= dict.fromkeys(others[: max(1, round(0.15 * len(groups)))], "val")
-        divisions.append(
-            [replace(s, group=group_of(s), split=splits.get(group_of(s), "train")) for s in samples]
-        )
+        divisions.append([each[splits.get(group_of(each["test"]), "train")] for each in copies])
     return divisions
 
 

@@ -8,10 +8,6 @@ from collections.abc import Iterator, Sequence
 from deixis.contracts.reporter import Estimate, Report, Reporter, Summary, Variant
 from deixis_report.layout import Grid
 
-CSV_HEADER = [
-    *("data", "variant", "seeds", "n", "metric", "mean", "low", "high"),
-    *("gain", "gain_low", "gain_high", "unit", "compared_to"),
-]
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     # After the `\\` that ends a row, a bracket or a star would be read as its argument.
@@ -31,22 +27,10 @@ class Sheet(Reporter):
 
 class Csv(Sheet):
     def render(self, report: Report) -> dict[str, str]:
-        text = io.StringIO()
+        text, rows = io.StringIO(), [row for each in report.summaries for row in each.records()]
         writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(CSV_HEADER)
-        for summary in report.summaries:
-            for row in summary.rows:
-                names = _inert(summary.title), _inert(row.name)
-                writer.writerows(
-                    [
-                        *(*names, len(row.predictions), len(summary.test), _inert(metric)),
-                        *(*_numbers(estimate), *_numbers(row.gains.get(metric))),
-                        _inert(summary.metrics[metric].unit),
-                        _inert(row.reference.name) if row.reference else "",
-                    ]
-                    for metric, estimate in row.estimates.items()
-                    if metric in summary.metrics
-                )
+        writer.writerows(rows[:1])  # its keys are the header
+        writer.writerows(map(_for_a_spreadsheet, row.values()) for row in rows)
         return {"results.csv": text.getvalue()}
 
 
@@ -80,13 +64,13 @@ def _tabular(summary: Summary) -> Iterator[str]:
         yield _line(
             escaped(name),
             [
-                cell(each and each.estimates.get(m), bold=each is summary.best(m, rivals))
+                cell(each.estimates.get(m), bold=each is summary.best(m, rivals)) if each else "--"
                 for each in row
                 for m in metrics
             ],
         )
         if compared := next((each for each in row if each and each.reference), None):
-            gains = [each and each.gains.get(m) for each in row for m in metrics]
+            gains = [each.gains.get(m) if each else None for each in row for m in metrics]
             title = rf"\quad gain over {escaped(compared.reference_label)}"
             yield _line(title, [cell(gain, "+") if gain else "" for gain in gains])
 
@@ -116,11 +100,9 @@ def _line(first: str, rest: Sequence[str]) -> str:
     return " & ".join([first, *rest]) + r" \\"
 
 
-def _numbers(estimate: Estimate | None) -> list[str]:
-    values = (estimate.mean, *(estimate.interval or ())) if estimate else ()
-    return [f"{value:.2f}" for value in values] + [""] * (3 - len(values))
-
-
-def _inert(text: str) -> str:
-    """Keeps a spreadsheet from running the text as a formula."""
-    return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
+def _for_a_spreadsheet(value: object) -> object:
+    """Rounds a number, and keeps text from being run as a formula."""
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if is_formula else value

@@ -24,7 +24,8 @@ def run(
     until: Annotated[
         str | None,
         typer.Option(
-            metavar="STAGE", help="Stop after record, sync, segment, transcribe or features."
+            metavar="STAGE",
+            help="Stop after record, sync, segment, transcribe, samples or features.",
         ),
     ] = None,
     plugins: PluginFiles = None,
