@@ -1,14 +1,16 @@
 """An imported frame is what FFmpeg shows, for each kind of file that needs more than decoding."""
 
 import json
+import shlex
 import subprocess
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 
-from deixis import Session, import_paths
+from deixis import InputError, Session, import_paths
 from tests.fakes.media import beep, field_coded, number_of, write_media
 
 BARS = "-f lavfi -i smptebars=s=128x96:r=25:d=0.4"
@@ -137,6 +139,24 @@ def test_timestamps_that_restart_run_on_with_their_sound(tmp_path, ffmpeg, codec
     for beeped_ns in video.times_ns[[25, 75, 125]]:
         heard = audio.span(beeped_ns - 10**8, beeped_ns + 10**8)
         assert np.argmax(np.abs(heard) > 4000) / 48_000 == pytest.approx(0.1, abs=0.005)
+
+
+def test_video_that_refreshes_gradually_can_be_entered_anywhere(tmp_path, ffmpeg):
+    ffmpeg(f"{MOVING} -c:v libx264 -x264-params intra-refresh=1:keyint=20 a.ts")
+    video = imported(tmp_path / "a.ts")
+    in_order = [item.data for item in video]
+    assert all(np.array_equal(video[n].data, in_order[n]) for n in range(59, 0, -4))
+
+
+@pytest.mark.parametrize("name", ["raw.h264", "with B-frames.avi"])
+def test_a_refusal_gives_a_command_that_converts_the_file(tmp_path, ffmpeg, name):
+    ffmpeg(f"{MOVING} -c:v libx264 -f {name.split('.')[1]} made")
+    with pytest.raises(InputError, match="when each frame is shown") as refusal:
+        imported((tmp_path / "made").rename(tmp_path / name))
+    command = shlex.split(str(refusal.value).split("`")[1])
+    subprocess.run(command, check=True, capture_output=True)
+    report = import_paths([Path(command[-1])], tmp_path / "session", "P01")
+    assert [len(stream) for stream in Session(report.session).of_kind("video")] == [60]
 
 
 def test_a_flaw_in_the_file_shows_the_frame_before_it(tmp_path):

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, dropwhile
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from deixis.sessions.storage import Rows
 
 ONE_THREAD_PX = 1280 * 720
 """Up to this many pixels, more threads cost more than they save."""
+MAX_KEYFRAMES_BACK = 4
 
 
 class Decoded(NamedTuple):
@@ -39,13 +40,28 @@ class Cursor:
         recent = self._recent
         if not (recent and recent[0].pts <= pts <= recent[-1].pts):
             if not (recent and (key_pts <= recent[-1].pts <= pts or index == self._index + 1)):
-                self._ahead = self._decode_from(index)
-                recent.clear()
+                self._seek(index)
             while (not recent or recent[-1].pts < pts) and (decoded := next(self._ahead, None)):
                 recent.append(decoded)
             self._index = index
         earlier = (each for each in reversed(recent) if each.pts <= pts)
         return next(earlier, recent[0] if recent else None)
+
+    def _seek(self, index: int) -> None:
+        """Video that refreshes gradually gives no picture until well after each keyframe, so
+        decoding may have to begin at an earlier one."""
+        rows, wanted = self._rows, self._rows[index]
+        for _ in range(MAX_KEYFRAMES_BACK):
+            self._ahead = self._decode_from(index)
+            self._recent.clear()
+            self._recent.extend(islice(self._ahead, 1))
+            if self._recent and self._recent[0].pts <= wanted["pts"]:
+                return
+            key = rows[index][["part", "key_pts"]]
+            while index >= 0 and rows[index][["part", "key_pts"]] == key:
+                index -= 1
+            if index < 0 or rows[index]["part"] != wanted["part"]:
+                return
 
 
 class OpenPart:

@@ -18,7 +18,6 @@ from deixis.sessions.storage import AppendFile
 
 RESTART_S = 0.1
 """Times that go back further than this, at a keyframe, have restarted."""
-MAX_REORDER_S = 10
 TRIAL_PACKETS = 1000
 TRIAL_FRAMES = 8
 
@@ -43,8 +42,8 @@ def unreadable(path: Path, cause: str, options: str = "") -> InputError:
     source = path.absolute()
     target = source.with_name(f"{path.stem}-converted.mkv")
     return InputError(
-        f"{path}: {cause}. Convert it with `ffmpeg {options}-i {quote(str(source))} -map 0:v? "
-        f"-map 0:a? -c:v libx264 -crf 16 -c:a flac {quote(str(target))}`, and import that."
+        f"{path}: {cause}. Convert it with `ffmpeg {options}-i {quote(str(source))} -map 0:v:0 "
+        f'-map "0:a?" -c:v libx264 -crf 16 -c:a flac {quote(str(target))}`, and import that.'
     )
 
 
@@ -151,16 +150,21 @@ def _lapped(
     file: av.container.InputContainer, tracks: tuple[av.stream.Stream, ...]
 ) -> Iterator[tuple["av.Packet[Any]", int]]:
     """Each packet, with how often its track's times have restarted."""
-    ticks_per_s = [1 / float(track.time_base or 1) for track in file.streams]
-    laps, latest = [0] * len(ticks_per_s), [-np.inf] * len(ticks_per_s)
+    slack = [RESTART_S / float(track.time_base or 1) for track in file.streams]
+    laps = [0] * len(slack)
+    latest, key, earlier_key = ([-np.inf] * len(slack) for _ in range(3))
     for packet in file.demux(*tracks):
         number, pts = packet.stream.index, packet.pts
-        if pts is not None and pts > latest[number]:
-            latest[number] = pts
-        elif pts is not None:
-            back_s = (latest[number] - pts) / ticks_per_s[number]
-            if back_s > (RESTART_S if packet.is_keyframe else MAX_REORDER_S):
-                laps[number], latest[number] = laps[number] + 1, pts
+        if pts is not None:
+            # Other frames are reordered, but never to before the last keyframe but one.
+            is_key = packet.is_keyframe
+            if pts < (latest if is_key else earlier_key)[number] - slack[number]:
+                laps[number] += 1
+                latest[number] = key[number] = earlier_key[number] = -np.inf
+            if pts > latest[number]:
+                latest[number] = pts
+            if is_key:
+                key[number], earlier_key[number] = pts, key[number]
         yield packet, laps[number]
 
 
