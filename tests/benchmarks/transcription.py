@@ -1,66 +1,81 @@
-"""Both transcribers against default Whisper called clip by clip, with the same weights.
+"""Both transcribers against faster-whisper's own batched pipeline, with the same weights.
 
-Every model is loaded and warmed before its clock starts. All detect the language themselves.
-The three take turns, and each figure is the median of its rounds.
+All search greedily, time each word and detect the language. The pipeline gets each set as one
+recording, which is its fastest way. Every model is loaded and warmed before its clock starts.
 """
 
 import argparse
 import time
-import warnings
 
 import numpy as np
-import torch
-import whisper
+from faster_whisper import BatchedInferencePipeline, WhisperModel
 
 from deixis.kit import locate
 from deixis.plugins import Registry
-from deixis_whisper.weights import load_whisper
+from deixis_faster_whisper.weights import converted
+from deixis_simulator.phrases import PHRASES
+from deixis_simulator.voice import spoken
 from tests.conftest import SHARED
-from tests.fakes.librispeech import sentences, word_errors_percent
-
-TARGETS = {"whisper": 3, "faster-whisper": 10}
+from tests.fakes.librispeech import sentences, with_silences, word_errors_percent
 
 
-def measure(transcribe, sounds, said):
-    """Wall seconds, CPU seconds and word errors."""
-    transcribe(sounds[:1])
-    wall_s, cpu_s = time.perf_counter(), time.process_time()
-    heard = transcribe(sounds)
-    wall_s, cpu_s = time.perf_counter() - wall_s, time.process_time() - cpu_s
-    return wall_s, cpu_s, word_errors_percent(said, heard)
+def speech_sets(read):
+    """Lists of (sound, text)."""
+    chance = np.random.default_rng(1)
+
+    def noisy(sound, below_db):
+        spectrum = np.fft.rfft(chance.normal(size=len(sound)))
+        pink = np.fft.irfft(spectrum / np.sqrt(np.arange(len(spectrum)) + 20), len(sound))
+        return (sound + pink * sound.std() / pink.std() * 10 ** (-below_db / 20)).astype("f4")
+
+    sounds, texts = zip(*read, strict=True)
+    commands = [phrase for phrase in PHRASES if len(phrase.split()) == 2] * 4
+    return {
+        "Sentences": read,
+        "In noise, 5 dB below them": [(noisy(sound, 5), text) for sound, text in read],
+        "Joined with no pause": [(with_silences(sounds, 0)[0], " ".join(texts))],
+        "Two-word commands": [
+            (noisy(np.pad(spoken((text,)) / 32768, 8000), 20), text)
+            for text in chance.permutation(commands)
+        ],
+    }
 
 
-def clip_by_clip(size):
-    warnings.filterwarnings("ignore", "FP16 is not supported")
-    model = load_whisper(locate(f"openai/whisper-{size}"))
-    return lambda clips: [whisper.transcribe(model, clip)["text"] for clip in clips]
+def pipeline(size):
+    folder = converted(locate(f"openai/whisper-{size}"), "int8")
+    batched = BatchedInferencePipeline(WhisperModel(str(folder), "cpu", compute_type="int8"))
+
+    def transcribe(clips):
+        segments, _ = batched.transcribe(np.concatenate(clips), beam_size=1, word_timestamps=True)
+        return " ".join(segment.text for segment in segments)
+
+    return transcribe
 
 
-def packed(name, size):
+def ours(name, size):
     transcriber = Registry().part("transcriber", name, {"model": size, "device": "cpu"}).build()
-    return lambda clips: [transcript.text for transcript in transcriber.transcribe(clips)]
+    return lambda clips: " ".join(each.text for each in transcriber.transcribe(clips))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--clips", type=int, default=28)
-    parser.add_argument("--model", default="base", choices=["tiny", "base"])
-    parser.add_argument("--rounds", type=int, default=3)
-    given = parser.parse_args()
-    sounds, said = zip(*sentences(SHARED / "speech")[: given.clips], strict=True)
-    print(f"Whisper {given.model}, {len(sounds)} clips, {sum(map(len, sounds)) / 16_000:.0f} s of")
-    print(f"sound, {torch.get_num_threads()} threads. The target is also no more word errors.\n")
-    methods = [clip_by_clip(given.model), *(packed(name, given.model) for name in TARGETS)]
-    rounds = [[measure(method, sounds, said) for method in methods] for _ in range(given.rounds)]
-    (base_wall_s, base_cpu_s, errors), *others = np.median(rounds, axis=0)
-    print("| Method | Wall s | CPU s | Word errors | Faster (by CPU time) | Target |")
-    print("|---|---|---|---|---|---|")
-    print(f"| Whisper, clip by clip | {base_wall_s:.1f} | {base_cpu_s:.1f} | {errors:.1f}% | | |")
-    for (name, target), (wall_s, cpu_s, errors) in zip(TARGETS.items(), others, strict=True):
-        print(
-            f"| `{name}` | {wall_s:.1f} | {cpu_s:.1f} | {errors:.1f}% | "
-            f"{base_wall_s / wall_s:.1f}× ({base_cpu_s / cpu_s:.1f}×) | {target}× |"
-        )
+    parser.add_argument("--model", default="base", choices=["tiny", "base", "small"])
+    size = parser.parse_args().model
+    sets = speech_sets(sentences(SHARED / "speech"))
+    methods = [pipeline(size), ours("faster-whisper", size), ours("whisper", size)]
+    print("| Speech | The pipeline | `faster-whisper` (target 2×) | `whisper` (1×) |")
+    print("|---|---|---|---|")
+    for name, pairs in sets.items():
+        sounds, said = zip(*pairs, strict=True)
+        results = []
+        for transcribe in methods:
+            transcribe([sets["Sentences"][0][0]])
+            start_s = time.process_time()
+            heard = transcribe(sounds)
+            cpu_s = time.process_time() - start_s
+            results.append((cpu_s, word_errors_percent([" ".join(said)], [heard])))
+        cells = [f"{s:.1f} s, {results[0][0] / s:.1f}×, {errors:.1f}%" for s, errors in results]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def test_rerunning_a_finished_spec_does_not_import_torch(bench, tiny_backbone):
 
 
 def test_features_that_will_not_fit_on_the_disk_are_refused_early(bench, monkeypatch):
-    monkeypatch.setattr("deixis.learn.supply.IMAGES_PER_SHARD", 2)
+    monkeypatch.setattr("deixis.learn.feature_source.IMAGES_PER_SHARD", 2)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: namedtuple("Usage", "free")(100))
     with pytest.raises(InputError, match="100 bytes free"):
         bench.run()
@@ -103,11 +103,11 @@ def test_pruning_spares_what_was_used_lately(bench, cli):
 KILLER = """
 import os, signal, torch
 from deixis import hookimpl
-from deixis.learn import supply
+from deixis.learn import feature_source
 @hookimpl
 def deixis_heads():
     return []
-supply.IMAGES_PER_SHARD = 4
+feature_source.IMAGES_PER_SHARD = 4
 calls = 0
 def fatal(original):
     def call(*arguments, **options):
@@ -129,7 +129,7 @@ def command(bench, *more):
 @pytest.mark.parametrize(
     ("target", "call", "name", "code", "images_left"),
     [
-        ("supply.Store.write", 3, "SIGKILL", -signal.SIGKILL, 8),
+        ("feature_source.FeatureCache.write", 3, "SIGKILL", -signal.SIGKILL, 8),
         ("torch.save", 2, "SIGKILL", -signal.SIGKILL, 0),
         ("torch.save", 2, "SIGINT", 130, 0),
     ],

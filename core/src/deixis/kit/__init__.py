@@ -3,7 +3,7 @@
 import os
 
 from deixis.kit.cache import Cache
-from deixis.kit.checkpoints import locate
+from deixis.kit.checkpoints import locate, revision, weights_cache
 from deixis.kit.digests import BLOCK_BYTES, digest, digest_file, files_under
 from deixis.kit.errors import SHOWN_PROBLEMS, problems_of, suggest
 from deixis.kit.files import (
@@ -15,6 +15,7 @@ from deixis.kit.files import (
     write_jsonl,
     write_text,
 )
+from deixis.kit.inventory import prune
 from deixis.kit.progress import counter, say, stdout, track, warn
 from deixis.kit.tables import SEPARATORS, Row, column_key, read_table
 
@@ -33,13 +34,16 @@ __all__ = [
     "files_under",
     "locate",
     "problems_of",
+    "prune",
     "read_json",
     "read_table",
+    "revision",
     "say",
     "stdout",
     "suggest",
     "track",
     "warn",
+    "weights_cache",
     "whole",
     "write_json",
     "write_jsonl",

@@ -1,6 +1,10 @@
 """Finds pretrained weights: a local file or folder, or `owner/name[@revision]` on the hub."""
 
+import functools
+import os
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from deixis.kit.cache import Cache
 from deixis.kit.digests import digest_path
@@ -27,6 +31,25 @@ def revision(checkpoint: Path | str, cache: Cache | None) -> str:
     if isinstance(checkpoint, str):
         return found.name
     return cache.digest(found) if cache else digest_path(found)
+
+
+def weights_cache() -> Cache:
+    """For what is made from pretrained weights, such as a conversion to another format.
+
+    It lies beside the hub's downloads, so that all studies on this machine share it.
+    """
+    from huggingface_hub import cached_assets_path
+
+    with suppress(OSError):
+        if os.access(folder := cached_assets_path("deixis", "weights"), os.W_OK):
+            return Cache(folder)
+    return Cache(Path(_scratch_folder().name))
+
+
+@functools.cache
+def _scratch_folder() -> TemporaryDirectory[str]:
+    say("The hub's cache is read-only, so weights are converted anew. Set HF_ASSETS_CACHE.")
+    return TemporaryDirectory()
 
 
 def _downloaded(repository: str, pinned: str | None) -> Path | None:

@@ -14,6 +14,7 @@ from deixis.learn.model import Model
 from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
 from deixis.learn.residual import Residual
 from deixis.learn.tensors import MODALITIES, Batch, Candidates, Features, Modality, Widths
+from deixis.learn.towers import Engine, Tensors, Tower, image_tower, tower
 from deixis.learn.trainer import Course, Trainer, TrainingPlan
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "Candidates",
     "Course",
     "Curve",
+    "Engine",
     "Features",
     "Head",
     "JointBackbone",
@@ -32,11 +34,15 @@ __all__ = [
     "ProposingBackbone",
     "Residual",
     "SeparableBackbone",
+    "Tensors",
+    "Tower",
     "Trainer",
     "TrainingPlan",
     "Widths",
+    "image_tower",
     "load_model",
     "load_preprocessor",
     "torch_device",
+    "tower",
     "whole_images",
 ]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -14,14 +14,15 @@ from safetensors.torch import load_file, save_file
 
 from deixis.contracts.executor import Executor
 from deixis.contracts.predictor import Curve, Predictor, Setup, Splits, Workspace
+from deixis.kit.cache import Cache
 from deixis.kit.errors import InputError
 from deixis.learn.collate import Collator
 from deixis.learn.devices import torch_device
-from deixis.learn.encoder import Encoder
+from deixis.learn.encoder import HALF, Encoder
+from deixis.learn.feature_source import FeatureSource
 from deixis.learn.head import Head
 from deixis.learn.model import Model
-from deixis.learn.requests import BLANK, Record, Request
-from deixis.learn.supply import Supply
+from deixis.learn.requests import Record, Request
 from deixis.learn.tensors import Widths
 from deixis.learn.trainer import TrainingPlan
 from deixis.predictions import Prediction, Scores
@@ -43,13 +44,13 @@ class Assembled(Predictor):
             self._encoder = Encoder(options.backbone, self._settings)
 
     def encode_image(self, image: Image) -> Any:
-        return self._encoder.see([(BLANK, image)])[0]
+        return self._encoder.see([image])[0]
 
     def predict(self, samples: Sequence[Sample]) -> list[Prediction]:
         model = self._model.to(torch_device(self._settings.device))
         if self.setup.cache is None:
             return [self._predict_one(sample) for sample in samples]
-        collator = replace(self._supply.collator(), with_tokens=model.reads_tokens)
+        collator = replace(self._source.collator(), with_tokens=model.reads_tokens)
         return model.predict(collator.batches(samples))
 
     def own_scores(self, prediction: Prediction, sample: Sample) -> Scores:
@@ -60,18 +61,22 @@ class Assembled(Predictor):
     @classmethod
     def prepare(cls, cells: Sequence[tuple[Self, Splits]], executor: Executor) -> None:
         """Encodes once for all the cells that share a backbone."""
-        supplies: dict[object, Supply] = {}
+        sources: dict[object, FeatureSource] = {}
         needed: dict[object, dict[object, list[Sample]]] = defaultdict(dict)
         for each, splits in cells:
-            shared = (each._supply.fingerprint, each.options.blind, each._settings)
-            supplies[shared] = each._supply
+            # The workers settle what `auto` means, as it may be they who have the GPUs.
+            asked = partial(FeatureSource.of, each.options, each._settings, each._cache)
+            [outcome] = executor.run([asked])
+            each._source = outcome.result()
+            shared = (each._source.fingerprint, each.options.blind, each._settings)
+            sources[shared] = each._source
             own = (id(splits), repr(each.options.head), each.setup.sections.trains)
             if own not in needed[shared]:
                 train, val = each._training_samples(splits.train, splits.val)
                 needed[shared][own] = [*train, *val, *splits.test]
-        for key, supply in supplies.items():
+        for key, source in sources.items():
             distinct = {id(sample): sample for pile in needed[key].values() for sample in pile}
-            supply.fill(list(distinct.values()), executor)
+            source.fill(list(distinct.values()), executor)
 
     def fit(
         self, train: Sequence[Sample], val: Sequence[Sample], workspace: Workspace
@@ -79,7 +84,7 @@ class Assembled(Predictor):
         trainer = self.setup.sections.train
         assert trainer is not None
         train, val = self._training_samples(train, val)
-        collator = self._supply.collator()
+        collator = self._source.collator()
         self._model = model = self._built(collator([workspace.example]).widths)
         if not train:
             return None
@@ -98,7 +103,10 @@ class Assembled(Predictor):
         save_file(
             {name: each.cpu().contiguous().clone() for name, each in weights}, folder / WEIGHTS
         )
-        return {"widths": self._model.widths}
+        used = self._source.settings
+        is_torch = used.precision in HALF  # an engine has no half precision
+        engine = {"use": "torch" if is_torch else used.engine.name, "precision": used.precision}
+        return {"widths": self._model.widths, "engine": engine}
 
     def restore(self, folder: Path, facts: Mapping[str, Any]) -> None:
         self._model = Model(self.options, facts["widths"], self.setup.task)
@@ -118,9 +126,13 @@ class Assembled(Predictor):
             return self._built(widths)
 
     @cached_property
-    def _supply(self) -> Supply:
+    def _source(self) -> FeatureSource:
+        return FeatureSource.of(self.options, self._settings, self._cache)
+
+    @property
+    def _cache(self) -> Cache:
         assert self.setup.cache is not None
-        return Supply.of(self.options, self._settings, self.setup.cache)
+        return self.setup.cache
 
     def _built(self, widths: Widths) -> Model:
         trainer = self.setup.sections.train

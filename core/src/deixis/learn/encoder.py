@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -16,6 +17,7 @@ from deixis.learn.candidates import candidates
 from deixis.learn.devices import torch_device
 from deixis.learn.requests import BLANK, Record, Request
 from deixis.learn.tensors import Features, Modality
+from deixis.learn.towers import Conversions
 from deixis.plugins.part import Part
 from deixis.samples import Picture
 from deixis.samples.pictures import open_image
@@ -23,77 +25,126 @@ from deixis.spec.model import FeaturesSection
 
 T = TypeVar("T")
 
+HALF = {"float16": torch.float16, "bfloat16": torch.bfloat16}
+DECODERS = 4
+"""Threads that decode images. One couldn't keep up with a GPU."""
+
 
 @dataclass(frozen=True)
-class Sight:
-    """An image in memory; a separable backbone has already encoded it."""
+class EncodedImage:
+    """An image in memory, with its features if the backbone is separable."""
 
-    picture: Picture
     image: Image.Image
     features: Features | None = None
 
 
+def resolved(settings: FeaturesSection) -> FeaturesSection:
+    """With the precision that `auto` stands for on this machine."""
+    if settings.precision != "auto":
+        return settings
+    precision = "float32"
+    device = torch_device(settings.device)
+    if device.type == "cuda":  # bfloat16 can't overflow, but older cards lack it
+        precision = "bfloat16" if torch.cuda.is_bf16_supported(False) else "float16"
+    elif device.type == "cpu" and "int8" in settings.engine.component.offers:
+        precision = "int8"
+    return settings.model_copy(update={"precision": precision})
+
+
 class Encoder:
     def __init__(self, part: Part, settings: FeaturesSection) -> None:
-        self.name, self.settings = part.name, settings
-        self.device = torch_device(settings.device)
+        self.name, self.settings = part.name, resolved(settings)
+        in_int8 = self.settings.precision == "int8"
+        self.device = torch_device("cpu" if in_int8 else settings.device)
+        self._half = HALF.get(self.settings.precision)
         with torch.random.fork_rng(devices=[]):  # loading must not shift the trainer's seed
             self.backbone: Backbone = part.build()
         self.backbone.requires_grad_(False).eval().to(self.device)
+        if self.device.type == "cpu" and not self._half:
+            conversions = Conversions(settings.engine.build(), part, in_int8)
+            vars(self.backbone)["tower_conversions"] = conversions
 
-    def see(self, images: Sequence[tuple[Picture, Image.Image]]) -> list[Sight]:
+    def see(self, images: Sequence[Image.Image]) -> list[EncodedImage]:
         """Does all the work on these images that needs no text."""
         if not isinstance(self.backbone, SeparableBackbone) or not images:
-            return [Sight(*each) for each in images]
+            return [EncodedImage(image) for image in images]
         with self._running():
-            features = self.backbone.encode_images([image for _, image in images])
-        return [Sight(*each, features[row : row + 1]) for row, each in enumerate(images)]
+            seen = self.backbone.encode_images(images)
+        # Rounded as the cache would, so that an answer doesn't depend on what was cached.
+        seen = Features(seen.tokens.half().float(), seen.mask, seen.pooled.half().float())
+        return [EncodedImage(image, seen[row : row + 1]) for row, image in enumerate(images)]
 
     def encode(
-        self, requests: Sequence[Request], seen: Mapping[str, Sight] | None = None
+        self,
+        requests: Sequence[Request],
+        known: Mapping[str, EncodedImage | Record] | None = None,
     ) -> dict[str, Record]:
-        """Records by request key. Images come from their files, unless `seen` has their digest."""
+        """Records by request key. `known` has, by digest, images that needn't be encoded again."""
         by_image: dict[str | None, list[Request]] = defaultdict(list)
         for request in sorted(requests, key=lambda each: len(each.text or "") + len(each.option)):
             by_image[request.image.digest if request.image else None].append(request)
-        texts = by_image.pop(None, [])
+        pictures = {each.image.digest: each.image for each in requests if each.image}
         records: dict[str, Record] = {}
         with self._running():
-            for batch in self._batches(texts):
+            for batch in self._batches(by_image[None]):
                 records |= self._encode(batch, {})
-            for groups in self._batches(list(by_image.values())):
-                pictures = [group[0].image for group in groups if group[0].image]
-                unseen = [(p, _pixels(p)) for p in pictures if p.digest not in (seen or {})]
-                sights = {sight.picture.digest: sight for sight in self.see(unseen)}
-                if isinstance(self.backbone, JointBackbone) or groups[0][0].text is None:
+            for seen in self._encoded_images(list(pictures.values()), known or {}):
+                groups = [by_image[digest] for digest in seen]
+                alone = [each for group in groups for each in group if each.text is None]
+                groups = [[each for each in group if each.text is not None] for group in groups]
+                if isinstance(self.backbone, JointBackbone):
                     groups = [[request for group in groups for request in group]]
-                for batch in (batch for group in groups for batch in self._batches(group)):
-                    records |= self._encode(batch, {**(seen or {}), **sights})
+                for batch in (b for group in (alone, *groups) for b in self._batches(group)):
+                    records |= self._encode(batch, seen)
         return records
 
-    def _encode(self, requests: Sequence[Request], seen: Mapping[str, Sight]) -> dict[str, Record]:
+    def _encoded_images(
+        self, pictures: list[Picture], known: Mapping[str, EncodedImage | Record]
+    ) -> Iterator[dict[str, EncodedImage]]:
+        """A batch at a time, by digest. The next batch's files are decoded meanwhile."""
+        given = {
+            p.digest: it for p in pictures if isinstance(it := known.get(p.digest), EncodedImage)
+        }
+        yield given
+        batches = list(self._batches([each for each in pictures if each.digest not in given]))
+        with ThreadPoolExecutor(DECODERS) as pool:
+            decoding = (pool.map(_pixels, batch) for batch in batches)
+            coming = next(decoding, None)
+            for batch in batches:
+                images = dict(zip((p.digest for p in batch), coming or (), strict=True))
+                coming = next(decoding, None)
+                new = [digest for digest in images if digest not in known]
+                seen = dict(zip(new, self.see([images[digest] for digest in new]), strict=True))
+                for digest, image in images.items():
+                    if isinstance(record := known.get(digest), dict):
+                        seen[digest] = EncodedImage(image, _features(record).to(self.device))
+                yield seen
+
+    def _encode(
+        self, requests: Sequence[Request], seen: Mapping[str, EncodedImage]
+    ) -> dict[str, Record]:
         """Requests of one shape; for a proposing backbone, of one image."""
         backbone = self.backbone
-        sights = [seen[request.image.digest] for request in requests if request.image]
+        images = [seen[request.image.digest] for request in requests if request.image]
         fitted = [self.fit_text(request) for request in requests if request.text is not None]
         texts = [text for text, _ in fitted]
         records: list[Record] = [{} for _ in requests]
         if isinstance(backbone, JointBackbone):
-            vision, language = backbone.encode_pairs([sight.image for sight in sights], texts)
+            vision, language = backbone.encode_pairs([each.image for each in images], texts)
             self._keep(records, "vision", vision)
             self._keep(records, "language", language)
         elif not texts:
-            for record, sight in zip(records, sights, strict=True):
-                assert sight.features is not None
-                self._keep([record], "vision", sight.features)
+            for record, each in zip(records, images, strict=True):
+                assert each.features is not None
+                self._keep([record], "vision", each.features)
         else:
             assert isinstance(backbone, SeparableBackbone)
             language = backbone.encode_texts(texts)
             self._keep(records, "language", language)
             if isinstance(backbone, ProposingBackbone):
-                assert sights[0].features is not None
+                assert images[0].features is not None
                 looks = [request.look for request in requests]
-                rows = candidates(backbone, sights[0].image, sights[0].features, language, looks)
+                rows = candidates(backbone, images[0].image, images[0].features, language, looks)
                 for record, (features, about) in zip(records, rows, strict=True):
                     self._keep([record], "vision", features)
                     record |= about
@@ -137,9 +188,13 @@ class Encoder:
 
     @contextmanager
     def _running(self) -> Iterator[None]:
-        reduced = self.settings.precision == "bfloat16"
-        with torch.no_grad(), torch.autocast(self.device.type, torch.bfloat16, enabled=reduced):
+        with torch.no_grad(), torch.autocast(self.device.type, self._half, bool(self._half)):
             yield
+
+
+def _features(record: Record) -> Features:
+    tokens, pooled = (record[f"vision.{name}"][None].float() for name in ("tokens", "pooled"))
+    return Features(tokens, torch.ones(tokens.shape[:2], dtype=torch.bool), pooled)
 
 
 def _pixels(picture: Picture) -> Image.Image:

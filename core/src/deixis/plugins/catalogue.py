@@ -33,6 +33,7 @@ PLUGIN_OF = {
     "backbone": {
         name: name for name in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")
     },
+    "engine": {"onnx": "onnx"},
     "residual": dict.fromkeys(("none", "vanilla", "mures"), "mures"),
     "head": dict.fromkeys(("box", "choice", "select"), "heads"),
     "trainer": {"lightning": "lightning"},

@@ -60,6 +60,10 @@ class Hooks(Protocol):
         """Frozen encoders: `deixis.learn.SeparableBackbone` or `JointBackbone`."""
 
     @hookspec
+    def deixis_engines(self) -> Iterable[Component]:
+        """Faster ways to run a frozen backbone on the CPU: `deixis.learn.Engine`."""
+
+    @hookspec
     def deixis_residuals(self) -> Iterable[Component]:
         """Reinforcers of projected features: `deixis.learn.Residual`."""
 

@@ -1,9 +1,9 @@
 """The `model` and `features` sections, and the hook that makes the assembled model a predictor."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, ValidationInfo, model_validator
 
 from deixis.plugins.component import Component
 from deixis.plugins.hooks import hookimpl
@@ -47,8 +47,27 @@ class FeaturesSection(Options):
     """How many images or texts the backbone takes at once."""
     device: str = "auto"
     """A torch device such as `cpu` or `cuda:1`; `auto` takes a GPU if there is one."""
-    precision: Literal["float32", "bfloat16"] = "float32"
-    """The backbone's arithmetic. Features are stored as float16 either way."""
+    engine: Annotated[Part, Slot("engine", "onnx")] = Field(default={}, validate_default=True)
+    """What runs the backbone on a CPU: `onnx` if it is installed, or else `torch`."""
+    precision: Literal["auto", "int8", "float16", "bfloat16", "float32"] = "auto"
+    """The backbone's arithmetic. `auto` is half precision on an NVIDIA GPU, and int8 on a CPU if
+    the engine offers it. Features are stored as float16 in every case."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_an_installed_engine(cls, given: Any, info: ValidationInfo) -> Any:
+        engines = info.context["registry"].of_kind("engine") if info.context else ()
+        if isinstance(given, dict) and all(each.component.name != "onnx" for each in engines):
+            return {"engine": "torch", **given}
+        return given
+
+    @model_validator(mode="after")
+    def _int8_is_on_offer(self) -> Self:
+        if self.precision == "int8" and "int8" not in self.engine.component.offers:
+            raise ValueError(f"the {self.engine.name} engine has no int8. Set `engine: onnx`.")
+        if self.precision == "int8" and self.device not in ("auto", "cpu"):
+            raise ValueError(f'int8 runs only on the CPU, and the device is "{self.device}".')
+        return self
 
 
 @hookimpl
@@ -62,3 +81,9 @@ def deixis_predictors() -> list[Component]:
             needs=("trainer",),
         )
     ]
+
+
+@hookimpl
+def deixis_engines() -> list[Component]:
+    summary = "The backbone as it is, in PyTorch."
+    return [Component("torch", "deixis.learn.towers:TorchEngine", summary=summary)]

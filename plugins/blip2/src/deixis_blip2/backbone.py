@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import torch
 from PIL.Image import Image
+from torch import Tensor
 from transformers import AutoConfig, BertTokenizer, Blip2ForImageTextRetrieval, BlipImageProcessor
 
 from deixis import InputError
-from deixis.learn import Features, SeparableBackbone, load_model, load_preprocessor
+from deixis.learn import Features, SeparableBackbone, image_tower, load_model, load_preprocessor
 from deixis_blip2 import Blip2Options
 
 
@@ -28,10 +29,13 @@ class Blip2(SeparableBackbone):
 
     def encode_images(self, images: Sequence[Image]) -> Features:
         pixels = self.processor(list(images), return_tensors="pt")["pixel_values"]
-        output = self.model.vision_model(pixel_values=pixels.to(self.device))
-        tokens = output.last_hidden_state
-        mask = tokens.new_ones(tokens.shape[:2], dtype=torch.bool)
-        return Features(tokens, mask, output.pooler_output)
+        tokens, pooled = self.see(pixels.to(self.device))
+        return Features(tokens, tokens.new_ones(tokens.shape[:2], dtype=torch.bool), pooled)
+
+    @image_tower
+    def see(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        output = self.model.vision_model(pixel_values=pixels)
+        return output.last_hidden_state, output.pooler_output
 
     def encode_texts(self, texts: Sequence[str]) -> Features:
         words = self.tokenizer(list(texts), padding=True, return_tensors="pt").to(self.device)

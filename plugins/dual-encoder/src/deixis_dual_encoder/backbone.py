@@ -8,10 +8,18 @@ from collections.abc import Sequence
 
 import torch
 from PIL.Image import Image
+from torch import Tensor
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 from deixis import InputError
-from deixis.learn import Features, SeparableBackbone, load_model, load_preprocessor, whole_images
+from deixis.learn import (
+    Features,
+    SeparableBackbone,
+    image_tower,
+    load_model,
+    load_preprocessor,
+    whole_images,
+)
 from deixis_dual_encoder import DualEncoderOptions
 
 UNUSED = ("pooler.", "embeddings.mask_token")
@@ -42,13 +50,16 @@ class DualEncoder(SeparableBackbone):
         return " ".join(filter(None, (question, self.tokenizer.sep_token, option)))
 
     def encode_images(self, images: Sequence[Image]) -> Features:
-        pixels = whole_images(self.processor, images).to(self.device)
+        tokens, pooled = self.see(whole_images(self.processor, images).to(self.device))
+        return Features(tokens, tokens.new_ones(tokens.shape[:2], dtype=torch.bool), pooled)
+
+    @image_tower
+    def see(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         tokens = self.vision(pixel_values=pixels).last_hidden_state
         if tokens.ndim == 4:  # a convolutional network's (R, D, H, W) grid
             tokens = tokens.flatten(2).transpose(1, 2)
         has_class_token = hasattr(getattr(self.vision, "embeddings", None), "cls_token")
-        mask = tokens.new_ones(tokens.shape[:2], dtype=torch.bool)
-        return Features(tokens, mask, tokens[:, 0] if has_class_token else tokens.mean(dim=1))
+        return tokens, tokens[:, 0] if has_class_token else tokens.mean(dim=1)
 
     def encode_texts(self, texts: Sequence[str]) -> Features:
         inputs = self.tokenizer(list(texts), padding=True, return_tensors="pt").to(self.device)

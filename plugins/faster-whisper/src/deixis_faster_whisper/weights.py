@@ -2,10 +2,8 @@
 
 from pathlib import Path
 
-from huggingface_hub import cached_assets_path
-
 from deixis import InputError
-from deixis.kit import Cache, digest, say
+from deixis.kit import digest, say, weights_cache
 
 
 def converted(weights: Path, precision: str) -> Path:
@@ -19,8 +17,7 @@ def converted(weights: Path, precision: str) -> Path:
         if not (weights / "tokenizer.json").exists():
             raise InputError(f"{weights} lacks tokenizer.json. Copy it from the original model.")
         return weights
-    # Beside the hub's downloads rather than in a study's cache, so that all studies share it.
-    cache = Cache(cached_assets_path("deixis", "whisper"))
+    cache = weights_cache()
     key = digest(cache.digest(weights), precision)
     return cache.entry("ctranslate2", key, lambda folder: _convert(weights, folder, precision))
 

@@ -1,11 +1,12 @@
-"""Supplies one backbone's features: encoded once into the store, or afresh at every step."""
+"""One backbone's features: encoded once into the cache, or afresh at every step."""
 
 import shutil
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from pathlib import Path
 from typing import Self
 
 from rich.filesize import decimal
@@ -16,9 +17,9 @@ from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.progress import counter, warn
 from deixis.learn.collate import Collator
-from deixis.learn.encoder import Encoder
+from deixis.learn.encoder import Encoder, resolved
+from deixis.learn.feature_cache import FeatureCache, read_records
 from deixis.learn.requests import Record, Request, distinct_requests, rows_of
-from deixis.learn.store import Store
 from deixis.plugins.code import module_digest
 from deixis.samples import Sample
 from deixis.spec.model import FeaturesSection, ModelSection
@@ -31,7 +32,7 @@ _loaded: dict[tuple[str, FeaturesSection], Encoder] = {}
 
 
 @dataclass(frozen=True)
-class Supply:
+class FeatureSource:
     model: ModelSection
     settings: FeaturesSection
     cache: Cache
@@ -39,8 +40,10 @@ class Supply:
 
     @classmethod
     def of(cls, model: ModelSection, settings: FeaturesSection, cache: Cache) -> Self:
-        code = module_digest("deixis.learn.encoder", "deixis.learn.store")
-        key = digest(model.backbone.fingerprint(cache), settings.precision, code)
+        code = module_digest("deixis.learn.encoder", "deixis.learn.feature_cache")
+        settings = resolved(settings)
+        parts = [part.fingerprint(cache) for part in (model.backbone, settings.engine)]
+        key = digest(parts, settings.precision, code)
         return cls(model, settings, cache, key)
 
     def collator(self) -> Collator:
@@ -50,14 +53,17 @@ class Supply:
         return Collator(self.model, self._store())
 
     def fill(self, samples: Sequence[Sample], executor: Executor) -> None:
-        """Encodes what the store lacks, and reports texts that were too long."""
+        """Encodes what the cache lacks, and reports texts that were too long."""
         rows = [row for sample in samples for row in rows_of(sample, self.model)]
         texts = list({row.text.key: row.text for row in rows}.values())
         if self.settings.cache:
             store = self._store()
-            self._write_all(
-                _shards([r for r in distinct_requests(rows) if r not in store]), executor
-            )
+            missing = [request for request in distinct_requests(rows) if request not in store]
+            # A proposing backbone's images are kept whole too, ready for new texts about them.
+            is_proposing = "candidates" in self.model.backbone.component.offers
+            images = {each.key: each for each in map(_image_of, missing) if is_proposing}
+            missing += [image for image in images.values() if image not in store]
+            self._write_all(_shards(missing), store, executor)
             shortened = sum(map(self._store().was_shortened, texts))
         else:
             shortened = sum(self._encoder().fit_text(text)[1] for text in texts)
@@ -67,7 +73,13 @@ class Supply:
                 "takes and lost their ends. No option was cut."
             )
 
-    def _write_all(self, shards: list[list[Request]], executor: Executor) -> None:
+    def _write_all(
+        self, shards: list[list[Request]], store: FeatureCache, executor: Executor
+    ) -> None:
+        def task(shard: list[Request]) -> Callable[[], None]:
+            images = {image.key: store.shard_of(image) for image in map(_image_of, shard)}
+            return partial(self._write, shard, {key: at for key, at in images.items() if at})
+
         def shape(shard: list[Request]) -> bool:
             return shard[0].image is None
 
@@ -78,7 +90,7 @@ class Supply:
         with counter(description, sum(map(len, shards))) as advance:
 
             def write(some: list[list[Request]]) -> None:
-                for outcome in executor.run([partial(self._write, shard) for shard in some]):
+                for outcome in executor.run([task(shard) for shard in some]):
                     outcome.result()
                     advance(len(some[outcome.index]))
 
@@ -98,15 +110,22 @@ class Supply:
                 "to a larger disk, run `deixis cache --prune`, or set `features: {cache: false}`."
             )
 
-    def _write(self, requests: list[Request]) -> None:
+    def _write(self, requests: list[Request], known_images: Mapping[str, Path]) -> None:
         store = self._store()
         shard = store.shard_for(requests)
         with self.cache.lock(self.fingerprint, shard.name):
             if not shard.exists():
-                store.write(shard, self._encode(requests))
+                stored = read_records(known_images)
+                known = {
+                    image.image.digest: stored[image.key]
+                    for image in map(_image_of, requests)
+                    if image.image and image.key in stored
+                }
+                records = self._encoder().encode(requests, known)
+                store.write(shard, records, requests[0].participant)
 
-    def _store(self) -> Store:
-        return Store(self.cache, self.fingerprint)
+    def _store(self) -> FeatureCache:
+        return FeatureCache(self.cache, self.fingerprint)
 
     def _encode(self, requests: Sequence[Request]) -> dict[str, Record]:
         return self._encoder().encode(requests)
@@ -117,6 +136,10 @@ class Supply:
             _loaded.clear()
             _loaded[key] = Encoder(self.model.backbone, self.settings)
         return _loaded[key]
+
+
+def _image_of(request: Request) -> Request:
+    return Request(request.image, None, participant=request.participant)
 
 
 def _shards(requests: list[Request]) -> list[list[Request]]:

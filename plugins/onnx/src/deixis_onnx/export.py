@@ -1,0 +1,102 @@
+"""Traces a tower into an ONNX file, and checks that the file computes what torch does."""
+
+import io
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from torch import Tensor, nn
+from torch.export import Dim
+from torch.nn.functional import cosine_similarity, interpolate
+
+from deixis.kit import warn
+from deixis.learn import Tensors, Tower
+from deixis_onnx.engine import UnconvertibleError, opened
+
+SAME = 0.9999
+CLOSE = 0.99
+"""The least mean cosine to torch's outputs: in float32, and in int8."""
+
+
+class _Traced(nn.Module):
+    def __init__(self, tower: Tower) -> None:
+        super().__init__()
+        self.backbone, self.run = tower.backbone, tower.in_torch
+
+    def forward(self, *inputs: Tensor) -> Tensors:
+        return self.run(*inputs)
+
+
+def export(tower: Tower, inputs: Tensors, graph: Path) -> None:
+    examples = (_picture_like(inputs[0]),) if tower.takes_images else tuple(map(_several, inputs))
+    expected = tower.in_torch(*examples)
+    if tower.in_int8:
+        with TemporaryDirectory(dir=graph.parent) as scratch, _quietly():
+            _trace(tower, examples, exact := Path(scratch, graph.name))
+            # Without the reduced range, processors that lack VNNI overflow.
+            quantize_dynamic(
+                exact,
+                graph,
+                op_types_to_quantize=["MatMul"],
+                per_channel=True,
+                reduce_range=True,
+                weight_type=QuantType.QInt8,
+                use_external_data_format=True,
+            )
+        if (cosine := _least_cosine(opened(graph)(*examples), expected)) >= CLOSE:
+            return
+        warn(f"{tower.name} stays in float32, since int8 distorts it (cosine {cosine:.3f}).")
+        for file in graph.parent.iterdir():
+            file.unlink()
+    with _quietly():
+        _trace(tower, examples, graph)
+    if not _least_cosine(opened(graph)(*examples), expected) >= SAME:
+        raise UnconvertibleError("its ONNX graph gives other results.")
+
+
+def _trace(tower: Tower, examples: Tensors, graph: Path) -> None:
+    size = Dim.STATIC if tower.takes_images else Dim.AUTO
+    sizes = tuple([size] * each.ndim for each in examples)
+    try:
+        program = torch.onnx.export(
+            _Traced(tower).eval(), examples, dynamic_shapes=(sizes,), verbose=False
+        )
+    except torch.onnx.OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise UnconvertibleError(f"it can't be traced ({cause}).") from error
+    assert program is not None
+    program.save(graph, external_data=True)
+
+
+def _several(tensor: Tensor) -> Tensor:
+    """Tracing would take a size of one for fixed."""
+    return tensor.repeat(*(2 if size == 1 else 1 for size in tensor.shape))
+
+
+def _picture_like(pixels: Tensor) -> Tensor:
+    """Seeded blotches of all sizes, so that the verdict on int8 doesn't hang on the first image."""
+    generator = torch.Generator().manual_seed(0)
+    coarse = (torch.randn(1, pixels.shape[1], 2**n, 2**n, generator=generator) for n in range(1, 7))
+    layers = [interpolate(each, pixels.shape[2:], mode="bilinear") for each in coarse]
+    return torch.stack(layers).sum(0) / 3
+
+
+def _least_cosine(outputs: Tensors, expected: Tensors) -> float:
+    pairs = zip(outputs, expected, strict=True)
+    return float(torch.stack([cosine_similarity(a, b, dim=-1).mean() for a, b in pairs]).min())
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The exporter and the quantiser give advice that is meant for their own callers."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
