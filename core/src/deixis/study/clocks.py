@@ -8,6 +8,9 @@ from typing import Any
 from deixis.sessions.clocks import UNSYNCHRONISED, ClockFit, Piece
 from deixis.study.timeline import Timeline
 
+STEP_NS = 10_000_000
+"""A smaller discontinuity between two pieces changes no frame."""
+
 
 def describe(fit: ClockFit) -> dict[str, Any]:
     """The summary is null for an unsynchronised clock, so that nobody takes it for a zero."""
@@ -20,7 +23,7 @@ def describe(fit: ClockFit) -> dict[str, Any]:
         }
         for earlier, later in pairwise(fit.pieces)
         if later.segment != earlier.segment
-        or abs(later.step_from(earlier)) > earlier.error_ns + later.error_ns
+        or abs(later.step_from(earlier)) > min(earlier.error_ns + later.error_ns, STEP_NS)
     ]
     return {
         "method": fit.method if fit.pieces else UNSYNCHRONISED,
@@ -41,6 +44,10 @@ def fits(described: Mapping[str, Any]) -> dict[str, ClockFit]:
 
 def unplaced(timeline: Timeline) -> Iterator[str]:
     """A sentence for each clock with items that later stages can't use."""
+    session = timeline.session
+    command = f"deixis import clap.csv --to {session.path} --participant {session.participant}"
+    command += " --set marks.of="
+    tied = (*timeline.of_kind("video"), *timeline.of_kind("audio"), *timeline.tracks.values())
     for clock in timeline.session.clocks:
         fitted = [piece.segment for piece in timeline.clocks[clock].pieces]
         streams = [each for each in timeline.session.streams.values() if each.clock == clock]
@@ -53,8 +60,12 @@ def unplaced(timeline: Timeline) -> Iterator[str]:
             and len(timeline[stream.name].order) < len(stream)
         ]
         if left_out:
+            others = (each.stream.device for each in tied if each and each.stream.clock != clock)
+            anchor = next(others, "another device")
             yield (
                 f"{timeline.session.path}: nothing ties {'part of ' * bool(fitted)}the clock "
-                f"{clock} to the others, which leaves out {', '.join(left_out)}. It needs probes, "
-                "arrival times, or marks that another clock has too."
+                f"{clock} to the others, which leaves out {', '.join(left_out)}. It has no sound "
+                f"or marks in common with {anchor}. Find a clap or another moment that both "
+                "recorded, and save its time in each as a table like `time,name` / `12.3,clap`. "
+                f"Then run `{command}{streams[0].device}`, and the same for {anchor}."
             )

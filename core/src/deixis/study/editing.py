@@ -7,7 +7,7 @@ from math import inf
 from typing import Any
 
 from deixis.study.boxes import boxes_of
-from deixis.study.doubts import Doubts
+from deixis.study.flags import RecordingFlags
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Edit, Label, Moment, Status
 from deixis.study.recording import Recording
@@ -17,7 +17,7 @@ MOVED_NS = 100_000_000
 """Synchronising again shifts bounds by less than this; segmenting otherwise, by more."""
 
 SETTLED_BY = {
-    "bounds": {"no_start", "no_end"},
+    "bounds": {"no_start", "no_end", "doubtful_marks"},
     "canonical": {"stray_canonical"},
     "transcript": {"no_audio", "no_speech", "doubtful_transcript"},
 }
@@ -29,7 +29,7 @@ class Editor:
     def __init__(
         self, timeline: Timeline, labels: Mapping[str, Label], found: Collection[Interaction]
     ) -> None:
-        self._timeline, self._doubts = timeline, Doubts(timeline)
+        self._timeline, self._flags = timeline, RecordingFlags(timeline)
         self._recording = recording = Recording(timeline.session)
         self._labels = {name: recording.applicable(label) for name, label in labels.items()}
         derived = {each.id: each for each in found}
@@ -93,7 +93,7 @@ class Editor:
             revision=label.revision,
             **{name: edits[name].value for name in edits.keys() - {"bounds", "canonical"}},
         )
-        flags += self._doubts.flags(interaction)
+        flags += self._flags.of(interaction)
         return replace(interaction, flags=tuple(dict.fromkeys(flags)))
 
     def _standing(self, derived: Interaction, label: Label) -> tuple[dict[str, Edit[Any]], bool]:

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.kit.errors import InputError, suggest
-from deixis.sessions.audio import MIN_GAP_NS, AudioStream
+from deixis.samples.people import Person
+from deixis.sessions.audio import AudioStream, audio_gaps
 from deixis.sessions.clocks import ClockFit, Times
 from deixis.sessions.frames import FrameStream
 from deixis.sessions.reader import Session
 from deixis.sessions.streams import SkeletonStream, Stream
+from deixis.study.clock_pieces import UNPLACED, place
 from deixis.study.labels import Moment
-from deixis.study.placing import UNPLACED, place
 
 S_co = TypeVar("S_co", bound=Stream, covariant=True)
 Indices = NDArray[np.intp]
@@ -98,9 +99,7 @@ class Track(Generic[S_co]):
         first, end = self._sorted_ns.searchsorted([start_ns, end_ns], "right")
         indices = self.order[max(first - 1, 0) : end]
         offsets, sizes = stream.rows["offset"][indices], stream.rows["size"][indices]
-        lengths_ns = sizes[:-1] / frames_per_ns
-        slips_ns = np.abs(np.diff(self.times_ns[indices]) - lengths_ns)
-        breaks = (slips_ns > np.maximum(lengths_ns / 2, MIN_GAP_NS)) | (np.diff(indices) != 1)
+        breaks = audio_gaps(self.times_ns[indices], sizes, stream.rate_hz) | (np.diff(indices) != 1)
         for run in np.split(np.arange(len(indices)), np.flatnonzero(breaks) + 1):
             if len(run):
                 at = round((int(self.times_ns[indices[run[0]]]) - start_ns) * frames_per_ns)
@@ -127,8 +126,15 @@ class Track(Generic[S_co]):
 class Timeline:
     """`timeline["exo.color"]` is that stream's `Track`. Nothing is read before it is asked for."""
 
-    def __init__(self, session: Session, clocks: Mapping[str, ClockFit]) -> None:
+    def __init__(
+        self,
+        session: Session,
+        clocks: Mapping[str, ClockFit],
+        people: Mapping[str, Mapping[int, Sequence[Person]]] | None = None,
+    ) -> None:
         self.session, self.clocks = session, clocks
+        self.people = people or {}
+        """Whom a tracker found, by video stream and frame index."""
         self.tracks: dict[str, Track[Any]] = {
             name: Track(stream, clocks.get(stream.clock, ClockFit()))
             for name, stream in session.streams.items()

@@ -48,6 +48,8 @@ def _shares(raw_ns: Times, arrivals_ns: Times | None, pieces: list[Piece]) -> Ti
         latest_ns = pieces[index + 1].start_ns if index + 1 < len(pieces) else None
         times_ns = piece.to_session(raw_ns)
         misses_ns = np.abs(times_ns - np.clip(times_ns, earliest_ns, latest_ns))
+        # Where nothing else decides, an item goes to the piece whose evidence is nearest.
+        misses_ns += np.abs(times_ns - np.clip(times_ns, piece.start_ns, piece.end_ns)) // 10**6
         if arrivals_ns is not None:
             misses_ns += np.abs(arrivals_ns - times_ns) // 1000  # late items only break ties
         cost = np.concatenate([[0], np.cumsum(np.minimum(misses_ns, LONGEST_MISS_NS))])

@@ -8,15 +8,14 @@ import numpy as np
 
 from deixis.sessions.clocks import ClockFit
 from deixis.sessions.streams import Stream
+from deixis.study.clocks import STEP_NS
 from deixis.study.interactions import Interaction
 from deixis.study.timeline import Timeline, Track
 
 DOUBTFUL_ERROR_NS = 50_000_000
-STEP_NS = 10_000_000
-"""A smaller discontinuity between two pieces changes no frame worth a flag."""
 
 
-class Doubts:
+class RecordingFlags:
     def __init__(self, timeline: Timeline) -> None:
         self._views = [timeline[stream.name] for stream in timeline.session.of_kind("video")]
         seen_or_heard = (*timeline.of_kind("video"), *timeline.of_kind("audio"))
@@ -25,7 +24,7 @@ class Doubts:
             *(span for track in seen_or_heard for span in _repeated(track)),
         ]
 
-    def flags(self, interaction: Interaction) -> Iterator[str]:
+    def of(self, interaction: Interaction) -> Iterator[str]:
         start_ns, end_ns = interaction.start_ns, interaction.end_ns
         if not interaction.canonical_ns:
             yield "no_canonical"
