@@ -4,8 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deixis import InputError
+from deixis.sessions import Item, StreamInfo
 from deixis.testing.segmenter import check_segmenter
+from tests.fakes import presses
 from tests.fakes.clocks import (
+    GAZE,
     REGISTRY,
     START_S,
     Clock,
@@ -103,6 +106,50 @@ def test_one_missed_space_harms_only_its_neighbours(found, count, data):
             assert span[3:]
         elif abs(n - missed // 7) > 1:
             assert span == (7 * n + 1, 7 * n + 5, [7 * n + 3])
+
+
+@pytest.mark.parametrize("closed_to_quit", [False, True])
+@pytest.mark.parametrize("missed", range(2, 11))
+def test_without_g_the_durations_show_which_space_was_missed(found, missed, closed_to_quit):
+    keys = list("  _   _   " * 6 + "     _" * closed_to_quit)
+    keys[[at for at, key in enumerate(keys) if key == "_"][missed]] = " "
+    spans = found("".join(keys))
+    assert [span[:2] for span in spans] == [(10 * n + 2, 10 * n + 6) for n in range(6)]
+    assert spans[missed // 2][3:] == (("no_start", "no_end")[missed % 2],)
+
+
+def test_a_doubtful_first_interaction_casts_doubt_on_the_rest(found):
+    spans = found("  _       " + "  _   _   " * 5 + "_")
+    assert all(span[3:] for span in spans)
+
+
+def test_where_nothing_shows_which_space_was_missed_the_interactions_are_flagged(found):
+    spans = found(" _ _    _  _      _ _   _     _  _")
+    assert all(span[3:] for span in spans[2:])
+
+
+@pytest.mark.parametrize("missing", [False, True])
+def test_in_seeded_sessions_nearly_every_interaction_is_right_or_flagged(tmp_path, missing):
+    scores = [presses.trial(tmp_path / str(seed), seed, missing) for seed in range(30)]
+    count, right, flagged, wrong = np.sum(scores, axis=0)
+    assert wrong <= 0.03 * count * missing
+    assert right >= (0.5 if missing else 0.97) * count
+    assert missing or flagged <= 0.03 * count
+
+
+def test_speech_shows_which_space_was_missed_where_durations_do_not(tmp_path):
+    scores = [presses.trial(tmp_path / str(s), s, True, spoken=True, alike=True) for s in range(3)]
+    count, right, _, wrong = np.sum(scores, axis=0)
+    assert (wrong, right) == (0, pytest.approx(count - 3, abs=1))
+
+
+def test_marks_that_are_split_over_two_streams_are_all_used(tmp_path):
+    streams = GAZE, *(StreamInfo(name, "events", "device") for name in "abc")
+    lines = {"a": " [g]", "b": " " * 10 + "[g] [g]", "c": " " * 14 + "[g] [g]"}
+    marks = [Item(n, Clock()(at), name) for n, line in lines.items() for at, name in typed(line)]
+    session = write_session(tmp_path / "s", streams, lsl=samples(Clock(), TIMES_S) + marks)
+    spans = segmenter().segment(synchronised(session))
+    assert [span.start_ns for span in spans] == Clock()([1, 10, 14, 18])
 
 
 @given(st.text("_[]gx  ", max_size=40))

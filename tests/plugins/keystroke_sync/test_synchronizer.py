@@ -7,7 +7,9 @@ from deixis import InputError
 from deixis.sessions import Item, Probe, Restart, StreamInfo
 from deixis.study.clocks import describe
 from deixis.testing.synchronizer import check_synchronizer
+from tests.fakes import clock_trials
 from tests.fakes.clocks import (
+    GAZE,
     REGISTRY,
     Clock,
     delays_s,
@@ -71,6 +73,24 @@ def test_any_clock_with_a_step_is_followed(fitted, offset_ns, drift_ppm, at_s, s
     assert step["size_ns"] / 1e9 == pytest.approx(step_s, abs=0.005)
     assert abs(step["at_ns"] - host_ns(at_s)) < 6e9
     assert not step["restart"]
+
+
+@pytest.mark.parametrize("probed", [False, True])
+@pytest.mark.parametrize(("length_s", "at_s"), [(8, 4), (4, 3), (60, 0.5), (60, 59)])
+@pytest.mark.parametrize("step_s", [-0.9, -0.25, 0.25, 0.9])
+def test_a_step_is_found_with_little_evidence_beside_it(fitted, probed, length_s, at_s, step_s):
+    clock, times_s = Clock(drift_ppm=100, steps=((at_s, step_s),)), np.arange(0, length_s, 0.1)
+    track = fitted(arriving(clock, times_s) + (probes(clock, times_s) if probed else []))
+    [step] = describe(track.fit)["steps"]
+    assert step["size_ns"] / 1e9 == pytest.approx(step_s, abs=0.02)
+    assert errors_ms(track, times_s).max() <= 15
+
+
+@pytest.mark.parametrize("kind", [kind for kind in clock_trials.KINDS if kind != "sound"])
+def test_the_stated_error_is_true(tmp_path, kind):
+    outcomes = [clock_trials.KINDS[kind](tmp_path / str(seed), seed) for seed in range(20)]
+    assert sum(each.true_ms <= each.stated_ms for each in outcomes) >= 19
+    assert np.median([each.stated_ms for each in outcomes]) < (200 if "marks" in kind else 20)
 
 
 def test_a_kinect_that_runs_390_ppm_slow_is_on_time_after_an_hour(fitted):
@@ -176,9 +196,36 @@ class TestMarks:
         track = fitted(samples(clock, MINUTES) + logged(clock, marks), marks)
         assert errors_ms(track, MINUTES).max() <= 1
 
-    def test_the_marks_of_another_session_tie_nothing(self, fitted):
-        readings = samples(Clock(), MINUTES) + logged(Clock(), operator(300, seed=1))
-        assert not fitted(readings, operator(300))
+    @pytest.mark.parametrize("after", [1, 2, 10])
+    def test_a_small_step_is_found_however_few_marks_follow(self, fitted, after):
+        marks = operator(300)
+        at_s = marks[-after][0] - 0.1
+        clock = Clock(steps=((at_s, 0.25),))
+        track = fitted(samples(clock, MINUTES) + logged(clock, marks), marks)
+        assert len(describe(track.fit)["steps"]) == 1
+        assert errors_ms(track, MINUTES).max() <= 1
+
+    @pytest.mark.parametrize("seed", range(8))
+    def test_typed_marks_tie_though_one_is_missing_and_one_mistyped(self, tmp_path, seed):
+        marks, rng = operator(60), np.random.default_rng(seed)
+        typed = [(round(time_s + rng.normal(0, 0.1), 1), name) for time_s, name in marks]
+        typed[3], typed[7:8] = (typed[3][0] + 0.9, typed[3][1]), []
+        devices = {
+            name: samples(clock, MINUTES[:300]) + [Item("marks", clock(t), n) for t, n in table]
+            for name, clock, table in (("a", Clock(0), marks), ("b", Clock(-2 * 10**9), typed))
+        }
+        streams = GAZE, StreamInfo("marks", "events", "device")
+        fit = describe(
+            synchronised(write_session(tmp_path / "s", streams, **devices))["b.gaze"].fit
+        )
+        assert abs(fit["offset_ns"] + 2e9) <= fit["error_ns"]
+        assert 20e6 < fit["error_ns"] < 200e6
+
+    @pytest.mark.parametrize("length_s", [40, 300])
+    def test_the_marks_of_another_session_tie_nothing(self, fitted, length_s):
+        for seed in range(1, 6):
+            readings = samples(Clock(), MINUTES[::50]) + logged(Clock(), operator(length_s, seed))
+            assert not fitted(readings, operator(length_s))
 
     def test_evenly_spaced_marks_that_fit_in_several_places_tie_nothing(self, fitted):
         marks = [(time_s, "tick") for time_s in range(0, 300, 10)]

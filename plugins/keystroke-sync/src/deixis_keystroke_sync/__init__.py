@@ -30,8 +30,8 @@ class MarksOptions(Options):
 
 
 class TimestampOptions(Options):
-    evidence: tuple[Literal["probes", "arrivals", "marks"], ...] = Field(
-        default=("probes", "arrivals", "marks"), min_length=1
+    evidence: tuple[Literal["probes", "arrivals", "sound", "marks"], ...] = Field(
+        default=("probes", "arrivals", "sound", "marks"), min_length=1
     )
     """What may tie a clock to the others, the most trusted first."""
     latency_ms: dict[str, float] = Field(default_factory=dict)
@@ -50,7 +50,7 @@ class KeystrokeSegmenterOptions(Options):
     discard: str = "discard"
     """The event that discards the last interaction."""
     stream: str | None = None
-    """The stream with the marks; by default, the recorder's own before any device's copy."""
+    """The stream with the marks; by default, a corrected table, the recorder's, or a device's."""
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -94,7 +94,7 @@ def deixis_synchronizers() -> list[Component]:
             "timestamp",
             "deixis_keystroke_sync.synchronizer:Timestamp",
             TimestampOptions,
-            summary="Fits each clock's offset, drift and steps from probes, arrivals or marks.",
+            summary="Fits each clock's offset and drift from probes, arrivals, sound or marks.",
         )
     ]
 
@@ -106,6 +106,6 @@ def deixis_segmenters() -> list[Component]:
             "keystroke",
             "deixis_keystroke_sync.segmenter:KeystrokeSegmenter",
             KeystrokeSegmenterOptions,
-            summary="Interactions between the operator's marks.",
+            summary="Interactions between the operator's marks; without marks, each utterance.",
         )
     ]

@@ -1,7 +1,7 @@
 """What a session says about a clock's offset: session time less raw time.
 
 A round trip bounds the offset from both sides. An arrival bounds it from above, as an item can't
-arrive before it is made. A mark that two clocks logged gives the offset itself, with some noise.
+arrive before it is made.
 """
 
 from collections.abc import Sequence
@@ -57,10 +57,6 @@ class Evidence:
         at_ns, raw_ns, jumps_ns = map(np.concatenate, zip(*parts, strict=True))
         order = np.argsort(at_ns, kind="stable")
         return cls(at_ns[order], (at_ns - raw_ns)[order], None, jumps_ns[order], has_audio)
-
-    @classmethod
-    def of_pairs(cls, raw_ns: Times, session_ns: Times) -> Self:
-        return cls(session_ns, session_ns - raw_ns, session_ns - raw_ns, np.zeros(len(raw_ns)))
 
 
 def _jumps(raw_ns: Times) -> Floats:

@@ -1,4 +1,4 @@
-"""Fits straight pieces to the evidence about one clock.
+"""Fits straight pieces to the round trips or arrivals of one clock.
 
 A delay only ever makes an observation late, so the truth lies along the edge of the evidence, not
 through its middle: under the arrivals, and midway between the two edges of the round trips.
@@ -6,6 +6,7 @@ through its middle: under the arrivals, and midway between the two edges of the 
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -18,6 +19,8 @@ USUAL_DRIFT = 500e-6
 CRYSTAL_WANDER = 1e-6
 """How wrong even a well measured rate may be, beyond the evidence."""
 LEAST_NOISE_NS = 20e3
+LEAST_DELAY_NS = 10e6
+"""What the quickest items of a USB or network device are taken to need at most."""
 WANDER_NS = 1e6
 """A piece is split if its clock strays further than this from one line, as it does with heat."""
 BACKLOG_NS = 10e6
@@ -31,6 +34,10 @@ class Line:
     piece: Piece
     rate_error: float
     """By how much the error grows with each nanosecond beyond the evidence."""
+
+    def worse_by(self, error_ns: float) -> Self:
+        worse = replace(self.piece, error_ns=self.piece.error_ns + round(error_ns))
+        return replace(self, piece=worse)
 
 
 def fit(evidence: Evidence) -> list[Line]:
@@ -50,11 +57,6 @@ def fit(evidence: Evidence) -> list[Line]:
             slope, error = best
         lines.append(_line(windows, run, slope, error))
     return lines
-
-
-def with_reach(line: Line, beyond_ns: int) -> Piece:
-    """The piece, with the error that it has so far beyond its evidence."""
-    return replace(line.piece, error_ns=line.piece.error_ns + round(beyond_ns * line.rate_error))
 
 
 def _straight(windows: Windows, run: Run) -> Iterator[Run]:
@@ -93,8 +95,9 @@ def _slope(windows: Windows, run: Run) -> tuple[float, float]:
                 (levels_ns[-half:] - levels_ns[:half]) / np.maximum(at_ns[-half:] - at_ns[:half], 1)
             )
         )
-    # Two or three points lie near a line whatever their noise, so it is taken to be sizeable.
-    noise_ns = max(_spread(_residuals(windows, run, slope)), 10e6 if len(run) < 4 else 0)
+    # A few points lie near a line whatever their noise, so it is taken to be sizeable.
+    least_ns = 10e6 if len(run) < 4 else 1e6 if len(run) < 8 else 0
+    noise_ns = max(_spread(_residuals(windows, run, slope)), least_ns)
     error = 3 * noise_ns / (at_ns.std() * np.sqrt(len(run)))
     if error > max(USUAL_DRIFT, abs(slope + windows.trend) / 3):
         return unmeasured
@@ -110,10 +113,14 @@ def _line(windows: Windows, run: Run, slope: float, slope_error: float) -> Line:
         level_ns = np.median(windows.levels_ns[run] - slope * windows.at_ns[run])
         error_ns = 3 * _spread(_residuals(windows, run, slope))
     elif windows.one_sided:
-        # The least delay can't be seen from one side. That of the quickest items stands in.
-        level_ns, error_ns = upper_ns, np.quantile(windows.excess_ns[first:end], 0.2)
+        # The least delay can't be seen from one side, and among few items none may be quick.
+        usual_ns = max(np.quantile(windows.excess_ns[first:end], 0.2), LEAST_DELAY_NS)
+        level_ns, error_ns = upper_ns, usual_ns + windows.slack_ns(end - first)
     else:
-        level_ns, error_ns = (upper_ns + lower_ns) / 2, abs(upper_ns - lower_ns) / 2
+        # Bounds that cross show a step too small to find, which is larger than their overlap.
+        level_ns, room_ns = (upper_ns + lower_ns) / 2, upper_ns - lower_ns
+        quickest_ns = np.abs(windows.upper[1, run] - windows.lower[1, run]).min()
+        error_ns = room_ns / 2 if room_ns > 0 else quickest_ns - room_ns
     slope += windows.trend
     offset_ns = windows.zero_offset_ns + round(level_ns + slope * (start_ns - windows.zero_ns))
     piece = Piece(
@@ -127,7 +134,7 @@ def _line(windows: Windows, run: Run, slope: float, slope_error: float) -> Line:
 
 
 def _has_edges(windows: Windows, run: Run) -> bool:
-    """Whether the observations are bounds. Marks, and offsets given as probes, are estimates."""
+    """Whether the observations are bounds. A probe that took no time is an estimate."""
     first, evidence = windows.edges[run], windows.evidence
     if evidence.lower_ns is None:
         return True

@@ -8,8 +8,9 @@ from deixis import InputError, Session
 from deixis.contracts.importer import Content, Imported, Importer, Lack
 from deixis.contracts.sensor import Device
 from deixis.kit import SHOWN_PROBLEMS, Row, column_key, read_table, suggest
-from deixis.sessions import AudioStream, Item, Stream, StreamInfo
+from deixis.sessions import HOST, AudioStream, Item, Stream, StreamInfo
 from deixis_keystroke_sync import MarksOptions
+from deixis_keystroke_sync.events import CLAP, CORRECTS, is_recorders
 
 NAMES = ("start", "end", "canonical", "discard")
 TIME_COLUMNS = ("time", "time_s", "time (s)", "seconds")
@@ -45,22 +46,25 @@ class Marks(Importer):
                 f"{path}: most marks come after the end of {media[0].device}, which lasts "
                 f"{length_s:.1f} s. Give times in seconds from its start."
             )
+        names = {name for _, name, _ in marks}
+        stream, notes = _stream(session, media[0], names)
         contents: list[Content] = [
-            Item("marks", start_ns + round(time_s * 1e9), name) for time_s, name, _ in marks
+            Item(stream.name, start_ns + round(time_s * 1e9), name) for time_s, name, _ in marks
         ]
         if late:
             contents.append(
                 Lack(f"from {late[0]} on, marks come after the end ({length_s:.1f} s).")
             )
-        for other in sorted({name for _, name, _ in marks} - set(NAMES))[:SHOWN_PROBLEMS]:
+        for other in sorted(names - {*NAMES, CLAP})[:SHOWN_PROBLEMS]:
             hint = suggest(other, NAMES)
             contents.append(Lack(f"{other!r} marks nothing unless the spec names it. {hint}"))
-        stream = StreamInfo("marks", "events", media[0].clock)
-        return [Imported(media[0].device, Device([stream]), contents, joins=True)]
+        return [Imported(media[0].device, Device([stream]), [*contents, *notes], joins=True)]
 
     def _media(self, path: Path, session: Session) -> list[Stream]:
         """The video and audio that the times refer to, all on one clock."""
         media = [s for s in (*session.of_kind("video"), *session.of_kind("audio")) if len(s)]
+        if self.options.of in set(session.devices) - {stream.device for stream in media}:
+            media += [s for s in session.streams.values() if s.device == self.options.of and len(s)]
         devices = list(dict.fromkeys(stream.device for stream in media))
         if not devices:
             raise InputError(f"{path}: marks count from a recording's start. Import it with them.")
@@ -74,6 +78,31 @@ class Marks(Importer):
             raise InputError(f'marks.of: no recording "{device}". {suggest(device, devices)}')
         clock = next(stream.clock for stream in media if stream.device == device)
         return [stream for stream in media if (stream.device, stream.clock) == (device, clock)]
+
+
+def _stream(session: Session, media: Stream, names: set[str]) -> tuple[StreamInfo, list[Lack]]:
+    """Where marks with these names go, and what they mean beside those of the recorder."""
+    if names == {CLAP}:  # apart, so that they don't replace the interactions' marks
+        return StreamInfo("claps", "events", media.clock), []
+    keys = [s.name for s in session.of_kind("events") if len(s) and is_recorders(s)]
+    is_recorded = media.clock == HOST or any(
+        stream.has_arrival.any() for stream in session.all_streams if stream.clock == media.clock
+    )
+    stream = StreamInfo("marks", "events", media.clock, details={CORRECTS: is_recorded})
+    if not keys or names.isdisjoint(NAMES):
+        return stream, []
+    if is_recorded:
+        note = (
+            f"these marks take the place of the recorder's. To go back to those, set "
+            f"`prepare.segmenter.stream: {keys[0]}`."
+        )
+    else:
+        note = (
+            f"these marks only synchronise {media.device}, as the recorder has marked the "
+            "interactions. To use them instead, set "
+            f"`prepare.segmenter.stream: {media.device}.marks`."
+        )
+    return stream, [Lack(note)]
 
 
 def _read_marks(path: Path) -> list[tuple[float, str, Row]]:
@@ -90,7 +119,7 @@ def _read_marks(path: Path) -> list[tuple[float, str, Row]]:
         try:
             if not (name := row.text(name_column)):
                 raise ValueError("this mark has no name")
-            name = name.lower() if name.lower() in NAMES else name
+            name = name.lower() if name.lower() in (*NAMES, CLAP) else name
             marks.append((_seconds(row, time_column), name, row))
         except ValueError as error:
             problems.append(f"{row.where}: {error}.")

@@ -1,46 +1,37 @@
-"""The `keystroke` segmenter: interactions between the operator's marks.
+"""The `keystroke` segmenter: interactions between the operator's marks."""
 
-One key both starts and ends, so after a missed press every `start` is really an end. The names of
-these bounds are therefore only a hint. Canonical marks tell which gaps between them hold an
-interaction, and the reading that supposes the fewest slips is taken.
-"""
-
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from statistics import median
 
 from deixis import InputError
 from deixis.contracts.segmenter import Segmenter, Span
-from deixis.contracts.synchronizer import REFERENCE
-from deixis.sessions import Stream
-from deixis.study import Timeline, Track
+from deixis.study import NoAudio, Timeline, audio_track
 from deixis_keystroke_sync import KeystrokeSegmenterOptions
+from deixis_keystroke_sync.bounds import Clues, Holds, probabilities
+from deixis_keystroke_sync.events import Event, chosen_events, has_no_marks
 
-# What each kind of slip counts for.
-MISSED_BOUND = 30
-STRAY_CANONICAL = 20
-MISSED_CANONICAL = 10
-MISNAMED_BOUND = 2
-
+SURE, SURE_AFTER_SLIP = 0.95, 0.995
+"""An interaction less likely than this is flagged. Once a press is known to be missing, one that
+no canonical mark confirms must be surer."""
 MISSED_BOUND_REACH_NS = 10_000_000_000
-"""How far beyond its marks an interaction is taken to go when a bound is missing."""
+"""How far beyond its marks an interaction may go when a bound is missing."""
+MARGIN_NS = 500_000_000
 STRAY_REACH_NS = 2_000_000_000
-
-
-class Event(NamedTuple):
-    name: str
-    time_ns: int
-    raw_ns: int
 
 
 @dataclass
 class Gap:
     """The time between two bounds. The first has none before it, and the last none after."""
 
+    start_ns: int
+    end_ns: int
     opened: Event | None = None
     closed: Event | None = None
     canonical: list[Event] = field(default_factory=list)
+    speech_ns: list[tuple[int, int]] = field(default_factory=list)
 
 
 class KeystrokeSegmenter(Segmenter):
@@ -48,112 +39,97 @@ class KeystrokeSegmenter(Segmenter):
         self.options = options
 
     def segment(self, timeline: Timeline) -> list[Span]:
-        events = self._events(timeline)
-        gaps = [Gap()]
-        for event in events:
-            if event.name in (self.options.start, self.options.end):
-                gaps[-1].closed = event
-                gaps.append(Gap(event))
-            elif event.name == self.options.canonical:
-                gaps[-1].canonical.append(event)
-        inside = self._likeliest(gaps)
-        held = [index for index, is_inside in enumerate(inside) if is_inside]
-        starts_ns = [_edges_ns(gaps[index], timeline)[0] for index in held]
+        if not (events := chosen_events(timeline, self.options)):
+            is_unmarked = self.options.stream is None and has_no_marks(timeline.session)
+            return _by_speech(timeline) if is_unmarked else []
+        gaps = self._gaps(events, timeline)
+        holds, chances = self._decided(gaps, timeline)
+        held = [index for index, each in enumerate(holds) if each != Holds.PAUSE]
+        starts_ns = [gaps[index].start_ns for index in held]
         discarded = {
             held[before - 1]
             for event in events
             if event.name == self.options.discard
             and (before := bisect_right(starts_ns, event.time_ns))
         }
+        whole_ns = [
+            gaps[i].end_ns - gaps[i].start_ns for i in held if holds[i] == Holds.INTERACTION
+        ]
+        usual_ns = int(median(whole_ns)) if len(whole_ns) > 1 else None
+        has_slip = len(whole_ns) < len(held) or len(gaps) % 2 == 0
         spans: list[Span] = []
         for index, gap in enumerate(gaps):
-            if not inside[index]:
-                spans += _strays(gap, *_edges_ns(gap, timeline))
+            if holds[index] == Holds.PAUSE:
+                spans += _strays(gap)
             elif index not in discarded:
-                spans.append(self._span(gaps, inside, index, *_edges_ns(gap, timeline)))
+                span = _span(gap, holds[index], usual_ns)
+                sure = SURE_AFTER_SLIP if has_slip and not gap.canonical else SURE
+                is_doubtful = chances[index] < sure and not span.flags
+                spans.append(replace(span, flags=("doubtful_marks",)) if is_doubtful else span)
         return [span for span in spans if span.start_ns < span.end_ns]
 
-    def _events(self, timeline: Timeline) -> list[Event]:
-        options = self.options
-        names = {options.start, options.end, options.canonical, options.discard}
+    def _gaps(self, events: list[Event], timeline: Timeline) -> list[Gap]:
+        first_ns, last_ns = timeline.bounds_ns
+        gaps = [Gap(first_ns, last_ns + 1)]
+        for event in events:
+            if event.name in (self.options.start, self.options.end):
+                gaps[-1].closed, gaps[-1].end_ns = event, event.time_ns
+                gaps.append(Gap(event.time_ns, last_ns + 1, event))
+            elif event.name == self.options.canonical:
+                gaps[-1].canonical.append(event)
+        return gaps
 
-        def marks(track: Track[Stream]) -> list[Event]:
-            items = zip(track.order, track.stream.items(track.order), strict=True)
-            events = (
-                Event(str(item.data), int(track.times_ns[i]), item.time_ns) for i, item in items
-            )
-            return [event for event in events if event.name in names]
-
-        if options.stream is not None:
-            if timeline[options.stream].stream.kind != "events":
-                raise InputError(f"{timeline.session.path}: {options.stream} holds no events.")
-            return marks(timeline[options.stream])
-        tracks = timeline.of_kind("events")
-        for on_reference in (True, False):
-            among = [track for track in tracks if (track.fit.method == REFERENCE) == on_reference]
-            if events := max(map(marks, among), key=len, default=None):
-                return events
-        return []
-
-    def _likeliest(self, gaps: list[Gap]) -> list[bool]:
-        """Whether each gap holds an interaction, by the cheapest path through them."""
-        costs = {False: 0, True: MISSED_BOUND}
-        came_from = []
-        for gap in gaps:
-            if gap.opened:
-                name = gap.opened.name
-                starting = costs[False] + MISNAMED_BOUND * (name != self.options.start)
-                ending = costs[True] + MISNAMED_BOUND * (name != self.options.end)
-                running_on = costs[True] + MISSED_BOUND
-                came_from.append({False: True, True: running_on < starting})
-                costs = {False: ending, True: min(starting, running_on)}
-            costs[False] += STRAY_CANONICAL * bool(gap.canonical)
-            costs[True] += MISSED_CANONICAL * (not gap.canonical)
-        inside = [costs[True] + MISSED_BOUND < costs[False]]
-        for step in reversed(came_from):
-            inside.append(step[inside[-1]])
-        return inside[::-1]
-
-    def _span(
-        self, gaps: list[Gap], inside: list[bool], index: int, start_ns: int, end_ns: int
-    ) -> Span:
-        gap, options = gaps[index], self.options
-        marks = [mark for mark in (gap.opened, *gap.canonical, gap.closed) if mark]
-        flags = []
-        # A bound between two interactions is one's end or the other's start. Its name tells which,
-        # unless the slip has turned the names around; then both interactions are flagged.
-        if not gap.opened or inside[index - 1]:
-            name = self._sure_name(gaps, index)
-            flags += ["no_start"] * (name != options.start)
-            if not gap.opened or name == options.end:
-                marks = [mark for mark in marks if mark is not gap.opened] or marks
-                start_ns = max(start_ns, marks[0].time_ns - MISSED_BOUND_REACH_NS)
-        if not gap.closed or inside[index + 1]:
-            name = self._sure_name(gaps, index + 1)
-            flags += ["no_end"] * (name != options.end)
-            if not gap.closed or name == options.start:
-                marks = [mark for mark in marks if mark is not gap.closed] or marks
-                end_ns = min(end_ns, marks[-1].time_ns + MISSED_BOUND_REACH_NS)
-        canonical_ns = tuple(dict.fromkeys(event.time_ns for event in gap.canonical))
-        return Span(start_ns, end_ns, canonical_ns, tuple(flags), marks[0].raw_ns)
-
-    def _sure_name(self, gaps: list[Gap], index: int) -> str | None:
-        """The name of the bound that opens a gap, if a key that toggles can't have given it."""
-        if not 0 < index < len(gaps) or self.options.start == self.options.end:
-            return None
-        before, bound, after = gaps[index - 1].opened, gaps[index].opened, gaps[index].closed
-        repeated = bound and bound.name in (before and before.name, after and after.name)
-        return bound.name if bound and repeated else None
+    def _decided(self, gaps: list[Gap], timeline: Timeline) -> tuple[list[Holds], list[float]]:
+        """What each gap most likely holds, and how likely that is."""
+        start, end = self.options.start, self.options.end
+        roles = {start: "start", end: "end"} if start != end else {start: "either"}
+        if len(gaps) % 2 and all(
+            bool(gap.canonical) == index % 2
+            and (not gap.opened or gap.opened.name == (end, start)[index % 2])
+            for index, gap in enumerate(gaps)
+        ):
+            in_turn = [(Holds.PAUSE, Holds.INTERACTION)[index % 2] for index in range(len(gaps))]
+            return in_turn, [1] * len(gaps)
+        _add_speech(gaps, timeline)
+        chances = probabilities(
+            [
+                Clues(
+                    roles[gap.opened.name] if gap.opened else None,
+                    roles[gap.closed.name] if gap.closed else None,
+                    (gap.end_ns - gap.start_ns) / 1e9,
+                    bool(gap.canonical),
+                    bool(gap.speech_ns),
+                )
+                for gap in gaps
+            ]
+        )
+        holds = [Holds(0 if row[Holds.PAUSE] > 0.5 else 1 + row[1:].argmax()) for row in chances]
+        return holds, [float(row[each]) for row, each in zip(chances, holds, strict=True)]
 
 
-def _edges_ns(gap: Gap, timeline: Timeline) -> tuple[int, int]:
-    return (
-        gap.opened.time_ns if gap.opened else timeline.bounds_ns[0],
-        gap.closed.time_ns if gap.closed else timeline.bounds_ns[1] + 1,
+def _span(gap: Gap, holds: Holds, usual_ns: int | None) -> Span:
+    """With a bound missing, it lasts as long as usual, or as far as its marks and speech need."""
+    start_ns, end_ns = gap.start_ns, gap.end_ns
+    canonical_ns = tuple(dict.fromkeys(event.time_ns for event in gap.canonical))
+    marks = [mark for mark in (gap.opened, *gap.canonical, gap.closed) if mark]
+    if holds == Holds.INTERACTION:
+        return Span(start_ns, end_ns, canonical_ns, (), marks[0].raw_ns)
+    if holds == Holds.NO_END:
+        limit_ns = max([start_ns, *canonical_ns]) + MISSED_BOUND_REACH_NS
+        needed_ns = [ns + MARGIN_NS for ns in (*canonical_ns, *(e for _, e in gap.speech_ns[:1]))]
+        likely_ns = max([start_ns + usual_ns, *needed_ns]) if usual_ns else limit_ns
+        end_ns = min(end_ns, limit_ns, likely_ns)
+        return Span(start_ns, end_ns, canonical_ns, ("no_end",), marks[0].raw_ns)
+    limit_ns = min([end_ns, *canonical_ns]) - MISSED_BOUND_REACH_NS
+    needed_ns = [ns - MARGIN_NS for ns in (*canonical_ns, *(s for s, _ in gap.speech_ns[-1:]))]
+    likely_ns = min([end_ns - usual_ns, *needed_ns]) if usual_ns else limit_ns
+    anchor = marks[1 if gap.opened else 0]
+    return Span(
+        max(start_ns, limit_ns, likely_ns), end_ns, canonical_ns, ("no_start",), anchor.raw_ns
     )
 
 
-def _strays(gap: Gap, start_ns: int, end_ns: int) -> Iterator[Span]:
+def _strays(gap: Gap) -> Iterator[Span]:
     """An interaction around each group of canonical marks that lies outside all others."""
     groups: list[list[Event]] = []
     for event in gap.canonical:
@@ -162,9 +138,34 @@ def _strays(gap: Gap, start_ns: int, end_ns: int) -> Iterator[Span]:
         groups[-1].append(event)
     for group in groups:
         yield Span(
-            max(start_ns, group[0].time_ns - STRAY_REACH_NS),
-            min(end_ns, group[-1].time_ns + STRAY_REACH_NS),
+            max(gap.start_ns, group[0].time_ns - STRAY_REACH_NS),
+            min(gap.end_ns, group[-1].time_ns + STRAY_REACH_NS),
             tuple(dict.fromkeys(event.time_ns for event in group)),
             ("stray_canonical",),
             group[0].raw_ns,
         )
+
+
+def _add_speech(gaps: list[Gap], timeline: Timeline) -> None:
+    """Speech that spills a little over a bound belongs to the gap that has the most of it."""
+    # A recording laptop may lack the speech plugin, and a session may lack sound.
+    with suppress(ImportError, InputError):
+        from deixis_speech import SpeechOptions
+        from deixis_speech.listening import listen
+
+        starts_ns = [gap.start_ns for gap in gaps]
+        for start_ns, end_ns, _ in listen(audio_track(timeline), SpeechOptions(pause_s=0.5)):
+            first = max(bisect_right(starts_ns, start_ns) - 1, 0)
+            for gap in gaps[first : bisect_left(starts_ns, end_ns)]:
+                low_ns, high_ns = max(start_ns, gap.start_ns), min(end_ns, gap.end_ns)
+                if high_ns - low_ns >= min(MARGIN_NS, (end_ns - start_ns) / 2):
+                    gap.speech_ns.append((low_ns, high_ns))
+
+
+def _by_speech(timeline: Timeline) -> list[Span]:
+    with suppress(ImportError, NoAudio):
+        from deixis_speech import SpeechOptions
+        from deixis_speech.segmenter import SpeechSegmenter
+
+        return list(SpeechSegmenter(SpeechOptions()).segment(timeline))
+    return []

@@ -12,6 +12,8 @@ Marks = Sequence[tuple[int, str]]
 Pairs = list[tuple[int, int]]
 
 JITTER_NS = 50_000_000
+HAND_NS = 750_000_000
+"""How much a pause may differ between two devices' logs, and between two people's."""
 MAX_DRIFT = 1e-3
 MAX_MISSES = 3
 SEEDS = 6
@@ -30,8 +32,14 @@ def match(own: Marks, known: Marks) -> list[Pairs]:
     least = max(shared) if max(shared) < CONVINCING else CONVINCING
     if in_order := _one_for_one(own, known):
         return in_order
-    stretches = _Matcher(own, known).stretches(range(len(own)), range(len(known)), max(least, 1))
-    return stretches if 2 * sum(map(len, stretches)) >= min(shared) else []
+    everything = range(len(own)), range(len(known)), max(least, 1)
+    # Rough marks agree by chance more often, so most of them must, and in one stretch.
+    rough = _Matcher(own, known, HAND_NS).longest(*everything)
+    exact = _Matcher(own, known, JITTER_NS).stretches(*everything)
+    paired = sum(map(len, exact))
+    if 3 * len(rough) >= 2 * min(shared) and len(rough) >= max(paired, 1):
+        return [rough]
+    return exact if 2 * paired >= min(shared) else []
 
 
 def _one_for_one(own: Marks, known: Marks) -> list[Pairs]:
@@ -41,26 +49,36 @@ def _one_for_one(own: Marks, known: Marks) -> list[Pairs]:
     stretches = [[(0, 0)]]
     for i in range(1, len(own)):
         pause_ns = known[i][0] - known[i - 1][0]
-        if not _agree(own[i][0] - own[i - 1][0] - pause_ns, pause_ns):
+        if not _agree(own[i][0] - own[i - 1][0] - pause_ns, pause_ns, HAND_NS):
             stretches.append([])
         stretches[-1].append((i, i))
     lasting = [pairs for pairs in stretches if len(pairs) >= min(CONVINCING, len(own))]
     return lasting if len(stretches) <= 1 + len(own) // 10 else []
 
 
-def _agree(miss_ns: int, pause_ns: int) -> bool:
-    return abs(miss_ns) <= JITTER_NS + MAX_DRIFT * abs(pause_ns)
+def _agree(miss_ns: int, pause_ns: int, jitter_ns: int) -> bool:
+    return abs(miss_ns) <= jitter_ns + MAX_DRIFT * abs(pause_ns)
 
 
 class _Matcher:
-    def __init__(self, own: Marks, known: Marks) -> None:
-        self.own, self.known = own, known
+    def __init__(self, own: Marks, known: Marks, jitter_ns: int) -> None:
+        self.own, self.known, self.jitter_ns = own, known, jitter_ns
         self.by_name: dict[str, list[int]] = defaultdict(list)
         for index, (_, name) in enumerate(known):
             self.by_name[name].append(index)
 
     def stretches(self, own: range, known: range, least: int) -> list[Pairs]:
         """The longest chain of pairs, and then those to be found on either side of it."""
+        if not (best := self.longest(own, known, least)):
+            return []
+        (first_i, first_j), (last_i, last_j) = best[0], best[-1]
+        return [
+            *self.stretches(range(own.start, first_i), range(known.start, first_j), CONVINCING),
+            best,
+            *self.stretches(range(last_i + 1, own.stop), range(last_j + 1, known.stop), CONVINCING),
+        ]
+
+    def longest(self, own: range, known: range, least: int) -> Pairs:
         candidates = [index for index in own if self.own[index][1] in self.by_name]
         chains = {
             self._chain(i, j, own, known)
@@ -71,12 +89,7 @@ class _Matcher:
         # Evenly spaced marks fit in several places, and nothing tells which is right.
         if len(best) < least or (len(rival) == len(best) and not {*rival} & {*best}):
             return []
-        (first_i, first_j), (last_i, last_j) = best[0], best[-1]
-        return [
-            *self.stretches(range(own.start, first_i), range(known.start, first_j), CONVINCING),
-            list(best),
-            *self.stretches(range(last_i + 1, own.stop), range(last_j + 1, known.stop), CONVINCING),
-        ]
+        return list(best)
 
     def _likely_partners(self, i: int, own: range, known: range) -> list[int]:
         """The few that agree best about the marks around `own[i]`; none if many agree as well."""
@@ -105,7 +118,8 @@ class _Matcher:
                 (abs(self.known[at][0] - expected_ns), at)
                 for at in partners[max(after - 1, 0) : after + 1]
             )
-            if _agree(miss_ns, pause_ns) and partner in known and (partner - j) * direction > 0:
+            is_next = partner in known and (partner - j) * direction > 0
+            if is_next and _agree(miss_ns, pause_ns, self.jitter_ns):
                 i, j, misses = index, partner, 0
                 pairs.append((i, j))
             elif (misses := misses + 1) > MAX_MISSES:

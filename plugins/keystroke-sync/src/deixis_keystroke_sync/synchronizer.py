@@ -1,6 +1,6 @@
 """The `timestamp` synchronizer: the best evidence that each clock has, fitted piece by piece."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +10,13 @@ from deixis.contracts.synchronizer import REFERENCE, ClockFit, Piece, Synchroniz
 from deixis.kit import suggest
 from deixis.sessions import HOST, Session, Stream
 from deixis.study import Timeline
-from deixis_keystroke_sync import TimestampOptions, lines, shared_marks
+from deixis_keystroke_sync import TimestampOptions, lines
+from deixis_keystroke_sync.events import shareable_marks
 from deixis_keystroke_sync.evidence import Evidence
+from deixis_keystroke_sync.links import Links
 
 GOOD_ENOUGH_NS = 20_000_000
 """Evidence of a better kind is used unless its error is above this and another's is lower."""
-OWN_EVENTS = "recording."
-"""How the names begin that a Pupil phone gives to its own start and end. No other device shares
-those moments, though another phone uses the same names."""
 REORDERING_NS = 100_000_000
 """A stream's time may go back this far without its clock having stepped."""
 
@@ -27,58 +26,69 @@ class Timestamp(Synchronizer):
         self.options = options
 
     def synchronize(self, session: Session) -> dict[str, ClockFit]:
-        reference = self._reference(session)
-        fits = dict.fromkeys(session.clocks, ClockFit())
-        if reference in fits:
-            fits[reference] = _continued(_streams(session, reference), reference == HOST)
-        # A clock that marks have tied to the reference may tie another in the next round.
-        waiting = [clock for clock in fits if clock != reference]
-        while waiting:
-            for clock in waiting:
-                fits[clock] = self._fit(session, clock, fits, timed_by_host=reference == HOST)
-            if waiting == (left := [clock for clock in waiting if not fits[clock].pieces]):
-                break
-            waiting = left
-        return fits
+        links = Links(session)
+        attempts: list[dict[str, ClockFit]] = []
+        for reference in self._references(session):
+            if not any(fits[reference].pieces for fits in attempts):
+                attempts.append(self._tied_to(reference, links))
+        return max(attempts, key=lambda fits: _reach(session, fits))
 
-    def _reference(self, session: Session) -> str:
+    def _references(self, session: Session) -> list[str]:
+        """The clocks that may give session time. Among several, the one that ties most wins."""
         streams = [stream for stream in session.all_streams if len(stream)]
         if any(s.clock == HOST or s.kind == "probes" or s.has_arrival.any() for s in streams):
-            return HOST
+            return [HOST]
         if named := self.options.reference:
             if named not in session.clocks:
                 raise InputError(
                     f'{session.path} has no clock "{named}". {suggest(named, session.clocks)}'
                 )
-            return named
+            return [named]
         usable = [stream for stream in session.streams.values() if len(stream)]
         seen_or_heard = {stream.clock for stream in usable if stream.kind in ("video", "audio")}
-        marked = {stream.clock for stream in usable if _marks(stream)}
-        clocks = [stream.clock for stream in usable] or [HOST]
-        return max(clocks, key=lambda clock: (clock in seen_or_heard, clock in marked))
+        marked = {stream.clock for stream in usable if shareable_marks(stream)}
+        ranks = {s.clock: (s.clock in seen_or_heard, s.clock in marked) for s in usable}
+        return [clock for clock, rank in ranks.items() if rank == max(ranks.values())] or [HOST]
 
-    def _fit(
-        self, session: Session, clock: str, fits: dict[str, ClockFit], timed_by_host: bool
-    ) -> ClockFit:
-        streams, probes = _streams(session, clock), session.probes(clock)
+    def _tied_to(self, reference: str, links: Links) -> dict[str, ClockFit]:
+        session = links.session
+        fits = dict.fromkeys(session.clocks, ClockFit())
+        if reference in fits:
+            fits[reference] = _continued(_streams(session, reference), reference == HOST)
+        # A clock that is tied may tie another in the next round, so a rough fit waits its turn.
+        while True:
+            timeline = Timeline(session, fits)
+            waiting = [
+                clock for clock, fit in fits.items() if clock != reference and not fit.pieces
+            ]
+            found = {c: self._fit(c, timeline, links, reference == HOST) for c in waiting}
+            errors_ns = {c: _error_ns(fit.pieces) for c, fit in found.items() if fit.pieces}
+            if not errors_ns:
+                return fits
+            limit_ns = max(min(errors_ns.values()), GOOD_ENOUGH_NS)
+            fits = fits | {c: found[c] for c, error_ns in errors_ns.items() if error_ns <= limit_ns}
+
+    def _fit(self, clock: str, timeline: Timeline, links: Links, timed_by_host: bool) -> ClockFit:
+        streams, probes = _streams(timeline.session, clock), timeline.session.probes(clock)
         latency_ns = round(self.options.latency_ms.get(clock, 0) * 1e6)
 
-        def evidence(method: str, segment: int) -> list[Evidence | None]:
+        def fitted_by(method: str, segment: int) -> list[lines.Line]:
+            if method == "sound":
+                return links.by_sound(timeline, clock, segment)
             if method == "marks":
-                return list(_shared(Timeline(session, fits), clock, segment))
-            if not timed_by_host:
-                return []
+                return links.by_marks(timeline, streams, segment)
             if method == "probes":
-                return [Evidence.of_probes(probes[probes["segment"] == segment])]
-            return [Evidence.of_arrivals(streams, segment, latency_ns)]
+                evidence = Evidence.of_probes(probes[probes["segment"] == segment])
+            else:
+                evidence = Evidence.of_arrivals(streams, segment, latency_ns)
+            return lines.fit(evidence) if evidence and timed_by_host else []
 
         methods, pieces = [], []
         for segment in sorted({int(s) for stream in streams for s in np.unique(stream.segments)}):
             tried = []
             for method in self.options.evidence:
-                found = [line for e in evidence(method, segment) if e for line in lines.fit(e)]
-                if fitted := list(_covering(found, streams, segment)):
-                    tried.append((max(piece.error_ns for piece in fitted), method, fitted))
+                if fitted := list(_covering(fitted_by(method, segment), streams, segment)):
+                    tried.append((_error_ns(fitted), method, fitted))
                     if tried[-1][0] <= GOOD_ENOUGH_NS:
                         break
             if tried:
@@ -86,6 +96,16 @@ class Timestamp(Synchronizer):
                 methods.append(used)
                 pieces += fitted
         return ClockFit("+".join(dict.fromkeys(methods)), tuple(pieces)) if pieces else ClockFit()
+
+
+def _error_ns(pieces: Sequence[Piece]) -> int:
+    return max(piece.error_ns for piece in pieces)
+
+
+def _reach(session: Session, fits: dict[str, ClockFit]) -> tuple[bool, int]:
+    """Whether a video is tied, and how many clocks are."""
+    tied = {clock for clock, fit in fits.items() if fit.pieces}
+    return any(stream.clock in tied for stream in session.of_kind("video")), len(tied)
 
 
 def _streams(session: Session, clock: str) -> list[Stream]:
@@ -103,32 +123,7 @@ def _covering(found: list[lines.Line], streams: list[Stream], segment: int) -> I
     beyond_ns = np.array([np.abs(ns - np.clip(ns, p.start_ns, p.end_ns)) for p, ns in mapped])
     for index, line in enumerate(found):
         reach_ns = beyond_ns[index, beyond_ns.argmin(axis=0) == index].max(initial=0)
-        yield replace(lines.with_reach(line, int(reach_ns)), segment=segment)
-
-
-def _marks(stream: Stream) -> list[tuple[int, str]]:
-    """Each shareable event's index and name."""
-    events = enumerate(stream) if stream.kind == "events" else ()
-    return [(i, str(item.data)) for i, item in events if not str(item.data).startswith(OWN_EVENTS)]
-
-
-def _shared(timeline: Timeline, clock: str, segment: int) -> Iterator[Evidence]:
-    """The marks of this clock that a synchronised one has too, from the best pair of streams."""
-    best: list[Evidence] = []
-    for track in timeline.of_kind("events"):
-        placed = set(track.order.tolist())
-        known = sorted((int(track.times_ns[i]), n) for i, n in _marks(track.stream) if i in placed)
-        for stream in _streams(timeline.session, clock):
-            segments = stream.segments
-            own = [
-                (int(stream.times_ns[i]), n) for i, n in _marks(stream) if segments[i] == segment
-            ]
-            found = [
-                Evidence.of_pairs(*np.array([(own[i][0], known[j][0]) for i, j in pairs]).T)
-                for pairs in shared_marks.match(own, known)
-            ]
-            best = max(best, found, key=lambda each: sum(len(e.at_ns) for e in each))
-    yield from best
+        yield replace(line.worse_by(reach_ns * line.rate_error).piece, segment=segment)
 
 
 def _continued(streams: list[Stream], steady: bool) -> ClockFit:

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from deixis import Component, Options, hookimpl
 
+__all__ = ["SpeechOptions"]
+
 CONTRACT_VERSION = 1
 
 

@@ -11,6 +11,8 @@ from deixis.study import UNKNOWN_NS, Track
 from deixis.voice import Converter, Detector, Sound
 from deixis_speech import SpeechOptions
 
+__all__ = ["listen"]
+
 BLOCK_S = 10
 BRIDGED_NS = 250_000_000
 """Lost audio up to this long is passed over, so a dropped buffer doesn't split an utterance."""

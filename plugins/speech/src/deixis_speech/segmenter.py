@@ -9,6 +9,8 @@ from deixis.study import Timeline, audio_track
 from deixis_speech import SpeechOptions
 from deixis_speech.listening import listen
 
+__all__ = ["SpeechSegmenter"]
+
 LONG_NS = 30 * 10**9
 """More speech than this without a pause is hardly one referring expression."""
 

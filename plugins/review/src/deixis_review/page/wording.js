@@ -11,6 +11,7 @@ export const STATUSES = {
 const FLAGS = {
   no_start: ["No start mark", "Check where it starts, and set that with I."],
   no_end: ["No end mark", "Check where it ends, and set that with O."],
+  doubtful_marks: ["May be a pause", "A key press may be missing. Reject this if it is not an interaction."],
   no_canonical: ["No canonical moment", "Step to the clearest frame and press C."],
   stray_canonical: ["Stray moment", "One was marked outside the interaction. Check it; C sets it."],
   no_gesture: ["No gesture", "The canonical moment is only the middle of the speech. C moves it."],

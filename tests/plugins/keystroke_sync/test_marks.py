@@ -1,9 +1,13 @@
 import json
 
+import numpy as np
 import pytest
 
+import deixis
 from deixis import InputError, Session
 from deixis.recorder.importing import import_paths
+from deixis.sessions import Item, StreamInfo
+from tests.fakes.clocks import Clock, host_ns, pressed, write_session
 from tests.fakes.media import write_media
 
 CLEAN = "time,name\n0.5,start\n1.25,canonical\n2,end\n"
@@ -100,3 +104,45 @@ def test_imported_marks_become_an_interaction(add, films, cli, tmp_path):
     found = json.loads((tmp_path / "interactions.jsonl").read_text())
     assert found["end_ns"] - found["start_ns"] == 1_500_000_000
     assert found["canonical_ns"] == [found["start_ns"] + 750_000_000]
+
+
+def prepared(folder, segmenter="keystroke"):
+    (folder / "study.yaml").write_text(f"prepare: {{segmenter: {segmenter}, transcriber: null}}")
+    return deixis.run(folder / "study.yaml").study
+
+
+def test_the_warning_about_an_untied_clock_gives_a_command_that_ties_it(
+    add, films, cli, tmp_path, monkeypatch, capsys
+):
+    add(CLEAN, *films, of="a")
+    monkeypatch.chdir(tmp_path)
+    prepared(tmp_path)
+    command = " ".join(capsys.readouterr().err.split()).split("`")[-2].split()
+    assert command[-1] == "marks.of=b"
+    for device, time_s in (("b", 0.44), ("a", 1.24)):
+        (tmp_path / "clap.csv").write_text(f"time,name\n{time_s},Clap\n")
+        finished = cli(*command[1:-1], f"marks.of={device}")
+        assert (finished.code, "Warning" in finished.err) == (0, False)
+    study = prepared(tmp_path)
+    assert study.sessions["s"].clocks["b.file"]["offset_ns"] == -800_000_000
+    assert len(study.interactions) == 1
+
+
+@pytest.mark.parametrize("clock", ["device", "host"])
+def test_marks_for_a_recorded_session_replace_the_recorders(add, films, tmp_path, clock):
+    image, stamp = np.zeros((16, 16, 3), np.uint8), Clock() if clock == "device" else host_ns
+    write_session(
+        tmp_path / "sessions" / "s",
+        [StreamInfo("color", "video", clock, 10)],
+        exo=[Item("color", stamp(n / 10), image, host_ns(n / 10)) for n in range(50)],
+        keys=pressed([(0.25, "start"), (1, "canonical"), (1.75, "end")]),
+    )
+
+    def starts_ns(*segmenter):
+        return [each.start_ns for each in prepared(tmp_path, *segmenter).interactions]
+
+    assert "only synchronise a" in add(CLEAN, films[0]).lacks[0]
+    assert starts_ns() == host_ns([0.25])
+    assert "prepare.segmenter.stream: keys.marks" in add(CLEAN, of="exo").lacks[0]
+    assert starts_ns() == host_ns([0.5])
+    assert starts_ns("{use: keystroke, stream: keys.marks}") == host_ns([0.25])
