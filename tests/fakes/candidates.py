@@ -4,13 +4,16 @@ from pathlib import Path
 
 import torch
 
-from deixis.expressions import parse
 from deixis.learn import Batch, Candidates, Features
 from deixis.samples import Box, Picture, Sample
 from deixis.testing.tensors import WIDTHS
+from deixis_heads.expressions import parse
+from deixis_heads.matches import MATCHES, PHRASES, phrases_of
 
 PICTURE = Picture(Path(), "made up", 640, 480)
 MATCH, NO_MATCH, ANYTHING = -0.5, -8.0, 0.0
+BODY = ("person", "hand", "shoe")
+PAINTS = {"red": (190, 30, 40), "green": (40, 150, 60), "blue": (40, 80, 200), "black": (9, 9, 9)}
 
 
 def box_at(x, y=300, side=70):
@@ -18,15 +21,23 @@ def box_at(x, y=300, side=70):
 
 
 def scene(things, text, **fields):
-    """A batch of one. `things` are (name, box) pairs, and a phrase matches a name that it holds."""
+    """A batch of one. `things` are (name, box) pairs, and a name may start with a colour."""
     said = parse(text)
+    phrases = dict(zip(PHRASES, phrases_of(said), strict=True))
+    if not (said.subject or said.landmark):
+        phrases["text"] = ""
 
-    def match(name, phrase):
-        return ANYTHING if not phrase else MATCH if name in phrase else NO_MATCH
+    def match(name, column):
+        """Like a real detector, it ignores colours."""
+        kind = name.split()[-1]
+        if column in ("body", "pointable"):
+            return ANYTHING if (kind in BODY) == (column == "body") else NO_MATCH
+        phrase = phrases.get(column, "")
+        return ANYTHING if phrase in ("", *PAINTS) else MATCH if kind in phrase else NO_MATCH
 
-    whole = said.description if said.subject or said.landmark else ""
-    phrases = (whole, said.subject, said.noun, said.landmark, "")
-    scores = torch.tensor([[[match(name, phrase) for phrase in phrases] for name, _ in things]])
+    scores = torch.tensor([[[match(name, column) for column in MATCHES] for name, _ in things]])
+    paints = torch.tensor([PAINTS.get(name.split()[0], (128, 128, 128)) for name, _ in things])
+    thumbnails = paints[None, :, None, None].expand(1, -1, 8, 8, 3).float()
     boxes = torch.tensor([[box.scaled(1 / 640, 1 / 480) for _, box in things]])
     mask = torch.ones(1, len(things), dtype=torch.bool)
     features = {
@@ -34,7 +45,7 @@ def scene(things, text, **fields):
         for modality, width in WIDTHS.items()
     }
     sample = Sample(id="", image=PICTURE, text=text, **fields)
-    return Batch([sample], features, Candidates(features["vision"], boxes, scores))
+    return Batch([sample], features, Candidates(features["vision"], boxes, scores, thumbnails))
 
 
 def fused(batch):

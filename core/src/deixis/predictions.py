@@ -1,11 +1,22 @@
 """What a model answers."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields, replace
+from io import BytesIO
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from deixis.samples import Box
+from deixis.kit.errors import InputError
+from deixis.samples import Box, Ray
 
-__all__ = ["Alternative", "Prediction", "Scores", "mean_percent"]
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+__all__ = ["Alternative", "Decision", "Prediction", "Scores", "mean_percent"]
+
+Decision = Literal["act", "ask", "absent"]
+"""What to do with an answer: use it, ask its question first, or say that there is no such thing."""
+
+NOTEBOOK_PX = 900
 
 
 @dataclass(frozen=True)
@@ -14,6 +25,8 @@ class Alternative:
     box: Box | None = None
     choice: int | None = None
     value: Any = None
+    point_mm: tuple[float, float, float] | None = None
+    label: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,44 +39,70 @@ class Prediction:
     """The answer as JSON data, for a task whose answers are neither boxes nor choices."""
     score: float | None = None
     """The probability that this answer is right; None from a head that can't tell."""
+    decision: Decision | None = None
+    """A predictor may leave it open, and Deixis then decides by `presence` and `score`."""
+    question: str | None = None
+    """With `ask`: what to say, such as "The left one or the right one?"."""
+    label: str | None = None
+    """What the question calls this answer. The alternatives that it offers have one too."""
     alternatives: tuple[Alternative, ...] = ()
     """The next likeliest answers."""
     presence: float | None = None
     """The probability that the image holds what the words name; the scores share it."""
     point_mm: tuple[float, float, float] | None = None
     """Where the object is in the camera's frame, if there was depth."""
+    rays: tuple[Ray, ...] = ()
+    """The rays that the model was given or that the tracker found, the pointing ray first."""
     notes: tuple[str, ...] = ()
     """What the model had to go without, such as a cue that was unusable."""
+    drawing: Callable[["Prediction"], "Image"] | None = field(
+        default=None, compare=False, repr=False
+    )
 
     def noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))
 
+    def draw(self) -> "Image":
+        """The image with the rays, the answer, its alternatives and the decision drawn on it."""
+        if self.drawing is None:
+            raise InputError("Only an answer that `predict` gave about an image can be drawn.")
+        return self.drawing(self)
+
+    def _repr_png_(self) -> bytes | None:
+        """How a notebook shows it."""
+        if self.drawing is None:
+            return None
+        image, file = self.draw(), BytesIO()
+        image.thumbnail((NOTEBOOK_PX, NOTEBOOK_PX))
+        image.save(file, "PNG")
+        return file.getvalue()
+
     def to_json(self) -> dict[str, Any]:
-        fields = {key: value for key, value in asdict(self).items() if value not in (None, ())}
-        alternatives = [
-            {key: value for key, value in asdict(each).items() if value is not None}
-            for each in self.alternatives
-        ]
-        return fields | {"score": self.score, "alternatives": alternatives}
+        given = _given(asdict(replace(self, drawing=None)))
+        alternatives = [_given(asdict(each)) for each in self.alternatives]
+        always = {"score": self.score, "decision": self.decision, "question": self.question}
+        return given | always | {"rays": list(self.rays), "alternatives": alternatives}
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        def box(of: dict[str, Any]) -> Box | None:
-            return Box(*of["box"]) if "box" in of else None
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        def of(kind: type, given: dict[str, Any]) -> dict[str, Any]:
+            names = given.keys() & {each.name for each in fields(kind)}
+            return {name: _READERS.get(name, lambda value: value)(given[name]) for name in names}
 
-        return cls(
-            box=box(fields),
-            choice=fields.get("choice"),
-            value=fields.get("value"),
-            score=fields["score"],
-            alternatives=tuple(
-                Alternative(each["score"], box(each), each.get("choice"), each.get("value"))
-                for each in fields["alternatives"]
-            ),
-            presence=fields.get("presence"),
-            point_mm=tuple(fields["point_mm"]) if "point_mm" in fields else None,
-            notes=tuple(fields.get("notes", ())),
-        )
+        alternatives = tuple(Alternative(**of(Alternative, a)) for a in stored["alternatives"])
+        return replace(cls(**of(cls, stored)), alternatives=alternatives)
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "box": Box._make,
+    "point_mm": tuple,
+    "notes": tuple,
+    "rays": lambda rays: tuple(map(Ray._make, rays)),
+}
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value not in (None, ())}
 
 
 Scores = dict[str, float]

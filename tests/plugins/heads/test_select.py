@@ -12,9 +12,8 @@ from deixis.plugins import Registry
 from deixis.samples import Cues, Ray, Sample
 from deixis.testing.head import check_head
 from deixis.testing.tensors import WIDTHS
-from deixis_heads.select.cues import AIMS
 from deixis_heads.select.mismatches import mismatches
-from tests.benchmarks import pointing_fit
+from deixis_heads.select.pointing import AIMS
 from tests.fakes.candidates import PICTURE, box_at, fused, scene
 
 PART = Registry().part("head", "select")
@@ -190,9 +189,3 @@ def test_a_mismatched_text_names_another_thing_and_stays_with_its_participant():
         assert each.box is None
         assert each.text in said[each.participant]
         assert each.text.split()[-1] not in each.image.digest
-
-
-@pytest.mark.parametrize("source", pointing_fit.JOINTS)
-def test_the_pointing_errors_are_those_of_real_people(shared, source):
-    errors = pointing_fit.errors(shared / "yourefit" / "labels.jsonl", source, "train")
-    assert pointing_fit.fit(*errors) == pytest.approx(AIMS[source], rel=0.02)

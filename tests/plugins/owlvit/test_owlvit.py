@@ -5,9 +5,9 @@ import transformers
 from PIL import Image
 
 from deixis import InputError
-from deixis.learn import MATCHES
 from deixis.plugins import Registry
 from deixis.testing.backbone import check_backbone
+from deixis_heads.matches import MATCHES
 from tests.fakes.tiny_checkpoints import tiny_vit
 from tests.fakes.tiny_detectors import CLASSES, PATCH_PX, SIZE_PX, tiny_detector
 
@@ -78,13 +78,13 @@ def test_few_candidates_still_hold_the_best_box_of_each_match(folder):
         for count in (PATCHES, len(MATCHES))
     )
     assert few.features.tokens.shape[1] == len(MATCHES)
-    assert torch.equal(few.scores.amax(dim=1), every.scores.amax(dim=1))
+    assert torch.equal(few.scores.amax(dim=1)[:, :7], every.scores.amax(dim=1)[:, :7])
 
 
 def test_a_text_that_names_nothing_is_matched_as_any_object(folder):
     scores = propose(build(folder), noise(64, 64), "").scores
     assert scores.isfinite().all()
-    assert (scores == scores[..., -1:]).all()
+    assert (scores[..., :7] == scores[..., [MATCHES.index("anything")]]).all()
 
 
 def test_words_past_the_detectors_sixteen_tokens_count(folder):

@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from deixis.contracts.task import Task, without_answer
-from deixis.learn import MATCHES, Batch, Candidates, Head, Widths
+from deixis.learn import Batch, Candidates, Head, Widths
 from deixis.predictions import Prediction
 from deixis.samples import Box, Picture, Sample
 from deixis.testing.task import stored
@@ -17,6 +17,7 @@ PICTURE = Picture(Path(), "made up", 640, 480)
 BOXES = (Box(10, 20, 200, 220), Box(300, 100, 500, 400), Box(50, 300, 150, 470))
 CHOICES = (("a", "b", "c", "d"), ("a", "b"), ("a", "b", "c"))
 STEPS = 40
+SCORE_COLUMNS = 5
 
 
 def check_head(
@@ -85,7 +86,7 @@ def _batch(needs: Collection[str]) -> Batch:
     mask = features["vision"].mask
     offered = [BOXES[k % len(BOXES)].scaled(1 / (640 + k), 1 / 480) for k in range(mask.shape[1])]
     boxes = torch.tensor(offered) * mask[..., None]
-    scores = (torch.randn(*mask.shape, len(MATCHES)) - 3) * mask[..., None]
+    scores = (torch.randn(*mask.shape, SCORE_COLUMNS) - 3) * mask[..., None]
     return Batch(samples, features, Candidates(features["vision"], boxes, scores))
 
 

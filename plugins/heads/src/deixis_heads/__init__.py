@@ -20,11 +20,15 @@ class SelectOptions(Options):
     dropout: float = Field(default=0.1, ge=0, lt=1)
     """The share of hidden units dropped in training."""
     mismatches: float = Field(default=0.15, ge=0, le=1)
-    """Texts put to the wrong image, for each true sample, to teach "no such object"."""
+    """Negative samples for each true one: a text with the wrong image, to teach "absent"."""
     stray_cues: float = Field(default=0.2, gt=0, le=1)
     """The share of rays and gazes taken to say nothing. More makes a wrong cue cost less."""
     alternatives: NonNegativeInt = 4
     """The most other objects that a prediction lists."""
+    act_above: float = Field(default=0.7, ge=0, le=1)
+    """The score from which the decision is `act`. Below it, the answer comes with a question."""
+    zoom: bool = True
+    """Whether to encode the region along a ray again when the person who points is far away."""
 
 
 @hookimpl

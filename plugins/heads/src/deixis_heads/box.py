@@ -42,7 +42,8 @@ class BoxHead(Head):
     def loss(self, output: Tensor, batch: Batch) -> Tensor:
         truth = batch.true_boxes()
         l1 = (output - truth).abs().sum(dim=-1)
-        return (L1_WEIGHT * l1 + GIOU_WEIGHT * generalized_box_iou_loss(output, truth)).mean()
+        giou: Tensor = generalized_box_iou_loss(output, truth)
+        return (L1_WEIGHT * l1 + GIOU_WEIGHT * giou).mean()
 
     def predict(self, output: Tensor, batch: Batch) -> list[Prediction]:
         return [

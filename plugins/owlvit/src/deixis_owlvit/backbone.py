@@ -1,6 +1,6 @@
 """OWL-ViT predicts a box and an embedding from each patch, and matches texts to the embeddings.
 
-A text's tokens here are the embeddings of its four phrases, in the order of `MATCHES`.
+A text's tokens here are the embeddings of its phrases, in the order of `PHRASES`.
 """
 
 from collections.abc import Sequence
@@ -16,15 +16,17 @@ from transformers import Owlv2ForObjectDetection as Owlv2
 from transformers import OwlViTForObjectDetection as OwlViT
 
 from deixis import InputError
-from deixis.expressions import parse
 from deixis.learn import Candidates, Features, ProposingBackbone, load_model, load_preprocessor
+from deixis.samples import Box
+from deixis_heads.expressions import parse
+from deixis_heads.matches import MATCHES, PHRASES, phrases_of
 from deixis_owlvit import OwlVitOptions
-from deixis_owlvit.things import THINGS
+from deixis_owlvit.detections import Detections
+from deixis_owlvit.things import GROUPS, NAMES
 
 DETECTORS = {"owlvit": OwlViT, "owlv2": Owlv2}
-PHRASES = 4
-PLACES_TAKEN = (1.0, 1.0, 1.0, 4.0, 1.0)
-"""How fast each kind of match runs out of turns at offering a box. A landmark needs but few."""
+TEXT_TOKENS = 4
+"""How many of a text's phrases a residual sees. Trained models depend on it."""
 TRAINED_SIZE_SHARE = 0.35
 """A box's size is predicted relative to a patch, which covers more of a smaller image. The detector
 allows for that only in part, so its boxes fit best between the present and the trained patch."""
@@ -32,6 +34,7 @@ allows for that only in part, so its boxes fit best between the present and the 
 
 class OwlVit(ProposingBackbone):
     max_text_tokens = 128
+    _last: tuple[Features, Features, Detections] | None = None
 
     def __init__(self, options: OwlVitOptions) -> None:
         super().__init__()
@@ -62,33 +65,46 @@ class OwlVit(ProposingBackbone):
         return Features(tokens, tokens.new_ones(tokens.shape[:2], dtype=torch.bool), pooled)
 
     def encode_texts(self, texts: Sequence[str]) -> Features:
-        rows = [
-            (each.description, each.subject, each.noun, each.landmark) for each in map(parse, texts)
-        ]
+        rows = [phrases_of(parse(text)) for text in texts]
         distinct = list(dict.fromkeys(phrase for row in rows for phrase in row))
         embedded = dict(zip(distinct, self._embed(distinct), strict=True))
         tokens = torch.stack([torch.stack([embedded[phrase] for phrase in row]) for row in rows])
-        return Features(tokens, tokens.new_ones(tokens.shape[:2], dtype=torch.bool), tokens[:, 0])
+        mask = torch.arange(len(PHRASES), device=tokens.device).expand(len(rows), -1) < TEXT_TOKENS
+        return Features(tokens, mask, tokens[:, 0])
 
     def propose(self, image: Features, size_px: tuple[int, int], texts: Features) -> Candidates:
+        found = self._detections(image, size_px, texts)
+        return found.offer(list(found.best(self.count)))
+
+    def propose_in(
+        self, image: Features, size_px: tuple[int, int], texts: Features, region: Box
+    ) -> Candidates:
+        found = self._detections(image, size_px, texts)
+        return found.offer(found.next_best_in(region, self.count, self.count // 2))
+
+    def _detections(self, image: Features, size_px: tuple[int, int], texts: Features) -> Detections:
+        """The last result is kept, as a second look at the same image and texts often follows."""
+        if (last := self._last) and last[0] is image and last[1] is texts:
+            return last[2]
         boxes = self._boxes(image.tokens, size_px)
         inside = (boxes[:, 2:] > boxes[:, :2]).all(dim=-1)
         inside |= ~inside.any()  # a sliver of an image still gets an answer
         boxes, tokens = boxes[inside], image.tokens[0, inside]
-        queries = torch.cat([self._things, texts.tokens.flatten(0, 1)])
+        queries = torch.cat([self._names, texts.tokens.flatten(0, 1)])
         with torch.autocast(self.device.type, enabled=False):
             logits = self.detector.class_predictor(tokens[None].float(), queries[None])[0][0]
-        anything = logits[:, : len(THINGS)].logsumexp(dim=-1)
-        named = logits[:, len(THINGS) :].unflatten(1, (-1, PHRASES)).transpose(0, 1)
+        named = logits[:, len(NAMES) :].unflatten(1, (-1, len(PHRASES))).transpose(0, 1)
+        columns = {
+            group: logits[:, names].logsumexp(dim=-1).expand(len(named), -1)
+            for group, names in GROUPS.items()
+        }
         is_blank = (texts.tokens == 0).all(dim=-1)[:, None]
-        anything = anything[None, :, None].expand(len(named), -1, 1)
-        scores = torch.cat([torch.where(is_blank, anything, named), anything], dim=-1)
-        ranks = scores.argsort(dim=1, descending=True, stable=True).argsort(dim=1)
-        turns = (ranks * scores.new_tensor(PLACES_TAKEN)).amin(dim=-1)
-        chosen = turns.argsort(dim=1, stable=True)[:, : self.count]
-        mask = torch.ones_like(chosen, dtype=torch.bool)
-        features = Features(tokens[chosen], mask, image.pooled.expand(len(chosen), -1))
-        return Candidates(features, boxes[chosen], scores.take_along_dim(chosen[..., None], dim=1))
+        named = torch.where(is_blank, columns["anything"][..., None], named)
+        columns |= zip(PHRASES, named.unbind(-1), strict=True)
+        scores = torch.stack([columns[name] for name in MATCHES], dim=-1)
+        found = Detections(tokens, image.pooled, boxes, scores)
+        self._last = image, texts, found
+        return found
 
     def _encode_image(self, image: Image) -> tuple[Tensor, Tensor]:
         size = {"height": self.size_px, "width": self.size_px}
@@ -119,8 +135,8 @@ class OwlVit(ProposingBackbone):
         return normalize(sums, dim=-1)
 
     @cached_property
-    def _things(self) -> Tensor:
-        return self._embed(THINGS)
+    def _names(self) -> Tensor:
+        return self._embed(NAMES)
 
     def _boxes(self, tokens: Tensor, size_px: tuple[int, int]) -> Tensor:
         """(N, 4) corners as fractions of the image. One in OWLv2's padding has no area."""

@@ -12,3 +12,23 @@ THINGS = (
     *("laptop", "screen", "keyboard", "phone", "remote control", "clock", "book", "pen"),
     *("bag", "suitcase", "umbrella", "shoe", "towel", "tool", "toy", "ball", "teddy bear"),
 )
+HOUSEHOLD = (
+    *("backpack", "mouse", "candle", "cellphone", "mug", "tv", "blanket", "remote", "speaker"),
+    *("fan", "glass", "mirror", "controller", "notebook", "wallet", "charger", "monitor", "knife"),
+    *("frame", "headphones", "scissors", "computer", "container", "closet", "tape", "marker"),
+    *("tablet", "board", "guitar", "pan", "door", "brush", "picture", "calculator", "spoon", "jar"),
+    *("window", "painting", "oven", "calendar", "purse", "cushion", "paper", "microwave"),
+    *("printer", "shelf", "pencil", "curtain", "kettle", "stove", "soap"),
+)
+"""What else people point at: things named seven times or more in YouRefIt's train split."""
+BODY = (
+    *("person", "face", "hand", "finger", "arm", "leg", "foot"),
+    *("shirt", "sleeve", "trousers", "shoe", "sock", "hat", "glasses", "watch"),
+)
+NAMES = tuple(dict.fromkeys((*THINGS, *HOUSEHOLD, *BODY)))
+GROUPS = {
+    "anything": [NAMES.index(name) for name in THINGS],
+    "pointable": [index for index, name in enumerate(NAMES) if name not in BODY],
+    "body": [NAMES.index(name) for name in BODY],
+}
+"""The names whose matches add up to each of these columns of `MATCHES`."""

@@ -3,25 +3,28 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from deixis.samples import Ray, Sample
-from deixis_heads.select.correction import PACE
-from deixis_heads.select.pointing import Aim, log_odds, misses
+from deixis_heads.expressions import Expression
+from deixis_heads.matches import MATCHES
+from deixis_heads.select.layers import STEP_SCALE
+from deixis_heads.select.layout import area_of, intersection
+from deixis_heads.select.pointing import AIMS, REACHES, Aim, log_odds, misses, reach_odds
 
-AIMS = {
-    # Fitted to YouRefIt by tests/benchmarks/pointing_fit.py.
-    "finger": Aim(0.051, 0.253, 1.378),
-    "forearm": Aim(0.17, 0.305, 1.755),
-    # Assumed, for want of data: a head turns only part of the way, and the eyes do the rest.
-    "head": Aim(0.35, 0.3, 2.0),
-}
 GAZE_ERROR = 0.02
 """Assumed: a fixation's error as a share of the image's diagonal, about 2° of a scene camera."""
-REACHES = 8
+DISTANCES = 8
 """The distances from a ray's origin that have a weight each: 0, 1, ... tenths of the diagonal."""
+STRAYS_IF_NEEDED = 0.01
+"""The share of stray cues where the words are just "that one", and so promise a gesture."""
+ANY_LENGTH = 0.05
+"""Added to the odds of a box's distance and size if the ray's end may not be a fingertip."""
+OWN_BODY = 0.02
+"""Assumed: how much less often a speaker means a part of themselves, if they name nothing."""
 SHORTEST_RAY_PX = 1e-3
 FARTHEST_PX = 1e7
 
@@ -31,6 +34,11 @@ class Usable:
     rays: dict[str, Ray] = field(default_factory=dict)
     gaze_px: tuple[float, float] | None = None
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def pointing(self) -> Ray | None:
+        """One arm's rays err together, so only the most exact one counts."""
+        return next((self.rays[s] for s in ("finger", "hand", "forearm") if s in self.rays), None)
 
 
 def usable(sample: Sample) -> Usable:
@@ -44,8 +52,7 @@ def usable(sample: Sample) -> Usable:
             found.notes.append(f"the {ray.source} ray has no length and was left out")
         elif found.rays.setdefault(ray.source, ray) is not ray:
             found.notes.append(f"a second {ray.source} ray was left out")
-    if "finger" in found.rays:  # one arm's two rays err together, so they count once
-        found.rays.pop("forearm", None)
+    found.rays = {s: ray for s, ray in found.rays.items() if s == "head" or ray is found.pointing}
     if gaze := sample.cues.gaze_px:
         if 0 <= gaze[0] <= sample.image.width and 0 <= gaze[1] <= sample.image.height:
             found.gaze_px = gaze
@@ -65,36 +72,85 @@ class CuePriors(nn.Module):
         self.strays = strays
         self.aims = nn.Buffer(torch.tensor(list(AIMS.values())))
         self.aim_changes = nn.Parameter(torch.zeros(len(AIMS), len(Aim._fields)))
-        self.reaches = nn.Parameter(torch.zeros(len(AIMS), REACHES))
+        self.reaches = nn.Parameter(torch.zeros(len(AIMS), DISTANCES))
         self.gaze_change = nn.Parameter(torch.zeros(()))
+        self.register_load_state_dict_pre_hook(_add_new_sources)  # type: ignore[no-untyped-call]
 
-    def forward(self, boxes: Tensor, samples: Sequence[Sample], cues: Sequence[Usable]) -> Tensor:
+    def forward(
+        self,
+        boxes: Tensor,
+        matches: Tensor,
+        samples: Sequence[Sample],
+        cues: Sequence[Usable],
+        said: Sequence[Expression],
+    ) -> Tensor:
         """(B, K) from (B, K, 4) boxes in fractions of each image."""
         size_px = boxes.new_tensor([(s.image.width, s.image.height) for s in samples if s.image])
         boxes_px = boxes * size_px.repeat(1, 2)[:, None]
-        gazes_px = boxes.new_tensor([each.gaze_px or (0, 0) for each in cues])
-        odds = [self._gaze(gazes_px, boxes_px, size_px)]
+        unnamed = boxes.new_tensor([not each.kind for each in said])[:, None]
+        needed = boxes.new_tensor([is_bare(each) for each in said], dtype=torch.bool)[:, None]
+        strays = torch.where(needed, min(STRAYS_IF_NEEDED, self.strays), self.strays)
+        total = torch.zeros_like(boxes[..., 0])
+        if any(each.gaze_px for each in cues):
+            gazes_px = boxes.new_tensor([each.gaze_px or (0, 0) for each in cues])
+            given = boxes.new_tensor([each.gaze_px is not None for each in cues])[:, None]
+            odds = self._gaze(gazes_px, boxes_px, size_px)
+            total = total + given * (strays + (1 - strays) * odds).log()
+
+        speakers_px = boxes.new_tensor([s.cues.speaker_px or (0,) * 4 for s in samples])
+        measured = boxes.new_tensor([s.cues.speaker_px is not None for s in samples])[:, None]
+        certainty = boxes.new_tensor([s.cues.certainty for s in samples])[:, None]
+        trust = (1 - strays) * torch.where(needed, 1, certainty)
+        own = _own_body(boxes_px, matches, speakers_px) * unnamed
         for number, source in enumerate(AIMS):
+            if not any(source in each.rays for each in cues):
+                continue
             rays_px = boxes.new_tensor([each.rays.get(source, (0,) * 4)[:4] for each in cues])
-            odds.append(self._ray(number, rays_px, boxes_px, size_px))
-        given = [[each.gaze_px is not None, *(s in each.rays for s in AIMS)] for each in cues]
-        softened = (self.strays + (1 - self.strays) * torch.stack(odds, dim=-1)).log()
-        return (softened * boxes.new_tensor(given)[:, None]).sum(dim=-1)
+            odds = self._ray(number, rays_px, boxes_px, size_px) * (1 - (1 - OWN_BODY) * own)
+            if source in REACHES:
+                # A name tells the size. And things of one kind tend to stand together, so among
+                # them the distance counts for half.
+                by_distance, by_size = reach_odds(rays_px, boxes_px, REACHES[source])
+                prior = by_distance ** ((1 + unnamed) / 2) * by_size**unnamed
+                prior = prior + ANY_LENGTH * (1 - measured)
+                odds = odds * prior ** measured.maximum(unnamed)
+            given = boxes.new_tensor([source in each.rays for each in cues])[:, None]
+            total = total + given * (1 - trust + trust * odds).log()
+        return total
 
     def _ray(self, number: int, rays_px: Tensor, boxes_px: Tensor, size_px: Tensor) -> Tensor:
-        aim = self.aims[number] * (4 * PACE * self.aim_changes[number]).exp()
+        aim = self.aims[number] * (4 * STEP_SCALE * self.aim_changes[number]).exp()
         towards_px = (boxes_px[..., :2] + boxes_px[..., 2:]) / 2 - rays_px[:, None, :2]
         tenths = 10 * towards_px.norm(dim=-1, keepdim=True) / size_px.norm(dim=-1)[:, None, None]
-        gaps = tenths.clamp(max=REACHES - 1) - torch.arange(REACHES, device=tenths.device)
-        reaches = 8 * PACE * (self.reaches[number] - self.reaches[number].max())
+        gaps = tenths.clamp(max=DISTANCES - 1) - torch.arange(DISTANCES, device=tenths.device)
+        reaches = 8 * STEP_SCALE * (self.reaches[number] - self.reaches[number].max())
         by_distance: Tensor = (1 - gaps.abs()).clamp(min=0) @ reaches
         return (log_odds(*misses(rays_px, boxes_px), aim) + by_distance).exp()
 
     def _gaze(self, gazes_px: Tensor, boxes_px: Tensor, size_px: Tensor) -> Tensor:
         """Student's t in two dimensions about each box's centre, against a look anywhere."""
         low, high = boxes_px.chunk(2, dim=-1)
-        error_px = GAZE_ERROR * (4 * PACE * self.gaze_change).exp() * size_px.norm(dim=-1)
+        error_px = GAZE_ERROR * (4 * STEP_SCALE * self.gaze_change).exp() * size_px.norm(dim=-1)
         spread = torch.hypot(error_px[:, None, None], (high - low) / 4)
         squared = (((gazes_px[:, None] - (low + high) / 2) / spread) ** 2).sum(dim=-1)
         density: Tensor = (1 + squared / 4) ** -3 / (math.tau * spread.prod(dim=-1))
         return density * size_px.prod(-1, keepdim=True)
+
+
+def is_bare(said: Expression) -> bool:
+    """Whether the words give neither a kind nor a side, as in "that one" or "that red thing"."""
+    return not said.kind and not said.sides
+
+
+def _own_body(boxes_px: Tensor, matches: Tensor, speakers_px: Tensor) -> Tensor:
+    """(B, K) the probability that a box is the speaker or a part of them, not a thing they hold."""
+    within = intersection(boxes_px, speakers_px[:, None])[..., 0] / area_of(boxes_px)
+    lead = matches[..., MATCHES.index("body")] - matches[..., MATCHES.index("pointable")]
+    return (2 * within).clamp(max=1) * (2 * (lead + 1)).sigmoid()
+
+
+def _add_new_sources(module: CuePriors, stored: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """A model that was stored before a source of rays was known gets its untrained weights."""
+    for name, fresh in module.state_dict().items():
+        if (old := stored.get(prefix + name)) is not None and old.ndim:
+            stored[prefix + name] = torch.cat([old, fresh[len(old) :].to(old)])

@@ -1,27 +1,34 @@
 """Chooses among a detector's candidates, and says how sure it is."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from deixis.learn import Batch, Head, Widths
-from deixis.predictions import Alternative, Prediction
-from deixis.samples import Box, Sample
+from deixis.learn.tensors import SecondLook
+from deixis.predictions import Prediction
+from deixis.samples import Sample
 from deixis_heads import SelectOptions
-from deixis_heads.select import looks, places
-from deixis_heads.select.correction import Corrected
-from deixis_heads.select.cues import CuePriors, usable
+from deixis_heads.matches import MATCHES
+from deixis_heads.select import appearance, conditions, positions
+from deixis_heads.select.answers import SAME_OBJECT_IOU, Reading, answer
+from deixis_heads.select.conditions import Scene
+from deixis_heads.select.cues import CuePriors, is_bare, usable
+from deixis_heads.select.layers import CorrectedRule
 from deixis_heads.select.layout import Layout, iou_with
 from deixis_heads.select.mismatches import mismatches
 from deixis_heads.select.perspective import as_camera_sees
+from deixis_heads.select.pointing import where_to_look
 from deixis_heads.select.presence import Presence
 
-SAME_OBJECT_IOU = 0.5
-LEAST_ALTERNATIVE = 0.01
 PADDING = -1e4
+LEARNT_COLUMNS = MATCHES.index("anything") + 1
+"""The trained layers read the columns up to this one, and rules read the rest."""
+POINTABLE_WEIGHT = 1.0
+"""Of a box's logit for being a thing, where a cue alone must choose. From pointing_fit.py."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +38,9 @@ class Odds:
     cues: Tensor
     """(B, K) what the cues add."""
     presence: Tensor
-    """(B,) the log-odds that there is such an object."""
+    """(B,) the log-odds that there is such an object, conditions aside."""
     layout: Layout
-    notes: list[list[str]]
+    readings: list[Reading]
 
 
 class SelectHead(Head):
@@ -41,41 +48,61 @@ class SelectHead(Head):
 
     def __init__(self, options: SelectOptions, widths: Widths) -> None:
         super().__init__()
-        self.alternatives = options.alternatives
-        self.looks, self.places = (
-            looks.Looks(options, widths),
-            Corrected(places.RULE, places.FEATURES, options),
-        )
+        self.options = options
+        self.looks = appearance.Appearance(options, widths)
+        self.places = CorrectedRule(positions.RULE, positions.FEATURES, options)
         self.cues, self.presence = CuePriors(options.stray_cues), Presence(options)
         # The log of the words' sharpness and of the presence's, and a shift of the presence.
         self.calibration = nn.Buffer(torch.zeros(3))
 
     @classmethod
-    def lessons(cls, options: SelectOptions, samples: Sequence[Sample]) -> Sequence[Sample]:
+    def training_samples(
+        cls, options: SelectOptions, samples: Sequence[Sample]
+    ) -> Sequence[Sample]:
         return [*samples, *mismatches(samples, options.mismatches)]
+
+    @classmethod
+    def second_look(cls, options: SelectOptions, sample: Sample) -> SecondLook | None:
+        if sample.image is None:
+            return None
+        cues, size_px = usable(sample), (sample.image.width, sample.image.height)
+        look = where_to_look(cues.pointing, replace(sample.cues, gaze_px=cues.gaze_px), size_px)
+        return look and look._replace(zoom=look.zoom and options.zoom)
 
     def forward(self, fused: Tensor, batch: Batch) -> Odds:
         found = batch.candidates
         assert found is not None
         said, assumed = zip(*map(as_camera_sees, batch.samples), strict=True)
         cues = [usable(sample) for sample in batch.samples]
-        notes = [
-            [*each.notes, *notes, *([] if words.description else ["there were no words to go by"])]
-            for each, notes, words in zip(cues, assumed, said, strict=True)
-        ]
         # Half precision can't tell neighbouring boxes or angles apart.
         with torch.autocast(fused.device.type, enabled=False):
+            matches = _with_all_columns(found.scores)
+            learnt = matches[..., :LEARNT_COLUMNS]
             layout = Layout.of(found.boxes, found.features.mask)
-            seen = looks.evidence(found.scores, layout, said)
-            placed = places.evidence(self.looks.score.by_rule(seen), found.scores, layout, said)
+            seen = appearance.evidence(learnt, layout, said)
+            looks = self.looks.score.by_rule(seen)
+            scenes = [Scene.of(found, layout, matches, looks, row) for row in range(len(said))]
+            met = torch.stack([conditions.met(*pair) for pair in zip(said, scenes, strict=True)])
+            notes = [[*each.notes, *more] for each, more in zip(cues, assumed, strict=True)]
+            readings = [Reading(*row) for row in zip(said, scenes, met, notes, strict=True)]
+            met = met.log()
+            # "The left red cup" is the leftmost of the red ones.
+            placed = positions.evidence(looks + met, learnt, layout, said)
             words = self.looks(seen, found.features.tokens, layout.real, fused.float())
             words = words + self.places(placed)
+            # What was learnt of words favours large things, which is no guide to "that one".
+            cued = [
+                is_bare(s) and bool(c.rays or c.gaze_px) for s, c in zip(said, cues, strict=True)
+            ]
+            thing = POINTABLE_WEIGHT * matches[..., MATCHES.index("pointable")]
+            thing = thing + self.places.by_rule(placed)
+            words = torch.where(words.new_tensor(cued, dtype=torch.bool)[:, None], thing, words)
             return Odds(
-                words.masked_fill(~layout.real, PADDING),
-                self.cues(found.boxes, batch.samples, cues),
-                self.presence(found.scores, layout, said),
+                (words + met).masked_fill(~layout.real, PADDING),
+                self.cues(found.boxes, matches, batch.samples, cues, said),
+                self.presence(learnt, layout, said),
                 layout,
-                notes,
+                readings,
             )
 
     def loss(self, output: Odds, batch: Batch) -> Tensor:
@@ -88,29 +115,8 @@ class SelectHead(Head):
 
     def predict(self, output: Odds, batch: Batch) -> list[Prediction]:
         logits, presence = _calibrated(output, self.calibration)
-        chances, same = logits.softmax(dim=-1), output.layout.iou >= SAME_OBJECT_IOU
-        same |= torch.eye(same.shape[1], dtype=torch.bool, device=same.device)  # boxes of no area
-        predictions = []
-        for row, (sample, there) in enumerate(
-            zip(batch.samples, presence.sigmoid().tolist(), strict=True)
-        ):
-            assert sample.image is not None
-            boxes, size_px = output.layout.boxes[row], (sample.image.width, sample.image.height)
-            best, *others = (
-                Alternative(there * chance, box.scaled(*size_px))
-                for box, chance in _objects(boxes, chances[row], same[row], 1 + self.alternatives)
-            )
-            absent = ["nothing in the image seems to match the words"] if there < 0.5 else []
-            predictions.append(
-                Prediction(
-                    box=best.box,
-                    score=best.score,
-                    alternatives=tuple(others),
-                    presence=there,
-                    notes=(*output.notes[row], *absent),
-                )
-            )
-        return predictions
+        rows = zip(batch.samples, output.readings, logits, presence.sigmoid().tolist(), strict=True)
+        return [answer(*row, self.options) for row in rows]
 
     def calibrate(self, val: Iterable[tuple[Odds, Batch]]) -> None:
         """Fits three numbers, held near zero by a prior so that a small val set can do no harm."""
@@ -136,6 +142,10 @@ class SelectHead(Head):
         self.calibration.copy_(fitted.detach())
 
 
+def _with_all_columns(scores: Tensor) -> Tensor:
+    return scores[..., [min(column, scores.shape[-1] - 1) for column in range(len(MATCHES))]]
+
+
 def _calibrated(odds: Odds, calibration: Tensor) -> tuple[Tensor, Tensor]:
     words, presence, shift = calibration
     return odds.words * words.exp() + odds.cues, odds.presence * presence.exp() + shift
@@ -149,17 +159,3 @@ def _surprise(logits: Tensor, credit: Tensor) -> Tensor:
     """(B,) minus the log of the expected credit; zero where no candidate earns any."""
     earned = (logits.log_softmax(dim=-1) + credit.log().clamp(min=PADDING)).logsumexp(dim=-1)
     return -earned * credit.any(dim=-1)
-
-
-def _objects(boxes: Tensor, chances: Tensor, same: Tensor, most: int) -> list[tuple[Box, float]]:
-    """The likeliest distinct objects: the mean of each one's boxes, and the chance of them all."""
-    objects: list[tuple[Box, float]] = []
-    while len(objects) < most:
-        pooled = (same * chances).sum(dim=-1)
-        index = int((pooled + chances / 2).argmax())
-        if objects and pooled[index] < LEAST_ALTERNATIVE:
-            break
-        mean = ((chances * same[index] / pooled[index]) @ boxes).clamp(0, 1)
-        objects.append((Box(*mean.tolist()), min(float(pooled[index]), 1.0)))
-        chances = chances * ~same[index]
-    return sorted(objects, key=lambda each: -each[1])

@@ -1,6 +1,7 @@
 """Where the candidates lie, and how they overlap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
 import torch
@@ -32,7 +33,10 @@ class Layout:
         size = (high - low).clamp(min=1e-3)
         return cls(real, boxes, (low + high) / 2, size, iou, shared / area[:, None])
 
-    @property
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+    @cached_property
     def apart(self) -> Tensor:
         """Near 1 for boxes of two objects, and 0 for two boxes of one object or of its part."""
         nested = torch.maximum(self.holds, self.holds.mT)

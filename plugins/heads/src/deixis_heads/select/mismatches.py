@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from deixis.expressions import parse
 from deixis.samples import Sample
+from deixis_heads.expressions import parse
 
 TRIES = 20
 

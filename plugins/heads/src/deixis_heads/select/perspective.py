@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from deixis.expressions import Expression, Relation, parse
 from deixis.samples import Sample
+from deixis_heads.expressions import Expression, Relation, parse
 
 TURNED_AXES = ("x", "nearness")
 TURNED: dict[Relation | None, Relation] = {
@@ -26,7 +26,15 @@ def as_camera_sees(sample: Sample) -> tuple[Expression, list[str]]:
         if facing and said.from_speaker and "nearness" in said.sides:
             said = replace(said, sides={**said.sides, "nearness": -said.sides["nearness"]})
         return said, []
-    sides = {axis: -sign if axis in TURNED_AXES else sign for axis, sign in said.sides.items()}
-    turned = replace(said, sides=sides, relation=TURNED.get(said.relation, said.relation))
+    turned = _turned(said)
     assumed = facing is None and turned != said
     return turned, ["the speaker was taken to face the camera"] if assumed else []
+
+
+def _turned(said: Expression) -> Expression:
+    return replace(
+        said,
+        sides={axis: -sign if axis in TURNED_AXES else sign for axis, sign in said.sides.items()},
+        relation=TURNED.get(said.relation, said.relation),
+        excluded=tuple(map(_turned, said.excluded)),
+    )

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from deixis.expressions import Expression
 from deixis_heads import SelectOptions
-from deixis_heads.select.correction import Corrected
+from deixis_heads.expressions import Expression
+from deixis_heads.select.layers import CorrectedRule
 from deixis_heads.select.layout import Layout
 
-RULE = (4.8, 1.5, 1.3, 0.7, 0.3, -1.8)
+RULE = (7.6, 1.9, 1.6, 0.8, 0.5, -4.1)
 """The untrained log-odds: a constant, then a weight for the best of each of the five matches."""
 FEATURES = 14
 UNNAMED = 4.0
@@ -20,7 +20,7 @@ UNNAMED = 4.0
 class Presence(nn.Module):
     def __init__(self, options: SelectOptions) -> None:
         super().__init__()
-        self.score = Corrected(RULE, FEATURES, options)
+        self.score = CorrectedRule(RULE, FEATURES, options)
 
     def forward(self, matches: Tensor, layout: Layout, said: Sequence[Expression]) -> Tensor:
         """(B,) log-odds."""

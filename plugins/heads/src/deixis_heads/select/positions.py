@@ -10,8 +10,8 @@ from typing import get_args
 import torch
 from torch import Tensor
 
-from deixis.expressions import Axis, Expression, Relation
-from deixis.learn import MATCHES
+from deixis_heads.expressions import Axis, Expression, Relation
+from deixis_heads.matches import MATCHES
 from deixis_heads.select.layout import Layout
 
 AXES: tuple[Axis, ...] = get_args(Axis)
@@ -34,12 +34,10 @@ def evidence(looks: Tensor, matches: Tensor, layout: Layout, said: Sequence[Expr
     signs = looks.new_tensor([[e.sides.get(axis, 0) for axis in AXES] for e in said])[:, None]
     ordinal = looks.new_tensor([e.ordinal for e in said])[:, None, None]
     relation = looks.new_tensor([[e.relation == r for r in RELATIONS] for e in said])[:, None]
-    position, apart, shares = _positions(layout), layout.apart, layout.softmax(looks)
+    position, apart, shares = along_axes(layout), layout.apart, layout.softmax(looks)
     along = position * signs
 
-    # Several boxes of one object share its one vote.
-    rival = (2 * (behind + RIVAL_WITHIN)).sigmoid() * layout.real[..., None]
-    rival = rival / ((1 - apart) @ rival).clamp(min=1)
+    rival = rivals(looks, layout)
     ahead = (10 * (along.mT[:, :, None] - along.mT[..., None])).sigmoid() * apart[:, None]
     rivals_ahead = (ahead @ rival[:, None])[..., 0].mT
     miscount = (rivals_ahead - (ordinal - 1)).abs()
@@ -48,7 +46,7 @@ def evidence(looks: Tensor, matches: Tensor, layout: Layout, said: Sequence[Expr
     miscount = torch.cat([miscount[..., :-1], (sideways @ rival).abs()], dim=-1)
 
     landmark = layout.softmax(2 * matches[..., MATCHES.index("landmark")])
-    by_landmark = (_relations(layout, apart) @ landmark[:, None, :, None])[..., 0].mT
+    by_landmark = (relations(layout, apart) @ landmark[:, None, :, None])[..., 0].mT
     features = [
         along * (ordinal == 1),
         miscount.log1p() * signs.abs() * ordinal.clamp(max=2),
@@ -64,7 +62,14 @@ def evidence(looks: Tensor, matches: Tensor, layout: Layout, said: Sequence[Expr
     return torch.cat([each.expand(*looks.shape, -1) for each in features], dim=-1)
 
 
-def _positions(layout: Layout) -> Tensor:
+def rivals(looks: Tensor, layout: Layout) -> Tensor:
+    """(B, K, 1): each box's weight as a look-alike. Several boxes of one object add up to 1."""
+    rival = (2 * (layout.below_best(looks[..., None]) + RIVAL_WITHIN)).sigmoid()
+    rival = rival * layout.real[..., None]
+    return rival / ((1 - layout.apart) @ rival).clamp(min=1)
+
+
+def along_axes(layout: Layout) -> Tensor:
     """(B, K, axes), each from about -1 to 1. What stands lower and looks larger is nearer."""
     x, y = (2 * layout.centre - 1).unbind(-1)
     size = layout.size.log().mean(dim=-1) + 1.5
@@ -72,7 +77,7 @@ def _positions(layout: Layout) -> Tensor:
     return torch.stack([x, y, nearness, size, 1 - 2 * torch.hypot(x, y / 2)], dim=-1)
 
 
-def _relations(layout: Layout, apart: Tensor) -> Tensor:
+def relations(layout: Layout, apart: Tensor) -> Tensor:
     """(B, relations, K, K): from 0 to 1, how well each box lies that way to each other one."""
 
     def less_other(values: Tensor) -> Tensor:

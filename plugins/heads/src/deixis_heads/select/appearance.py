@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import layer_norm, pad
 
-from deixis.expressions import Expression
 from deixis.learn import MODALITIES, Widths
 from deixis_heads import SelectOptions
-from deixis_heads.select.correction import Corrected
+from deixis_heads.expressions import Expression
+from deixis_heads.select.layers import CorrectedRule
 from deixis_heads.select.layout import Layout
 
 RULE = (0.7, 2.0, 0.0, 0.0, 1.0, 0.8)
@@ -21,13 +21,13 @@ QUERY_SCALES = (0.03, 0.3)
 learns to recognise the training photos."""
 
 
-class Looks(nn.Module):
+class Appearance(nn.Module):
     """Scores the evidence, and how each box's token suits the residual's features."""
 
     def __init__(self, options: SelectOptions, widths: Widths) -> None:
         super().__init__()
         self.widths = [widths[modality] for modality in MODALITIES]
-        self.score = Corrected(RULE, FEATURES, options)
+        self.score = CorrectedRule(RULE, FEATURES, options)
         self.token = nn.Linear(widths["vision"], 1 + RANK, bias=False)
         nn.init.zeros_(self.token.weight)
         self.query = nn.Sequential(nn.Dropout(0.3), nn.Linear(sum(self.widths), RANK, bias=False))

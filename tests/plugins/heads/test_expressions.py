@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deixis.expressions import parse
+from deixis_heads.expressions import parse
 
 LEFT, RIGHT = {"x": -1}, {"x": 1}
 

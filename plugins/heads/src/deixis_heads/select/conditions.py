@@ -1,0 +1,127 @@
+"""What the words demand outright: a colour, a place between two things, or not being something.
+
+Sides and landmarks only rank the candidates. A condition can also fail for all of them, and then
+there is no such object.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from deixis.learn import Candidates
+from deixis_heads.expressions import Expression
+from deixis_heads.matches import MATCHES
+from deixis_heads.select import colours, positions
+from deixis_heads.select.layout import Layout
+
+LEAST = 0.002
+"""No condition rules a box out altogether."""
+FOUND_LOGIT = -3.75
+"""A name whose best match is this has even odds of being in the image. From words_fit.py."""
+LANDMARKS = 10
+"""How many of a landmark's best boxes are tried as an end of "between"."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One sample's K candidates."""
+
+    layout: Layout
+    """With a batch of one."""
+    matches: Tensor
+    """(K, MATCHES), and very low for padding."""
+    looks: Tensor
+    """(K,) logits of looking like the subject."""
+    thumbnails: Tensor | None
+
+    @classmethod
+    def of(
+        cls, found: Candidates, layout: Layout, matches: Tensor, looks: Tensor, row: int
+    ) -> Self:
+        thumbnails = None if found.thumbnails is None else found.thumbnails[row]
+        real_matches = matches[row].masked_fill(~layout.real[row, :, None], -30)
+        return cls(layout[row : row + 1], real_matches, looks[row], thumbnails)
+
+    def match(self, name: str) -> Tensor:
+        return self.matches[:, MATCHES.index(name)]
+
+    def found(self, name: str) -> Tensor:
+        """The probability that the image holds what a column names."""
+        return (2 * (self.match(name).max() - FOUND_LOGIT)).sigmoid()
+
+    def likely(self, name: str) -> Tensor:
+        """(K,) near 1 for each box that matches a column almost as well as the best one does."""
+        return (3 * (self.match(name) - self.match(name).max() + 1.5)).sigmoid()
+
+    def of_that_kind(self) -> Tensor:
+        """(K,) near 1 for a box that matches the noun well, and no other name much better."""
+        noun = self.match("noun")
+        lead = noun - self.match("anything")
+        best = noun.argmax()
+        return (3 * (noun - noun[best] + 2)).sigmoid() * (5 * (lead - lead[best] + 0.8)).sigmoid()
+
+
+def met(said: Expression, scene: Scene) -> Tensor:
+    """(K,) the probability that each box meets them all."""
+    chance = torch.ones_like(scene.looks)
+    # "The blue shirt" can mean its wearer, who is not blue.
+    if said.colours and scene.thumbnails is not None and not said.names_a_person:
+        chance = chance * _coloured(said, scene.thumbnails)
+    if said.second_landmark:
+        chance = chance * _between(scene)
+    for each in said.excluded:
+        chance = chance * (1 - _described_by(each, said, scene))
+    return chance.clamp(min=LEAST)
+
+
+def _coloured(said: Expression, thumbnails: Tensor) -> Tensor:
+    return colours.chances(thumbnails)[:, _colour_columns(said)].amax(dim=-1)
+
+
+def _colour_columns(said: Expression) -> list[int]:
+    return [colours.NAMES.index(name) for name in said.colours]
+
+
+def _between(scene: Scene) -> Tensor:
+    """A box is between two others if it has them on opposite sides, and best if they are close."""
+    centres, apart, ends = scene.layout.centre[0], scene.layout.apart[0], []
+    for name in ("landmark", "second_landmark"):
+        likely, best = scene.likely(name).topk(min(LANDMARKS, len(centres)))
+        ends.append((centres[best] - centres[:, None], likely * apart[:, best]))
+    (first, first_weight), (second, second_weight) = ends
+    first, second = first[:, :, None], second[:, None]
+    opposite = (5 * (-torch.cosine_similarity(first, second, dim=-1) - 0.2)).sigmoid()
+    return (opposite * first_weight[:, :, None] * second_weight[:, None]).amax(dim=(1, 2))
+
+
+def _described_by(other: Expression, said: Expression, scene: Scene) -> Tensor:
+    """(K,) the probability that each box is what `other` describes, among those that are wanted."""
+    layout, chance = scene.layout, torch.ones_like(scene.looks)
+    rival = positions.rivals(scene.looks[None], layout)[0, :, 0]
+    is_rival = rival > 0.3 * rival.max()
+    if other.colours and scene.thumbnails is not None:
+        shares = colours.log_shares(scene.thumbnails)[:, _colour_columns(other)].amax(dim=-1)
+        behind = shares - shares.masked_fill(~is_rival, -torch.inf).max()
+        chance = chance * _coloured(other, scene.thumbnails) * (8 * (behind + 0.7)).sigmoid()
+    if other.subject:
+        # Where nothing is named, the noun's column holds the sum over all names, which is higher.
+        lead = scene.match("excluded") - scene.match("noun") + 2 * (not said.kind)
+        chance = chance * (3 * lead).sigmoid()
+    for axis, sign in other.sides.items():
+        along = sign * positions.along_axes(layout)[0, :, positions.AXES.index(axis)]
+        others = layout.apart[0] * rival
+        ahead = (others * (30 * (along - along[:, None])).sigmoid()).sum(dim=1)
+        is_that_one = (6 * (0.8 - (ahead - other.ordinal + 1).abs() * 1.6)).sigmoid()
+        # With no look-alike to compare it with, a box is on the left if it is in the left half.
+        alone = 1 - others.sum(dim=1).clamp(max=1)
+        chance = chance * is_that_one * (1 - alone * (-6 * along).sigmoid())
+    if other.relation:
+        fits = positions.relations(layout, layout.apart)[
+            0, positions.RELATIONS.index(other.relation)
+        ]
+        fit = (fits * scene.likely("excluded")).amax(dim=1)
+        best = (fit * is_rival).max().clamp(min=0.2)
+        chance = chance * (12 * (fit / best - 0.65)).sigmoid() * scene.found("excluded")
+    return chance

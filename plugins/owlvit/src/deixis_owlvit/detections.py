@@ -1,0 +1,59 @@
+"""Chooses which of the detector's hundreds of boxes to offer as candidates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from torchvision.ops import nms
+
+from deixis.learn import Candidates, Features
+from deixis.samples import Box
+from deixis_heads.matches import MATCHES
+
+WAITS = {
+    **dict.fromkeys(("text", "subject", "noun", "anything"), 1.0),
+    **dict.fromkeys(("landmark", "second_landmark", "excluded"), 4.0),
+}
+"""The columns take turns at offering their next best box. A landmark needs few, so it waits."""
+SAME_OBJECT_IOU = 0.6
+
+
+@dataclass(frozen=True)
+class Detections:
+    """All N boxes of one image, scored against R texts."""
+
+    tokens: Tensor
+    """(N, D)"""
+    pooled: Tensor
+    boxes: Tensor
+    """(N, 4)"""
+    scores: Tensor
+    """(R, N, MATCHES)"""
+
+    def best(self, count: int) -> Tensor:
+        """(R, count) indices."""
+        scores = self.scores[..., [MATCHES.index(name) for name in WAITS]]
+        ranks = scores.argsort(dim=1, descending=True, stable=True).argsort(dim=1)
+        turns = (ranks * scores.new_tensor(list(WAITS.values()))).amin(dim=-1)
+        return turns.argsort(dim=1, stable=True)[:, :count]
+
+    def next_best_in(self, region: Box, offered: int, count: int) -> list[Tensor]:
+        """For each text, distinct objects centred in the region that `best(offered)` left out."""
+        low, high = self.boxes.new_tensor(region).chunk(2)
+        centres = (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+        [inside] = ((low <= centres) & (centres <= high)).all(dim=-1).nonzero(as_tuple=True)
+        wanted = self.scores[:, inside, MATCHES.index("subject")]
+        distinct = (inside[nms(self.boxes[inside], each, SAME_OBJECT_IOU)] for each in wanted)
+        return [
+            each[~torch.isin(each, taken)][:count]
+            for each, taken in zip(distinct, self.best(offered), strict=True)
+        ]
+
+    def offer(self, chosen: Sequence[Tensor]) -> Candidates:
+        """From each text's indices."""
+        indices = pad_sequence(list(chosen), batch_first=True, padding_value=-1)
+        features = Features(self.tokens[indices], indices >= 0, self.pooled.expand(len(chosen), -1))
+        rows = torch.arange(len(chosen), device=indices.device)[:, None]
+        return Candidates(features, self.boxes[indices], self.scores[rows, indices])
