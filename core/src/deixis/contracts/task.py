@@ -68,6 +68,13 @@ class Task(ABC):
         """An answer or a target in a few words."""
         return str(answer)
 
+    def labels(self, answers: Sequence[Any], sample: Sample) -> Mapping[int, str]:
+        """What a question calls each of the likeliest answers, by index, in the order to say them.
+
+        It may leave out the last ones, if it can't tell them apart.
+        """
+        return {index: self.describe(each, sample) for index, each in enumerate(answers)}
+
     def draw(self, answer: Any) -> Sequence[Line]:
         """An answer or a target as lines on the image."""
         return []

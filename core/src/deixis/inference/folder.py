@@ -25,6 +25,7 @@ from deixis.spec.loader import Spec, load_spec
 from deixis.spec.sections import Sections
 
 FORMAT = 1
+MODEL_SECTIONS = ("task", "model", "features")
 LIBRARIES = ("torch", "transformers", "pytorch-lightning", "open-clip-torch", "numpy", "pillow")
 
 
@@ -73,7 +74,7 @@ def read_spec(
     facts = read_facts(folder)
     # The device and the cache were the training machine's choice.
     overrides = {"features.device": "auto", "features.cache": True, **(overrides or {})}
-    spec = load_spec(folder / "spec.yaml", overrides, plugins, ("task", "model", "features"))
+    spec = load_spec(folder / "spec.yaml", overrides, plugins, MODEL_SECTIONS)
     if spec.sections.model is None:
         raise InputError(f"{folder / 'spec.yaml'}: it has no `model` section.")
     checkpoints = spec.sections.model.options.checkpoints()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,15 +13,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.contracts.predictor import Predictor
+from deixis.cues.seen import Seen, with_depth
 from deixis.geometry import Camera, point_in_box
 from deixis.geometry.depth import NEAREST_MM
-from deixis.inference.folder import build_predictor, read_spec
+from deixis.inference.decisions import decided
+from deixis.inference.drawing import Drawing
+from deixis.inference.folder import MODEL_SECTIONS, build_predictor, read_spec
+from deixis.inference.pointing import PointingFinder
 from deixis.kit.errors import InputError
 from deixis.plugins.registry import Plugin
 from deixis.predictions import Prediction
 from deixis.samples import Box, Cues, Perspective, Picture, Ray, Sample
 from deixis.samples.pictures import ImageLike, open_image
+from deixis.spec.loader import load_spec
 from deixis.spec.sections import Sections
+
+READY = "ready"
+"""The predictor that answers when no model is named. A plugin gives it."""
 
 
 @dataclass(frozen=True)
@@ -28,26 +37,42 @@ class Sight:
     """An image in memory, on which the model has done all the work that needs no text."""
 
     picture: Picture
+    seen: Seen | None = None
+    """The cues that the tracker found, and why any are missing; None if it didn't look."""
 
 
 class LoadedModel:
-    def __init__(self, sections: Sections, folder: Path | None = None) -> None:
+    def __init__(
+        self, sections: Sections, folder: Path | None = None, finder: PointingFinder | None = None
+    ) -> None:
         """The spec's model as it was trained in `folder`. Without one it is untrained."""
         assert sections.model is not None
         self.part = sections.model
         self.predictor = build_predictor(sections, folder=folder)
         self.task = self.predictor.setup.task
+        self._parts = [self.part, *self.part.inner]
+        self._uses_cues = any("cues" in each.component.offers for each in self._parts)
+        self._finder = finder if self._uses_cues else None
 
     def __repr__(self) -> str:
         return f"<LoadedModel {self.part.label}>"
 
-    def see(self, image: ImageLike | Sight) -> Sight:
-        """Encodes an image ahead of its text. Pass the result to `predict`, any number of times."""
+    def see(self, image: ImageLike | Sight, *, pointing: bool = True) -> Sight:
+        """Encodes an image ahead of its text, and looks for someone who points.
+
+        Pass the result to `predict`, any number of times.
+        """
+        finder = self._finder if pointing else None
         if isinstance(image, Sight):
-            return image
+            if image.seen or not finder:
+                return image
+            return Sight(image.picture, finder(open_image(image.picture)))
         pixels = open_image(image)
-        encoded = self.predictor.encode_image(pixels)
-        return Sight(Picture(Path(), uuid4().hex, *pixels.size, pixels, encoded))
+        with ThreadPoolExecutor(1) as beside:
+            seen = beside.submit(finder, pixels) if finder else None
+            encoded = self.predictor.encode_image(pixels)
+        picture = Picture(Path(), uuid4().hex, *pixels.size, pixels, encoded)
+        return Sight(picture, seen.result() if seen else None)
 
     def predict(
         self,
@@ -58,6 +83,7 @@ class LoadedModel:
         ray: Sequence[float] | None = None,
         gaze: Sequence[float] | None = None,
         cues: Cues | None = None,
+        pointing: bool = True,
         perspective: Perspective | None = None,
         context: Sequence[ImageLike | Sight] = (),
         depth: NDArray[Any] | None = None,
@@ -67,6 +93,7 @@ class LoadedModel:
         """Finds what `text` refers to in `image`, or picks one of `choices`.
 
         `ray` (x0, y0, x1, y1) and `gaze` (x, y) are in the image's pixels, and add to `cues`.
+        Unless `ray` or `cues` is given, or `pointing` is false, the tracker looks for a ray.
         With `depth` in mm and the image's `camera`, the prediction has a 3D point; give
         `depth_camera` unless the depth is aligned with the image.
         """
@@ -74,54 +101,79 @@ class LoadedModel:
             raise InputError(f'The perspective is speaker, robot or neutral, not "{perspective}".')
         if isinstance(choices, str):
             raise InputError("The choices are a list of two or more texts.")
-        picture = None if image is None else self.see(image).picture
+        pointing = pointing and ray is None and cues is None
+        sight = None if image is None else self.see(image, pointing=pointing)
+        seen = sight.seen if sight and sight.seen and pointing else Seen(cues or Cues())
         locate = None
-        if depth is not None and picture is not None:
-            camera = _camera_of(picture, camera)
+        if depth is not None and sight is not None:
+            camera = _camera_of(sight.picture, camera)
             _check_depth(np.asarray(depth), depth_camera or camera)
             locate = partial(_point_mm, depth, camera, depth_camera)
+            seen = with_depth(seen, depth, camera, depth_camera) if pointing else seen
         sample = Sample(
             id="",
-            image=picture,
+            image=sight.picture if sight else None,
             text=text,
             choices=tuple(choices),
-            context=tuple(self.see(each).picture for each in context),
-            cues=_with(cues or Cues(), ray, gaze),
+            context=tuple(self.see(each, pointing=False).picture for each in context),
+            cues=_with(seen.cues, ray, gaze),
             perspective=perspective,
             locate=locate,
         )
         self.task.check_question(sample)
         [prediction] = answer(self.predictor, [sample])
-        parts = [self.part, *self.part.inner]
-        if sample.cues != Cues() and not any("cues" in each.component.offers for each in parts):
-            return prediction.noting(f"the {parts[-1].name} {parts[-1].source.kind} uses no cues")
-        return prediction
+        notes = [*map(str, seen.lacks), *(self._finder.notes if self._finder and pointing else ())]
+        if sample.cues != Cues() and not self._uses_cues:
+            last = self._parts[-1]
+            notes.append(f"the {last.name} {last.source.kind} uses no cues")
+        return replace(
+            prediction, notes=(*prediction.notes, *notes), drawing=Drawing.of(sample, self.task)
+        )
 
 
 def load(
-    model: str | Path,
+    model: str | Path | None = None,
     device: str = "auto",
     *,
     overrides: Mapping[str, Any] | None = None,
     plugins: Iterable[Plugin] = (),
 ) -> LoadedModel:
-    """Opens a model's folder. `overrides` change its spec by dotted key, like `--set`."""
-    spec = read_spec(Path(model), {"features.device": device, **(overrides or {})}, plugins)
-    return LoadedModel(spec.sections, Path(model))
+    """Opens a model's folder, or with none the ready model, which needs no training.
+
+    `overrides` change its spec by dotted key, like `--set`.
+    """
+    overrides = {"features.device": device, **(overrides or {})}
+    if model is None:
+        folder, spec = None, load_spec({"model": READY}, overrides, plugins, MODEL_SECTIONS)
+    else:
+        folder, spec = Path(model), read_spec(Path(model), overrides, plugins)
+    return LoadedModel(spec.sections, folder, PointingFinder(spec.registry, overrides))
 
 
 def answer(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:
-    """The predictor's answers, placed in 3D where there is depth. A run gets its own here too."""
-    predictions = predictor.predict(samples)
-    return [_located(*pair) for pair in zip(predictions, samples, strict=True)]
+    """The predictor's answers with a decision, their rays, and 3D points where there is depth.
+
+    A run gets its own here too.
+    """
+    return [
+        decided(_located(_with_rays(prediction, sample), sample), sample, predictor.setup.task)
+        for prediction, sample in zip(predictor.predict(samples), samples, strict=True)
+    ]
+
+
+def _with_rays(prediction: Prediction, sample: Sample) -> Prediction:
+    rays = [ray for ray in sample.cues.rays if 0 < math.dist(ray[:2], ray[2:4]) < math.inf]
+    return replace(prediction, rays=tuple(sorted(rays, key=lambda ray: ray.source == "head")))
 
 
 def _located(prediction: Prediction, sample: Sample) -> Prediction:
-    if sample.locate is None or prediction.box is None:
+    if (locate := sample.locate) is None or prediction.box is None:
         return prediction
-    if point_mm := sample.locate(prediction.box):
-        return replace(prediction, point_mm=point_mm)
-    return prediction.noting("no depth reading inside the box")
+    others = (
+        replace(a, point_mm=locate(a.box) if a.box else None) for a in prediction.alternatives
+    )
+    located = replace(prediction, point_mm=locate(prediction.box), alternatives=tuple(others))
+    return located if located.point_mm else located.noting("no depth reading inside the box")
 
 
 def _point_mm(

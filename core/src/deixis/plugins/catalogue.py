@@ -34,6 +34,7 @@ PLUGIN_OF = {
         name: name for name in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")
     },
     "engine": {"onnx": "onnx"},
+    "predictor": {"ready": "owlvit"},
     "residual": dict.fromkeys(("none", "vanilla", "mures"), "mures"),
     "head": dict.fromkeys(("box", "choice", "select"), "heads"),
     "trainer": {"lightning": "lightning"},

@@ -1,8 +1,12 @@
-"""OWL-ViT and OWLv2 as Deixis backbones that offer candidate boxes."""
+"""OWL-ViT and OWLv2 as Deixis backbones that offer candidate boxes, and the ready model."""
 
-from pydantic import PositiveInt
+from typing import Annotated
+
+from pydantic import Field, PositiveInt
 
 from deixis import Checkpoint, Component, Options, hookimpl
+from deixis.plugins import Part
+from deixis.spec import ModelSection, Slot
 
 CONTRACT_VERSION = 1
 
@@ -15,6 +19,30 @@ class OwlVitOptions(Options):
     size_px: PositiveInt | None = None
     """The side of the square that the detector sees; by default, the one it was trained on.
     For OWL-ViT that is 768, and 512 is the fast setting."""
+
+
+class ReadyOptions(ModelSection):
+    """OWL-ViT's candidates, chosen among by the `select` head's rules."""
+
+    backbone: Annotated[Part, Slot("backbone", "owlvit")] = Field(default={}, validate_default=True)
+    """The detector."""
+    residual: Annotated[Part, Slot("residual", "none")] = Field(default={}, validate_default=True)
+    """It has an effect only after training."""
+    head: Annotated[Part, Slot("head", "select")] = Field(default={}, validate_default=True)
+    """What chooses among the detector's boxes."""
+
+
+@hookimpl
+def deixis_predictors() -> list[Component]:
+    return [
+        Component(
+            "ready",
+            "deixis.learn.assembled:Assembled",
+            ReadyOptions,
+            summary="Finds objects by words, pointing and gaze, with no training.",
+            needs=("trainer",),
+        )
+    ]
 
 
 @hookimpl

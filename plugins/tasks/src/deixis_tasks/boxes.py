@@ -8,6 +8,7 @@ from deixis.contracts.metric import Metric
 from deixis.contracts.task import Baseline, Line, Task
 from deixis.predictions import Alternative, Prediction, Scores
 from deixis.samples import Box, Sample
+from deixis_tasks.questions import tell_apart
 
 __all__ = ["mean_box"]
 
@@ -49,6 +50,11 @@ class Boxes(Task):
         if sample.box and answer is not sample.box:
             return f"IoU {sample.box.iou(answer):.2f}"
         return "box " + ", ".join(f"{edge:.0f}" for edge in answer)
+
+    def labels(self, answers: Sequence[Box], sample: Sample) -> dict[int, str]:
+        assert sample.image is not None
+        scale = 1 / sample.image.width, 1 / sample.image.height
+        return tell_apart([box.scaled(*scale) for box in answers])
 
     def draw(self, answer: Box) -> list[Line]:
         x1, y1, x2, y2 = answer

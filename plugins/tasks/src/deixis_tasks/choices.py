@@ -43,6 +43,9 @@ class Choices(Task):
     def describe(self, answer: int, sample: Sample) -> str:
         return sample.choices[answer]
 
+    def labels(self, answers: Sequence[int], sample: Sample) -> dict[int, str]:
+        return {index: f'"{sample.choices[each]}"' for index, each in enumerate(answers)}
+
 
 class Accuracy(Metric):
     title = "Accuracy"

@@ -4,17 +4,25 @@ from typing import Annotated, Any
 
 import typer
 
-from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings
+from deixis.cli.arguments import AsJson, PluginFiles, Settings
 from deixis.kit.errors import InputError
+from deixis.kit.files import whole
 from deixis.kit.progress import warn
 from deixis.predictions import Alternative, Prediction
 from deixis.samples import Perspective, Sample
 from deixis.spec.overrides import parse_settings
 
+DRAWN_AS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+
 
 def predict(
-    model: ModelFolder,
     text: Annotated[str, typer.Option(help="The referring expression, or the question.")],
+    model: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[MODEL]", help="A trained model's folder; by default the ready model."
+        ),
+    ] = None,
     image: Annotated[Path | None, typer.Option(metavar="FILE", help="The picture.")] = None,
     choices: Annotated[
         list[str] | None, typer.Option("--choice", help="An option of the question; repeatable.")
@@ -22,6 +30,9 @@ def predict(
     ray: Annotated[
         str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Pointing: its origin, then a point.")
     ] = None,
+    pointing: Annotated[
+        bool, typer.Option(help="Without --ray, look in the picture for someone who points.")
+    ] = True,
     gaze: Annotated[str | None, typer.Option(metavar="X,Y", help="The point looked at.")] = None,
     perspective: Annotated[
         Perspective | None, typer.Option(help="Whose left and right, unless the text says.")
@@ -36,15 +47,20 @@ def predict(
     context: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Another view; repeatable.")
     ] = None,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="OUT.png", help="Save the picture with the answer on it.")
+    ] = None,
     as_json: AsJson = False,
     settings: Settings = None,
     plugins: PluginFiles = None,
 ) -> None:
-    """Ask a trained model which object, or which option, is meant."""
+    """Say which object is meant. Without MODEL, the ready model answers, with no training."""
     ray_px, gaze_px = _numbers("--ray", ray, 4), _numbers("--gaze", gaze, 2)
     lens = _numbers("--intrinsics", intrinsics, 4)
     if (depth is None) != (lens is None):
         raise InputError("A 3D point needs both --depth and --intrinsics.")
+    if draw is not None:
+        _check_drawing(draw, image)
 
     from deixis.geometry import Camera
     from deixis.samples.pictures import open_image
@@ -62,6 +78,7 @@ def predict(
         choices=choices or (),
         ray=ray_px,
         gaze=gaze_px,
+        pointing=pointing,
         perspective=perspective,
         context=context or (),
         depth=depth_mm,
@@ -69,6 +86,9 @@ def predict(
     )
     for note in prediction.notes:
         warn(note)
+    if draw is not None:
+        with whole(draw) as draft:
+            prediction.draw().save(draft, DRAWN_AS[draw.suffix.lower()])
     if as_json:
         print(json.dumps(prediction.to_json()))
         return
@@ -81,6 +101,16 @@ def predict(
         print(f"{'' if answer is prediction else 'or '}{shown}{score}")
         if answer is prediction and prediction.point_mm:
             print("at " + ", ".join(f"{mm:.0f}" for mm in prediction.point_mm) + " mm")
+    print(": ".join(filter(None, (prediction.decision, prediction.question))))
+
+
+def _check_drawing(path: Path, image: Path | None) -> None:
+    if image is None:
+        raise InputError("--draw needs an --image to draw on.")
+    if path.suffix.lower() not in DRAWN_AS or path.is_dir():
+        raise InputError(f"--draw {path}: expected the name of a .png or .jpg file.")
+    if path.exists() and image.exists() and path.samefile(image):
+        raise InputError(f"--draw {path} would overwrite the --image. Choose another name.")
 
 
 def _read_depth(path: Path) -> Any:
