@@ -8,6 +8,7 @@ import pytest
 from deixis.contracts.reporter import reports_in
 from deixis.plugins import Registry
 from deixis.testing.reporter import check_reporter, example_report
+from tests.fakes.browser import chromium
 
 SWEEP = {
     "sweep.model.backbone, train.lr": [["apart", 0.01], ["together", 0.02]],
@@ -104,3 +105,22 @@ def test_a_spreadsheet_does_not_run_a_name_as_a_formula():
     report = example_report()
     report.summaries[0].variants[0].name = "=1+1"
     assert ",'=1+1," in Registry().part("reporter", "csv").build().render(report)["results.csv"]
+
+
+def test_failures_can_be_filtered_and_traced_and_a_phone_shows_every_score(bench, program):
+    bench.name_participants(3)
+    bench.table.write_text(bench.table.read_text().replace("the blue", "a blue", 1))
+    html = {"use": "html", "pictures": 2}
+    sweep = {"model": ["colour", "remembering"]}
+    run = bench.guess({}, sweep=sweep, data__folds="participants", reporters=html)
+    missed = run.predictions_df().query("model == 'remembering' and iou50 == 0")
+    with chromium(program("chromium")) as browser:
+        page = browser.new_page(viewport={"width": 420, "height": 800})
+        page.goto(run.reports[0].as_uri())
+        page.get_by_label("Model").select_option(label="remembering")
+        page.get_by_label("Answers").select_option("wrong")
+        assert sorted(page.locator("figure:visible code").all_inner_texts()) == sorted(missed.id)
+        page.get_by_role("button", name="Show them").click()
+        assert "the words were new\n2 · P0" in page.locator("figure:visible").inner_text()
+        overflows = "tables => tables.map(each => each.scrollWidth > each.clientWidth)"
+        assert page.locator(".scroll").evaluate_all(overflows) == [False, False]

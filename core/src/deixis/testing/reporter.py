@@ -48,6 +48,7 @@ def example_report() -> Report:
             target="cup",
             participant=who,
             interaction=f"{who}-01-1",
+            tags={"room": f"room of {who}"},
             may_show=who != "Pxprivate",
         )
         for who, word in PEOPLE.items()

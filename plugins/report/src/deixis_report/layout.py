@@ -37,19 +37,25 @@ class Grid:
 
 
 def breakdowns(test: Sequence[Sample]) -> dict[str, Subsets]:
-    """By each tag that varies, and by the cues present."""
-    tags = [{"cues": _cues_present(sample), **sample.tags} for sample in test]
-    names = dict.fromkeys(name for each in tags for name in each)
-    people = [sample.participant for sample in test]
-    columns = {name: [each.get(name, "other") for each in tags] for name in names}
-    # A tag that repeats the participant would name them where a withdrawal doesn't look.
-    return {name: subsets(column) for name, column in columns.items() if column != people}
+    """By the cues present, by each tag and by participant, where those vary."""
+    facts = [
+        {"cues": _cues_present(sample), **sample.tags}
+        | ({"participant": sample.participant} if sample.participant else {})
+        for sample in test
+    ]
+    names = dict.fromkeys(name for each in facts for name in each)
+    columns = {name: np.array([each.get(name, "other") for each in facts]) for name in names}
+    return {
+        name: {str(value): column == value for value in values}
+        for name, column in columns.items()
+        if len(values := np.unique(column)) > 1
+    }
 
 
-def subsets(column: Sequence[str | None]) -> Subsets:
-    """Empty if there is only one value."""
-    values, array = sorted({value for value in column if value}), np.array(column)
-    return {value: array == value for value in values} if len(values) > 1 else {}
+def owner(test: Sequence[Sample], members: NDArray[np.bool_]) -> str | None:
+    """The participant whose samples these all are. The row is then theirs, and goes with them."""
+    people = {test[index].participant for index in np.flatnonzero(members)}
+    return people.pop() if len(people) == 1 else None
 
 
 def mean_within(variant: Variant, metric: str, members: NDArray[np.bool_]) -> str:
