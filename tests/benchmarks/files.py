@@ -2,7 +2,8 @@
 
 Each command runs in a process of its own, and is timed in CPU seconds with its children. Give
 `--baseline` the `deixis` program of another release to time the same commands with it. Beside
-`import` stands the libraries' own cost: PyAV reading every packet and decoding the sound.
+`import` stands the libraries' own cost: a plain loop that copies the file, lists its packets
+and writes its sound as a WAV.
 """
 
 import argparse
@@ -13,7 +14,18 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-BARE = "import av, sys; [p.decode() and 0 for p in av.open(sys.argv[1]).demux() if p.stream.type == 'audio']"  # noqa: E501
+BARE = """
+import av, shutil, sys, wave
+shutil.copy(sys.argv[1], "copy.mp4")
+with av.open(sys.argv[1]) as file, wave.open("sound.wav", "wb") as wav:
+    wav.setparams((1, 2, 48000, 0, "NONE", ""))
+    times, converter = [], av.AudioResampler("s16", frame_size=48000)
+    for packet in file.demux():
+        times.append(packet.pts)
+        for frame in packet.decode() if packet.stream.type == "audio" else ():
+            for block in converter.resample(frame):
+                wav.writeframesraw(block.to_ndarray())
+"""
 
 
 def cpu_s(folder, *command):
