@@ -19,7 +19,8 @@ def samples(tmp_path):
     )
 
     def load(tracker):
-        (tmp_path / "s.yaml").write_text(f"data: {{use: table, path: t.csv, tracker: {tracker}}}")
+        data = f"{{use: table, path: t.csv, box_format: xyxy, tracker: {tracker}}}"
+        (tmp_path / "s.yaml").write_text(f"data: {data}")
         spec = load_spec(tmp_path / "s.yaml", plugins=[trackers])
         return spec.sections.data.build().samples(Sources(spec.cache))
 

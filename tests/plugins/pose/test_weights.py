@@ -40,7 +40,7 @@ def publisher(unpacked, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=unpacked)) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         tracker = f"{{weights: null, url: 'http://127.0.0.1:{server.server_port}'}}"
-        (tmp_path / "s.yaml").write_text(f"data: {{use: table, path: t.csv, tracker: {tracker}}}")
+        (tmp_path / "s.yaml").write_text(f"prepare: {{transcriber: null, tracker: {tracker}}}")
         yield SimpleNamespace(spec=tmp_path / "s.yaml", requests=requests)
         server.shutdown()
 

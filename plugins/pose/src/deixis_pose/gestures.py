@@ -30,7 +30,9 @@ STRAIGHT, CURLED = 1.8, 0.8
 """A fingertip's distance from the wrist, over its knuckle's: a finger is as long as the palm."""
 HANGING_DEG, RAISED_DEG = 25, 50
 """An arm's angle to the trunk. Between the two it may as well rest on a knee or a table."""
-BENT_DEG = 55
+BENT_DEG, FOLDED_DEG = 55, 95
+"""At the elbow. The network gives a straight arm as much as 40°."""
+SEEN = 0.3
 APART_DEG = 12
 """Two arms that are lifted more alike than this are carrying, stretching or resting."""
 TURNED_M = 0.015
@@ -68,30 +70,32 @@ def may_point(body: BodyLandmarks, side: int) -> bool:
     """Whether this arm is worth reading its hand: the wrist is seen, and doesn't just hang."""
     forearm = body.metres[WRISTS[side]] - body.metres[ELBOWS[side]]
     lift_deg = max(_lift_deg(body, side), _angle_deg(forearm, _down(body)) / 2)
-    return bool(body.seen[WRISTS[side]] > 0.3 and lift_deg > HANGING_DEG)
+    return bool(body.seen[WRISTS[side]] > SEEN and lift_deg > HANGING_DEG)
 
 
 def arm_gesture(body: BodyLandmarks, side: int, hand: HandLandmarks | None) -> Gesture | None:
-    """An index finger that is out is enough. Without one, the arm and the head have to show it."""
+    """An index finger that is out is enough. Without one, it takes several weaker signs."""
     shape = hand_shape(hand) if hand else None
     if (ray := _arm_ray(body, side, hand, shape)) is None:
         return None
-    lift_deg = _lift_deg(body, side)
-    height = min(lift_deg / 90, 1)
-    if shape == "index":
-        return Gesture(0.85 + 0.15 * height, ray)
     shoulder, elbow, wrist = body.metres[[SHOULDERS[side], ELBOWS[side], WRISTS[side]]]
-    if _angle_deg(elbow - shoulder, wrist - elbow) > BENT_DEG:
-        return None
+    bend_deg, lift_deg = _angle_deg(elbow - shoulder, wrist - elbow), _lift_deg(body, side)
+    other_deg = _lift_deg(body, 1 - side)
+    alone = lift_deg > other_deg + APART_DEG and other_deg < RAISED_DEG + APART_DEG
+    if shape == "index":
+        holds = bend_deg > FOLDED_DEG and not alone
+        return None if holds else Gesture(0.95 if bend_deg < FOLDED_DEG else 0.7, ray)
     along = np.subtract(ray[2:4], ray[:2])
     looks_m = float(_forward_m(body) @ along) / _length(along)
-    other_deg = _lift_deg(body, 1 - side) if body.seen[WRISTS[1 - side]] > 0.3 else 0
-    if lift_deg > max(RAISED_DEG, other_deg + APART_DEG) and looks_m > -TURNED_M:
-        signs = (looks_m > TURNED_M) + (shape == "closed") - (shape == "open")
-        return Gesture(0.4 + 0.15 * signs + 0.15 * height, ray)
-    if shape == "closed" and looks_m > TURNED_M and lift_deg > other_deg - APART_DEG:
-        return Gesture(0.5 + 0.15 * height, ray)
-    return None
+    if bend_deg > FOLDED_DEG or looks_m < -TURNED_M or lift_deg < other_deg - APART_DEG:
+        return None
+    reach_px = body.px[WRISTS[side]] - body.px[SHOULDERS[side]]
+    down_px = body.px[HIPS].mean(0) - body.px[SHOULDERS].mean(0)
+    stands_out = alone and _angle_deg(reach_px, down_px) > HANGING_DEG
+    raised = alone and lift_deg > RAISED_DEG
+    signs = sum((stands_out, raised, looks_m > TURNED_M, shape == "closed"))
+    signs -= (shape == "open" and not raised) + 2 * (bend_deg > BENT_DEG)
+    return Gesture(0.2 + 0.15 * signs, ray) if signs >= 2 else None
 
 
 def head_ray(body: BodyLandmarks) -> Ray | None:
@@ -118,14 +122,14 @@ def _arm_ray(
     body: BodyLandmarks, side: int, hand: HandLandmarks | None, shape: Shape | None
 ) -> Ray | None:
     """People put the fingertip on their line of sight, so that ray is the truest. A finger tells
-    more where it is much nearer to the camera than the face, or aims quite another way."""
+    more where it is much nearer to the camera than the face."""
     eyes, elbow, wrist = body.px[EYES].mean(0), body.px[ELBOWS[side]], body.px[WRISTS[side]]
     shortest_px = SHORTEST_M * body.height_px / ADULT_M
     tip = hand.px[INDEX[-1 if shape != "closed" else 1]] if hand else body.hand_crop(side).centre
     sighted = body.seen[EYES].max() > 0.5 and _length(tip - eyes) > shortest_px
     if hand and shape == "index":
         near = hand.height_px > 2 * body.height_px
-        if near or not sighted or _angle_deg(tip - eyes, tip - hand.px[INDEX[0]]) > 75:
+        if near or not sighted:
             return _finger_ray(hand)
     if sighted:
         return _ray(eyes, tip, "finger")

@@ -54,16 +54,17 @@ class Figure:
 
 class Search:
     def __init__(self, networks: Networks, image: Pyramid, most_bodies: int) -> None:
-        self._networks, self._image, self._bodies_left = networks, image, most_bodies
+        self._networks, self._image, self._most_bodies = networks, image, most_bodies
         self._figures: list[Figure] = []
         self._faces: list[Detection] = []
-        self._tried: list[Detection] = []
+        self._tried: list[Points] = []
 
     def figures(self) -> list[Figure]:
         networks, image = self._networks, self._image
         whole, tiles = [*image.tiles(1)], [*image.tiles(TILE)]
         self._faces = networks.faces(image, whole + tiles, MAYBE)
         self._add_hands(whole)  # first, as a large hand passes for a head
+        self._add_bodies(face for face in self._faces if face.score >= SURE)
         self._add_bodies([*networks.heads(image, whole, MAYBE), *self._faces])
         if self._is_unexplained():
             self._add_hands(tiles)
@@ -98,36 +99,36 @@ class Search:
 
     def _add_bodies(self, heads: Iterable[Detection]) -> None:
         for head in sorted(heads, key=lambda each: -each.side_px * each.score):
-            known = [*(body.px[NOSE] for body in self._bodies()), *(t.centre for t in self._tried)]
-            if self._bodies_left and not (
-                any(map(head.is_at, known)) or self._in_a_hand(head.centre)
-            ):
-                self._bodies_left -= 1
-                if body := self._read_body(head):
-                    self._add_body(body)
-                else:
-                    self._tried.append(head)
+            known = [*(body.px[NOSE] for body in self._bodies()), *self._tried]
+            is_new = not any(map(head.is_at, known)) and not self._in_a_hand(head.centre)
+            if is_new and len(self._tried) < self._most_bodies:
+                self._tried.append(head.centre)
+                if figure := self._read_body(head):
+                    self._add_body(figure)
 
-    def _read_body(self, head: Detection) -> BodyLandmarks | None:
+    def _read_body(self, head: Detection) -> Figure | None:
         networks, image = self._networks, self._image
         # Seen from close by, the detector places the hips well enough to crop the body.
         side_px = min(FACES_TO_A_BODY * head.side_px, 1.5 * max(image.size))
         close = Crop(head.centre[0], head.centre[1] + side_px / 4, side_px)
         again = (each for each in networks.heads(image, [close], SURE) if each.is_at(head.centre))
-        found = next(again, None)
-        if found is None or (found.score < FACELESS and not self._face_at(found.centre)):
+        if (found := next(again, None)) is None:
             return None
         body = BodyLandmarks.read(networks.body, image, body_crop(*found.keypoints[:2]))
         if body.score >= SURE and (may_point(body, 0) or may_point(body, 1)):
             body = BodyLandmarks.read(networks.body, image, body.crop)
-        is_new = not any(found.is_at(other.px[NOSE]) for other in self._bodies())
-        is_theirs = np.linalg.norm(body.px[NOSE] - found.centre) < found.side_px
-        whole = body.score >= SURE and body.seen[SHOULDERS].max() > SURE
-        return body if whole and is_new and is_theirs else None
+        nose = body.px[NOSE]
+        faces = (f for f in self._faces if f.is_at(nose) and f.side_px < body.height_px / 5)
+        face = next(faces, None)
+        is_real = min(body.score, body.seen[SHOULDERS].max()) >= SURE
+        is_real &= face is not None or (found.score >= FACELESS and found.is_at(nose))
+        apart_px = (np.linalg.norm(nose - other.px[NOSE]) for other in self._bodies())
+        is_new = min(apart_px, default=np.inf) > body.height_px / 20
+        return Figure(body, face=face) if is_real and is_new else None
 
-    def _add_body(self, body: BodyLandmarks) -> None:
-        face = self._face_at(body.px[NOSE])
-        figure = Figure(body, face=face if face and face.side_px < body.height_px / 5 else None)
+    def _add_body(self, figure: Figure) -> None:
+        body = figure.body
+        assert body is not None
         alone = {other: other.hands[None] for other in self._figures if None in other.hands}
         if any(_is_arm_of(hand, figure) for hand in alone.values()):
             return
@@ -163,9 +164,6 @@ class Search:
             return None
         hand = HandLandmarks.read(self._networks.hand, self._image, first.crop)
         return hand if hand.score >= HAND_SCORE else None
-
-    def _face_at(self, point: Points) -> Detection | None:
-        return next((face for face in self._faces if face.is_at(point)), None)
 
     def _in_a_hand(self, point: Points) -> bool:
         hands = (hand.px for figure in self._figures for hand in figure.hands.values())
