@@ -5,12 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deixis import Session
+from deixis.contracts.sensor import Device
 from deixis.cues import Lack
 from deixis.cues.pointing import apex_ns, gesture_of
 from deixis.cues.seen import from_body
 from deixis.cues.speaker import speaker_track
-from deixis.geometry import Camera, Joint
-from deixis.sessions import Body
+from deixis.geometry import Camera, Joint, Layout
+from deixis.sessions import Body, Item, SessionWriter, StreamInfo
 
 CAMERA = Camera(1000, 1000, 1000, 1000, 500, 500)
 STANDING = {
@@ -188,3 +190,20 @@ def test_the_head_ray_agrees_with_a_real_trackers_own_head_orientation(real_trac
         x0, y0, x1, y1 = rays(body)["head"]
         misses_deg.append(abs(np.angle(complex(x1 - x0, y1 - y0) / complex(*theirs), deg=True)))
     assert np.median(misses_deg) < 5
+
+
+@pytest.mark.parametrize("named", ["coco", "mediapipe", ["hip_left", "hip_right", *STANDING]])
+def test_a_skeleton_in_another_layout_is_stored_and_points_alike(tmp_path, named):
+    hips = {"HIP_LEFT": (100, 300, 0), "HIP_RIGHT": (-100, 300, 0)}
+    kinect, joints = person(LEFT_OUT | hips), Layout.of({"layout": named}).joints
+    rows = [Joint.__members__.get(name, 0) for name in joints]
+    body = Body(1, kinect.joints_mm[rows], kinect.orientations_wxyz[rows], kinect.confidence[rows])
+    with SessionWriter.create(tmp_path / "s", "P01") as session:
+        stream = StreamInfo("skeleton", "skeleton", details={"layout": named})
+        session.add_device("exo", Device([stream])).write([Item("skeleton", 0, (body,))])
+    stored = Session(tmp_path / "s").streams["exo.skeleton"]
+    [(_, speaker)] = speaker_track([(0, stored[0].data)], [], Layout.of(stored.details))
+    source, ray = (
+        ("forearm", (750, 400, 870, 410)) if named == "coco" else ("finger", (500, 300, 950, 420))
+    )
+    assert rays(speaker)[source] == pytest.approx(ray)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from deixis.geometry import Joint
+from deixis.geometry import Joint, Layout
+from deixis.geometry.joints import KINECT
 from deixis.samples import Cues
 from deixis.sessions.items import Body
 
@@ -36,10 +37,29 @@ ARMS = tuple(
 )
 
 
+SHOULDERS, HIPS = [Joint.SHOULDER_LEFT, Joint.SHOULDER_RIGHT], [Joint.HIP_LEFT, Joint.HIP_RIGHT]
+SPINE = {Joint.NECK: SHOULDERS, Joint.SPINE_CHEST: SHOULDERS + HIPS, Joint.SPINE_NAVEL: HIPS}
+
+
 class Gesture(NamedTuple):
     arm: Arm
     lift_deg: float
     """The angle between the trunk and the line from shoulder to wrist."""
+
+
+def in_kinect_layout(body: Body, layout: Layout) -> Body:
+    """The rules here go by `Joint`. A spine that the layout lacks is put between its sides."""
+    if layout == KINECT:
+        return body
+    rows = layout.rows
+    joints_mm = np.full((len(Joint), 3), np.nan, np.float32)
+    confidence = np.zeros(len(Joint), np.uint8)
+    joints_mm[[*rows]] = body.joints_mm[[*rows.values()]]
+    confidence[[*rows]] = body.confidence[[*rows.values()]]
+    for joint, sides in SPINE.items():
+        if joint not in rows:
+            joints_mm[joint], confidence[joint] = joints_mm[sides].mean(0), confidence[sides].min()
+    return Body(body.id, joints_mm, np.zeros((len(Joint), 4), np.float32), confidence)
 
 
 def placed(body: Body, *joints: Joint, confidence: int = PREDICTED) -> NDArray[np.float32] | None:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from deixis.cues.pointing import gesture_of
-from deixis.geometry import Joint
+from deixis.cues.pointing import gesture_of, in_kinect_layout
+from deixis.geometry import Joint, Layout
+from deixis.geometry.joints import KINECT
 from deixis.sessions.items import Body
 
 Bodies = Sequence[Body]
@@ -20,17 +21,18 @@ POINTER = 0.2
 
 
 def speaker_track(
-    during: Sequence[tuple[int, Bodies]], around: Iterable[Bodies]
+    during: Sequence[tuple[int, Bodies]], around: Iterable[Bodies], layout: Layout = KINECT
 ) -> list[tuple[int, Body]]:
     """The speaker's timed bodies, from the frames of a gesture and the `PRESENCE_NS` around it.
 
     Passers-by aside, the speaker is whoever points; of several, or if nobody does, the nearest.
     Only this stretch counts, because a tracker gives a new id to someone it lost for a moment.
+    The bodies come in `layout`, and are given back in the Kinect's.
     """
     tracks: dict[int, list[tuple[int, Body]]] = {}
     for time_ns, bodies in during:
         for body in bodies:
-            tracks.setdefault(body.id, []).append((time_ns, body))
+            tracks.setdefault(body.id, []).append((time_ns, in_kinect_layout(body, layout)))
     if len(tracks) < 2:
         return next(iter(tracks.values()), [])
     presence = Counter(body.id for bodies in around for body in bodies if body.id in tracks)

@@ -7,13 +7,14 @@ appear in its colour image at `camera.project(camera.from_depth_frame(joints_mm)
 
 from deixis.geometry.camera import Camera
 from deixis.geometry.depth import Point, point_at_pixel, point_in_box
-from deixis.geometry.joints import PARENTS, Joint
+from deixis.geometry.joints import PARENTS, Joint, Layout
 from deixis.geometry.transforms import NoTransform, Transform, TransformTree
 
 __all__ = [
     "PARENTS",
     "Camera",
     "Joint",
+    "Layout",
     "NoTransform",
     "Point",
     "Transform",

@@ -59,7 +59,7 @@ class Camera:
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        """Reads what `to_json` wrote, such as a stream's `details["camera"]`."""
+        """Reads what `to_json` wrote."""
         fields = dict(stored)
         if fields.pop("version", VERSION) > VERSION:
             raise InputError("This camera was stored by a newer Deixis. Upgrade deixis-core.")
@@ -67,6 +67,11 @@ class Camera:
             return cls(**fields)
         except (TypeError, ValueError) as error:
             raise InputError(f"Not a camera: {error}.") from None
+
+    @classmethod
+    def of(cls, details: Mapping[str, Any]) -> Self | None:
+        """The camera in a stream's `details`; None if the stream has no calibration."""
+        return cls.from_json(details["camera"]) if details.get("camera") else None
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self).items()

@@ -1,10 +1,14 @@
-"""The 32 joints of a skeleton, in the Azure Kinect's order. Left is the person's own left."""
+"""The joints of a skeleton, and the layouts that order them. Left is the person's own left."""
 
+from collections.abc import Mapping
 from enum import IntEnum
+from typing import Any, NamedTuple, Self
+
+from deixis.kit.errors import InputError, suggest
 
 
 class Joint(IntEnum):
-    """A row of `Body.joints_mm`."""
+    """A row of `Body.joints_mm` in the Azure Kinect's layout. Other layouts share these names."""
 
     PELVIS = 0
     SPINE_NAVEL = 1
@@ -74,3 +78,57 @@ PARENTS = {
     Joint.EAR_RIGHT: Joint.HEAD,
 }
 """Each joint's parent, and so the 31 bones. The pelvis is the root."""
+
+
+def _both(*joints: str) -> tuple[str, ...]:
+    return tuple(f"{joint}_{side}" for joint in joints for side in ("LEFT", "RIGHT"))
+
+
+LAYOUTS = {
+    "kinect": tuple(joint.name for joint in Joint),
+    "coco": ("NOSE", *_both("EYE", "EAR", "SHOULDER", "ELBOW", "WRIST", "HIP", "KNEE", "ANKLE")),
+    "mediapipe": (
+        "NOSE",
+        *(f"EYE{part}_{side}" for side in ("LEFT", "RIGHT") for part in ("_INNER", "", "_OUTER")),
+        *_both("EAR", "MOUTH", "SHOULDER", "ELBOW", "WRIST", "PINKY", "HANDTIP", "THUMB"),
+        *_both("HIP", "KNEE", "ANKLE", "HEEL", "FOOT"),
+    ),
+}
+
+
+class Layout(NamedTuple):
+    """The names of a skeleton stream's joints, in the order of its bodies' rows."""
+
+    joints: tuple[str, ...]
+
+    @classmethod
+    def of(cls, details: Mapping[str, Any]) -> Self:
+        """From a stream's `details["layout"]`: one of `LAYOUTS`, or a list of joints' names."""
+        given = details.get("layout", "kinect")
+        if not isinstance(given, str):
+            return cls(tuple(str(joint).upper() for joint in given))
+        if given not in LAYOUTS:
+            raise InputError(f'no joint layout "{given}". {suggest(given, LAYOUTS)}')
+        return cls(LAYOUTS[given])
+
+    @property
+    def rows(self) -> dict[Joint, int]:
+        """The row of each `Joint` that this layout has."""
+        return {
+            Joint[name]: row for row, name in enumerate(self.joints) if name in Joint.__members__
+        }
+
+    @property
+    def bones(self) -> list[tuple[int, int]]:
+        """Each joint's row, with that of its nearest ancestor that this layout has."""
+        rows, bones = self.rows, []
+        for joint, row in rows.items():
+            parent = PARENTS.get(joint)
+            while parent is not None and parent not in rows:
+                parent = PARENTS.get(parent)
+            if parent is not None:
+                bones.append((row, rows[parent]))
+        return bones
+
+
+KINECT = Layout(LAYOUTS["kinect"])

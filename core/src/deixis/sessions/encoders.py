@@ -67,10 +67,17 @@ class _Probes(Encoder):
 
 class _Skeleton(Encoder):
     def encode(self, item: Item) -> Columns:
-        bodies = np.array([tuple(body) for body in item.data], storage.BODY)
-        header = partial(storage.npy_header, storage.BODY)
+        row = storage.body_type(self.entry.details)
+        count = row["confidence"].shape[0]
+        if wrong := {len(joints_mm) for _, joints_mm, *_ in item.data} - {count}:
+            raise ValueError(
+                f"a body has {min(wrong)} joints, and the stream's layout {count}. "
+                'Name the layout in the stream\'s details, such as {"layout": "coco"}'
+            )
+        bodies = np.array([tuple(body) for body in item.data], row)
+        header = partial(storage.npy_header, row)
         self.file = self.file or self.new_file(storage.BODIES, header)
-        first = self.file.size // storage.BODY.itemsize
+        first = self.file.size // row.itemsize
         self.file.write(bodies.tobytes())
         return first, len(bodies)
 

@@ -65,8 +65,8 @@ class FrameStream(Stream):
     @cached_property
     def camera(self) -> Camera | None:
         """Its calibration, for frames of `size_px`; None if it has none."""
-        stored = self.details.get("camera")
-        return Camera.from_json(stored).resized(*self.size_px) if stored else None
+        camera = Camera.of(self.details)
+        return camera and camera.resized(*self.size_px)
 
     def own_size_px(self, index: int) -> tuple[int, int]:
         """Of a frame before it is fitted into `size_px`, in a video whose size changes."""

@@ -50,7 +50,8 @@ class StreamInfo:
     required: bool = True
     """Whether a take is useless without it."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """JSON facts about the stream. `camera` holds a `deixis.geometry.Camera` as JSON."""
+    """JSON facts about the stream. `camera` holds a `deixis.geometry.Camera` as JSON.
+    A skeleton's `layout` is `kinect` (the default), `coco`, `mediapipe`, or its joints' names."""
 
     @property
     def regular(self) -> bool:
@@ -107,15 +108,15 @@ class Gaze(NamedTuple):
 
 
 class Body(NamedTuple):
-    """The Azure Kinect's 32 joints, in the frame of the same device's depth camera."""
+    """The J joints of its stream's layout, in the frame of the same device's depth camera."""
 
     id: int
     joints_mm: NDArray[np.float32]
-    """(32, 3)"""
+    """(J, 3)"""
     orientations_wxyz: NDArray[np.float32]
-    """(32, 4)"""
+    """(J, 4)"""
     confidence: NDArray[np.uint8]
-    """(32,): 0 out of range, 1 predicted, 2 observed."""
+    """(J,): 0 out of range, 1 predicted, 2 observed."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from deixis.geometry.joints import Layout
 from deixis.kit.digests import BLOCK_BYTES
 from deixis.kit.files import open_private
 
@@ -37,14 +38,13 @@ _COLUMNS: dict[str, list[Any]] = {
     ],
     PROBES: [("sent_ns", "<i8"), ("received_ns", "<i8")],
 }
-BODY = np.dtype(
-    [
-        ("id", "<i8"),
-        ("joints_mm", "<f4", (32, 3)),
-        ("orientations_wxyz", "<f4", (32, 4)),
-        ("confidence", "u1", 32),
-    ]
-)
+
+
+def body_type(details: Mapping[str, Any]) -> np.dtype[np.void]:
+    """A body of the skeleton stream that has these details."""
+    count = len(Layout.of(details).joints)
+    poses = [("joints_mm", "<f4", (count, 3)), ("orientations_wxyz", "<f4", (count, 4))]
+    return np.dtype([("id", "<i8"), *poses, ("confidence", "u1", (count,))])
 
 
 def row_type(kind: str) -> np.dtype[np.void]:

@@ -176,11 +176,10 @@ class SkeletonStream(Stream):
     @cached_property
     def bodies(self) -> Rows:
         """Every body seen, with the fields of `Body` as columns."""
+        row = storage.body_type(self.details)
         if not len(self):
-            return np.empty(0, storage.BODY)
-        return storage.read_rows(self.folder / storage.BODIES, storage.BODY)[
-            : self.rows["size"].sum()
-        ]
+            return np.empty(0, row)
+        return storage.read_rows(self.folder / storage.BODIES, row)[: self.rows["size"].sum()]
 
     @property
     def body_items(self) -> NDArray[np.int64]:
@@ -188,7 +187,7 @@ class SkeletonStream(Stream):
         return np.repeat(np.arange(len(self)), self.rows["size"])
 
     def _stored(self) -> int:
-        return storage.count_rows(self.folder / storage.BODIES, storage.BODY)
+        return storage.count_rows(self.folder / storage.BODIES, storage.body_type(self.details))
 
     def _data(self, indices: list[int]) -> Iterator[Any]:
         for row in self.rows[indices]:

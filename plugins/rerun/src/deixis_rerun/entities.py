@@ -10,7 +10,7 @@ import numpy as np
 import rerun as rr
 
 from deixis.contracts.exporter import Cut, Excerpt, FrameCut, is_numeric
-from deixis.geometry import PARENTS
+from deixis.geometry import Layout
 from deixis.samples import Cues
 from deixis.sessions import Body
 
@@ -108,7 +108,7 @@ def _boxes(excerpt: Excerpt) -> Iterator[Entry]:
 def _reading(cut: Cut, data: Any) -> Iterator[tuple[list[str], rr.AsComponents]]:
     match cut.kind:
         case "skeleton":
-            yield from _skeletons(data)
+            yield from _skeletons(data, cut.layout)
         case "events":
             yield [], rr.TextLog(data)
         case _:
@@ -120,12 +120,14 @@ def _reading(cut: Cut, data: Any) -> Iterator[tuple[list[str], rr.AsComponents]]
                     yield [name], rr.Scalars(np.ravel(value).astype(float))
 
 
-def _skeletons(bodies: tuple[Body, ...]) -> Iterator[tuple[list[str], rr.AsComponents]]:
+def _skeletons(
+    bodies: tuple[Body, ...], layout: Layout
+) -> Iterator[tuple[list[str], rr.AsComponents]]:
     joints_m, bones_m = [], []
     for body in bodies:
         placed = (body.confidence > 0) & np.isfinite(body.joints_mm).all(1)
         joints_m += list(body.joints_mm[placed] / 1000)
-        bones = ([*bone] for bone in PARENTS.items() if placed[[*bone]].all())
+        bones = ([*bone] for bone in layout.bones if placed[[*bone]].all())
         bones_m += [body.joints_mm[bone] / 1000 for bone in bones]
     yield ["joints"], rr.Points3D(np.reshape(joints_m, (-1, 3)), radii=JOINT_RADIUS_M)
     yield ["bones"], rr.LineStrips3D(bones_m)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.cues.recorded import SessionCues
-from deixis.geometry import Camera
+from deixis.geometry import Camera, Layout
 from deixis.samples import Cues
 from deixis.sessions.audio import AudioStream, mono
 from deixis.sessions.frames import FrameStream
@@ -30,6 +30,11 @@ class Cut:
         self.rate_hz: float | None = track.stream.rate_hz
         self.times_ns: list[int] = track.times_ns[indices].tolist()
         self._stream, self._indices = track.stream, indices
+
+    @property
+    def layout(self) -> Layout:
+        """Of a skeleton stream's bodies."""
+        return Layout.of(self._stream.details)
 
     def __len__(self) -> int:
         return len(self.times_ns)
@@ -66,8 +71,7 @@ class FrameCut(Cut):
 
     @property
     def camera(self) -> Camera | None:
-        stored = self._stream.details.get("camera")
-        return Camera.from_json(stored).resized(*self.size_px) if stored else None
+        return self._stream.camera
 
     def files(self) -> Iterator[bytes]:
         """Each frame as an image file: a JPEG, the camera's own if it made one, or a 16-bit PNG."""
