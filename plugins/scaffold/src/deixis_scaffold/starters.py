@@ -41,6 +41,7 @@ STARTERS = {
         "`out/pipeline/sync.json`.",
     ),
     "segmenter": Starter("Takes a fixed window around each canonical mark.", PREPARES),
+    "tracker": Starter("Follows a magenta marker on a knuckle and a cyan one on a tip.", PREPARES),
     "transcriber": Starter("Times each burst of sound, and writes a tag for it.", PREPARES),
     "dataset": Starter(
         "Draws pictures of one coloured square each.", DOWNLOADS, traits='offers=("boxes",)'
