@@ -17,13 +17,16 @@ from deixis.live.loop import answer_live
 from deixis.live.replay import replay
 from deixis.live.sensors import RunningOffset, from_sensors
 from deixis.predictions import Prediction
-from deixis.samples import Box
+from deixis.samples import Box, Ray
 from deixis.sessions import Packet, host_ns
 from deixis.spec import load_spec
+from deixis_pose import PoseOptions
+from deixis_pose.tracker import PoseTracker
 from deixis_simulator.acts import PERIOD_S, SPEECH_S
 from deixis_simulator.devices import frame_number
 from deixis_simulator.voice import spoken
 from tests.fakes.simulated import record_session, synchronizer
+from tests.fakes.trackers import DotTracker, drawn
 
 
 class Model:
@@ -32,12 +35,12 @@ class Model:
     def __init__(self):
         self.seen, self.asked = [], []
 
-    def see(self, image):
+    def see(self, image, pointing):
         self.seen.append(frame_number(image))
         return SimpleNamespace(number=self.seen[-1], picture=SimpleNamespace(width=64, height=48))
 
     def predict(self, sight, text, **given):
-        if given:
+        if "cues" in given:
             self.asked.append(SimpleNamespace(frame=sight.number, **given))
         return Prediction(box=Box(1, 2, 3, 4), score=0.9)
 
@@ -68,7 +71,7 @@ def answers(feed, model=None, ears=None, **options):
 
 
 def without(feed, stream):
-    return replace(feed, items=(heard for heard in feed.items if heard.stream != stream))
+    return replace(feed, items=(item for item in feed.items if item.stream != stream))
 
 
 def test_each_utterance_is_answered_from_a_frame_taken_while_it_was_spoken(session, feed):
@@ -92,10 +95,10 @@ def test_the_image_is_encoded_before_the_sentence_ends(feed):
     model, loud_blocks_since = Model(), []
 
     def items():
-        for heard in feed.items:
-            if heard.stream == "mic.audio" and model.seen and not model.asked:
-                loud_blocks_since.append(np.abs(heard.data).max() > 1000)
-            yield heard
+        for item in feed.items:
+            if item.stream == "mic.audio" and model.seen and not model.asked:
+                loud_blocks_since.append(np.abs(item.data).max() > 1000)
+            yield item
 
     answers(replace(feed, items=items()), model)
     assert sum(loud_blocks_since) >= 5
@@ -117,15 +120,15 @@ def test_a_slow_model_skips_to_the_newest_utterance(session, feed, capsys):
     started, fed = Event(), Event()
 
     class Stuck(Model):
-        def see(self, image):
+        def see(self, image, pointing):
             started.set()
             assert fed.wait(120)
-            return super().see(image)
+            return super().see(image, pointing)
 
     def items():
-        for heard in feed.items:
-            yield heard
-            if heard.time_ns - began_ns > 3e9:
+        for item in feed.items:
+            yield item
+            if item.time_ns - began_ns > 3e9:
                 assert started.wait(120)
         fed.set()
 
@@ -146,12 +149,12 @@ def test_a_slow_model_skips_to_the_newest_utterance(session, feed, capsys):
     ],
 )
 def test_it_goes_on_without_a_silent_stream_and_says_so(feed, silent, note, box):
-    told = answers(without(feed, silent))
+    told = answers(without(feed, silent), cues=["pointing", "head"])
     assert [(each["notes"], each["box"]) for each in told] == [([note], box)] * 3
 
 
 def test_without_words_it_answers_from_the_cues(feed):
-    first, *_ = answers(feed, ears=Ears(""))
+    first, *_ = answers(feed, ears=Ears(""), cues=["pointing", "head"])
     assert (first["box"], first["notes"]) == ([1, 2, 3, 4], [Lack.NO_WORDS])
 
 
@@ -206,3 +209,32 @@ def test_the_command_says_what_is_missing(cli, tmp_path, spec, options, message)
     finished = cli("live", tmp_path / "spec.yaml", "--model", tmp_path, *options)
     assert finished.code == 2
     assert message in finished.err
+
+
+def webcam(feed):
+    """The feed with no skeleton, and a drawn speaker who points from 0.8 s into each sentence."""
+    streams = {name: feed.streams[name] for name in ("exo.color", "mic.audio")}
+
+    def items():
+        first_ns = None
+        for item in feed.items:
+            first_ns = first_ns or item.time_ns
+            into_s = (item.time_ns - first_ns) / 1e9 % PERIOD_S - SPEECH_S
+            image = drawn((10, 10), (50, 30) if into_s > 0.8 else None, (64, 48))
+            yield item._replace(data=image) if item.stream == "exo.color" else item
+
+    return replace(feed, streams=streams, items=items())
+
+
+def test_a_camera_without_a_skeleton_gets_the_trackers_ray_from_later_in_the_sentence(feed):
+    model, people = Model(), []
+    told = answers(webcam(feed), model, tracker=DotTracker(), on_people=people.append)
+    assert [each["cues"] for each in told] == [["finger"]] * 3
+    assert {asked.cues.rays for asked in model.asked} == {(Ray(10, 10, 50, 30),)}
+    assert 3 < len(people) < 3 * 4 / 0.3, "a few frames a second, and only during speech"
+
+
+def test_without_the_trackers_weights_it_says_so_once_and_answers(feed, capsys):
+    told = answers(webcam(feed), tracker=PoseTracker(PoseOptions(weights="absent")))
+    assert [each["box"] for each in told] == [[1, 2, 3, 4]] * 3
+    assert capsys.readouterr().err.count("DEIXIS_POSE_WEIGHTS") == 1

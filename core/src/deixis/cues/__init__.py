@@ -2,7 +2,7 @@
 
 from deixis.cues.recorded import DepthFrame, SessionCues
 from deixis.cues.seen import Lack, Seen, from_people, only, with_depth
-from deixis.cues.views import video_of
+from deixis.cues.views import names_view, video_of
 
 __all__ = [
     "DepthFrame",
@@ -10,6 +10,7 @@ __all__ = [
     "Seen",
     "SessionCues",
     "from_people",
+    "names_view",
     "only",
     "video_of",
     "with_depth",

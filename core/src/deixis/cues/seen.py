@@ -75,7 +75,8 @@ def from_people(people: Sequence[Person]) -> Seen:
         speaker_px=speaker.box_px,
         certainty=speaker.certainty,
     )
-    return Seen(cues, (Lack.SEVERAL,) * (len(pointers) > 1))
+    rivals = sum(person.height_px >= BACKGROUND * speaker.height_px for person in pointers)
+    return Seen(cues, (Lack.SEVERAL,) * (rivals > 1))
 
 
 def with_depth(

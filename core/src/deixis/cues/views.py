@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from deixis.kit.errors import InputError, suggest
 
 
+def names_view(view: str, video: str) -> bool:
+    return view in (video, video.partition(".")[0])
+
+
 def video_of(view: str, videos: Sequence[str]) -> str:
     """The first of these streams' names that `view` stands for."""
-    devices = [video.partition(".")[0] for video in videos]
-    for video, device in zip(videos, devices, strict=True):
-        if view in (video, device):
+    for video in videos:
+        if names_view(view, video):
             return video
+    devices = [video.partition(".")[0] for video in videos]
     raise InputError(f'no view "{view}". {suggest(view, devices)}')

@@ -7,43 +7,51 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from deixis.contracts.transcriber import Transcriber
-from deixis.cues.pointing import apex_ns
-from deixis.cues.seen import Lack, Seen, from_body, from_gaze, only
-from deixis.cues.speaker import body_at
-from deixis.geometry import Camera
-from deixis.live.listener import Look, Question
+from deixis.cues.matching import with_gaze_of
+from deixis.cues.observations import Observations
+from deixis.cues.seen import Lack, Seen, from_gaze, only
+from deixis.live.listener import GESTURE_MARGIN_NS, Listener, Query, Snapshot
+from deixis.live.tracking import LiveTracker
 
 if TYPE_CHECKING:
     from deixis.inference.model import LoadedModel, Sight
 
 Answer = dict[str, Any]
-NO_ANSWER: Answer = {**dict.fromkeys(("box", "point_mm", "score", "presence")), "alternatives": []}
+NO_ANSWER: Answer = {
+    **dict.fromkeys(("box", "point_mm", "score", "presence")),
+    **dict.fromkeys(("view", "stamp_ns", "host_ns", "size_px")),
+    "alternatives": [],
+}
 
 
 @dataclass
 class Answerer:
-    predictor: "LoadedModel"
+    model: "LoadedModel"
     transcriber: Transcriber
+    tracker: LiveTracker
     cues: Collection[str]
-    camera: Camera | None
-    depth_camera: Camera | None
-    _look: Look | None = None
+    listener: Listener
+    _snapshot: Snapshot | None = None
     _sights: "tuple[Sight | None, ...]" = ()
 
     def warm_up(self) -> None:
         """Loads the weights, so that the first answer is as quick as the rest."""
         self.transcriber.warm_up()
-        self.predictor.predict(np.zeros((64, 64, 3), np.uint8), "a cup")
+        self.tracker.warm_up()
+        self.model.predict(np.zeros((64, 64, 3), np.uint8), "a cup", pointing=False)
 
-    def see(self, look: Look) -> None:
-        if look is not self._look:
-            images = (frame() if frame else None for frame in look.views)
-            self._sights = tuple(None if x is None else self.predictor.see(x) for x in images)
-            self._look = look
+    def see(self, snapshot: Snapshot) -> None:
+        if snapshot is not self._snapshot:
+            images = (frame() if frame else None for frame in snapshot.views)
+            self._sights = tuple(
+                None if image is None else self.model.see(image, pointing=False) for image in images
+            )
+            self._snapshot = snapshot
 
-    def answer(self, question: Question) -> Answer:
-        self.see(question.look)
-        (transcript,) = self.transcriber.transcribe([question.sound])
+    def answer(self, query: Query) -> Answer:
+        snapshot, depth_camera = query.snapshot, self.listener.depth_camera
+        self.see(snapshot)
+        (transcript,) = self.transcriber.transcribe([query.sound])
         notes: list[str] = [] if transcript.text else [Lack.NO_WORDS]
         if transcript.doubtful:
             notes.append("the transcript is doubtful")
@@ -54,31 +62,49 @@ class Answerer:
             return {"text": transcript.text, **NO_ANSWER, "cues": [], "notes": notes}
 
         size_px = sight.picture.width, sight.picture.height
-        camera = self.camera and self.camera.resized(*size_px)
-        found, lacks = _seen(question, camera, size_px)
+        camera = self.listener.camera and self.listener.camera.resized(*size_px)
+        found, lacks = self._seen(query, size_px)
         cues = only(self.cues, found)
-        depth = question.look.depth() if question.look.depth else None
-        if depth is None and self.depth_camera:
+        depth = snapshot.depth() if snapshot.depth else None
+        if depth is None and depth_camera:
             notes.append("no depth was delivered")
-        prediction = self.predictor.predict(
+        prediction = self.model.predict(
             sight,
             transcript.text,
             cues=cues,
             context=[each for each in context if each],
-            depth=depth if camera and self.depth_camera else None,
+            depth=depth if camera and depth_camera else None,
             camera=camera,
-            depth_camera=self.depth_camera,
+            depth_camera=depth_camera,
         )
-        names = [*(ray.source for ray in cues.rays), *["gaze"] * bool(cues.gaze_px)]
-        told = {"cues": names, "notes": [*notes, *lacks, *prediction.notes]}
+        told = {
+            "cues": [*(ray.source for ray in cues.rays), *["gaze"] * bool(cues.gaze_px)],
+            "notes": [*notes, *lacks, *prediction.notes],
+            "view": self.listener.view,
+            "stamp_ns": snapshot.stamp_ns,
+            "host_ns": snapshot.time_ns,
+            "size_px": size_px,
+        }
         return {"text": transcript.text, **NO_ANSWER, **prediction.to_json(), **told}
 
-
-def _seen(question: Question, camera: Camera | None, size_px: tuple[int, int]) -> Seen:
-    """Gaze belongs to its frame. A fixed camera's frame takes the gesture at its apex."""
-    if question.gazes is not None:
-        return from_gaze(question.gazes, question.look.time_ns, size_px)
-    if question.bodies is None:
-        return Seen()
-    time_ns = apex_ns(question.bodies) or question.look.time_ns
-    return from_body(body_at(question.bodies, time_ns), camera)
+    def _seen(self, query: Query, size_px: tuple[int, int]) -> Seen:
+        """Glasses' cues belong to their frame. A fixed camera's frame takes the gesture's apex."""
+        listener, snapshot = self.listener, query.snapshot
+        span_ns = query.start_ns - GESTURE_MARGIN_NS, query.end_ns + GESTURE_MARGIN_NS
+        observed = Observations(
+            size_px,
+            listener.camera,
+            listener.depth_camera,
+            query.bodies,
+            self.tracker.between(*span_ns),
+            query.gazes if listener.is_worn else None,
+        )
+        if listener.is_worn:
+            return observed.at(snapshot.time_ns)
+        seen = observed.at(observed.apex_ns() or snapshot.time_ns)
+        if "gaze" not in self.cues or not (snapshot.glasses and snapshot.views[0]):
+            return seen
+        if (worn := snapshot.glasses()) is None or (image := snapshot.views[0]()) is None:
+            return seen
+        gaze = from_gaze(query.gazes or (), snapshot.time_ns, (worn.shape[1], worn.shape[0]))
+        return with_gaze_of(seen, image, worn, gaze.cues.gaze_px) if gaze.cues.gaze_px else seen

@@ -7,19 +7,21 @@ from typing import Any, NamedTuple
 from deixis.sessions.items import StreamInfo
 
 
-class Heard(NamedTuple):
+class FeedItem(NamedTuple):
     stream: str
     time_ns: int
     """On the host's clock."""
     data: Any
     """As in an `Item`. A frame may instead be a function that reads it, should it be needed."""
+    stamp_ns: int | None = None
+    """On the stream's own clock."""
 
 
 @dataclass(frozen=True)
 class Feed:
     streams: Mapping[str, StreamInfo]
     """By `<device>.<name>`."""
-    items: Iterable[Heard]
+    items: Iterable[FeedItem]
     realtime: bool = True
     """Otherwise the items wait for their reader, and their times are not the present."""
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from deixis.contracts.synchronizer import Synchronizer
-from deixis.live.feed import Feed, Heard
+from deixis.live.feed import Feed, FeedItem
 from deixis.sessions.frames import FrameStream
 from deixis.sessions.items import StreamInfo, host_ns
 from deixis.sessions.reader import Session
 from deixis.study.timeline import Timeline, Track
 
-KINDS = ("video", "depth", "audio", "skeleton", "gaze")
+KINDS = ("video", "depth", "audio", "skeleton", "gaze", "transforms")
 
 
 def replay(path: Path, synchronizer: Synchronizer, realtime: bool = True) -> Feed:
@@ -27,26 +27,27 @@ def replay(path: Path, synchronizer: Synchronizer, realtime: bool = True) -> Fee
         for s in (track.stream for track in tracks)
     }
 
-    def items() -> Iterator[Heard]:
+    def items() -> Iterator[FeedItem]:
         shift_ns = host_ns() - timeline.bounds_ns[0]
-        for due_ns, heard in heapq.merge(*map(_deliveries, tracks), key=itemgetter(0)):
+        for due_ns, item in heapq.merge(*map(_deliveries, tracks), key=itemgetter(0)):
             if realtime:
                 time.sleep(max(due_ns + shift_ns - host_ns(), 0) / 1e9)
-            yield heard._replace(time_ns=heard.time_ns + shift_ns)
+            yield item._replace(time_ns=item.time_ns + shift_ns)
 
     return Feed(streams, items(), realtime)
 
 
-def _deliveries(track: Track[Any]) -> Iterator[tuple[int, Heard]]:
+def _deliveries(track: Track[Any]) -> Iterator[tuple[int, FeedItem]]:
     """Each item with the time at which it was whole. No frame is decoded here."""
     stream = track.stream
     if isinstance(stream, FrameStream):
         data: Iterator[Any] = (partial(_frame, stream, int(index)) for index in track.order)
     else:
         data = (item.data for item in stream.items(track.order))
-    for time_ns, datum in zip(map(int, track.times_ns[track.order]), data, strict=True):
+    times_ns, stamps_ns = (each[track.order].tolist() for each in (track.times_ns, stream.times_ns))
+    for time_ns, datum, stamp_ns in zip(times_ns, data, stamps_ns, strict=True):
         length_ns = round(len(datum) * 1e9 / stream.rate_hz) if stream.kind == "audio" else 0
-        yield time_ns + length_ns, Heard(track.name, time_ns, datum)
+        yield time_ns + length_ns, FeedItem(track.name, time_ns, datum, stamp_ns)
 
 
 def _frame(stream: FrameStream, index: int) -> Any:

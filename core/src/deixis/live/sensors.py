@@ -7,7 +7,7 @@ from threading import Event
 
 from deixis.contracts.sensor import Alarm
 from deixis.kit.progress import warn
-from deixis.live.feed import Feed, Heard
+from deixis.live.feed import Feed, FeedItem
 from deixis.recorder.rig import Rig
 from deixis.sessions.items import HOST, Item, host_ns
 from deixis.spec.record import RecordSection
@@ -48,17 +48,17 @@ def from_sensors(section: RecordSection) -> Iterator[Feed]:
                 warn(f"{sensor}: {reading.message}")
         arrived.set()
 
-    def on_host_clock(item: Item, arrival_ns: int) -> Heard:
+    def on_host_clock(item: Item, arrival_ns: int) -> FeedItem:
         info = streams[item.stream]
         if info.clock == HOST:
-            return Heard(item.stream, item.time_ns, item.data)
+            return FeedItem(item.stream, item.time_ns, item.data, item.time_ns)
         whole_ns = item.time_ns
         if info.kind == "audio" and info.rate_hz:
             whole_ns += round(len(item.data) * 1e9 / info.rate_hz)
         offset_ns = offsets[info.clock].after(whole_ns, arrival_ns)
-        return Heard(item.stream, item.time_ns + offset_ns, item.data)
+        return FeedItem(item.stream, item.time_ns + offset_ns, item.data, item.time_ns)
 
-    def items() -> Iterator[Heard]:
+    def items() -> Iterator[FeedItem]:
         rig.start(deliver)
         while not rig.wait(0) or waiting:
             arrived.wait(0.1)

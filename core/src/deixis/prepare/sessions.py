@@ -16,6 +16,7 @@ from deixis.kit.progress import track, warn
 from deixis.kit.withdrawals import participant_key
 from deixis.plugins.code import module_digest
 from deixis.prepare.stages import PREPARED, SUMMARY, Stages
+from deixis.prepare.tracking import Tracking
 from deixis.prepare.transcription import CachedTranscriber
 from deixis.prepare.verification import verify
 from deixis.sessions.manifest import MANIFEST
@@ -111,7 +112,11 @@ def _stages(spec: Spec, until: Stage | None) -> Stages:
         )
         for stage, part in parts.items()
     }
-    return Stages(parts, fingerprints, section.audio, spec.cache)
+    # Tracking gives interactions their canonical moments, so it goes with segmenting.
+    tracker = section.tracker if "segment" in wanted else None
+    return Stages(
+        parts, fingerprints, section.audio, spec.cache, tracker and Tracking(tracker, spec.cache)
+    )
 
 
 def _survey(

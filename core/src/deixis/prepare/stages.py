@@ -1,4 +1,4 @@
-"""Prepares one session: synchronise, segment, transcribe, then apply its labels.
+"""Prepares one session: synchronise, segment, track, transcribe, then apply its labels.
 
 Each stage is cached by what it reads, in the participant's own part of the cache.
 """
@@ -15,17 +15,19 @@ from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Transcript
 from deixis.kit.cache import Cache
 from deixis.kit.digests import digest
-from deixis.kit.files import read_json, write_json, write_jsonl
+from deixis.kit.files import read_json, write_bytes, write_json, write_jsonl
 from deixis.plugins.part import Part
+from deixis.prepare.tracking import Tracking, at_apex
 from deixis.prepare.transcription import CachedTranscriber, with_transcript
 from deixis.prepare.verification import verify
+from deixis.samples.people import TRACKED
 from deixis.sessions.reader import Session
 from deixis.study import clocks
 from deixis.study.audio import NoAudio, audio_track
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Label, LabelFile
-from deixis.study.study import DERIVED, INTERACTIONS, WORDS
+from deixis.study.study import DERIVED, INTERACTIONS, PEOPLE, WORDS
 from deixis.study.timeline import Timeline
 
 PREPARED = "prepared"
@@ -44,10 +46,16 @@ class Stages:
     fingerprints: Mapping[str, str]
     audio: str | None
     cache: Cache
+    tracking: Tracking | None = None
 
     def key(self, session: Session, labels: LabelFile) -> str:
         return digest(
-            session.digest, dict(self.fingerprints), self.audio, labels.participant, labels.digest()
+            session.digest,
+            dict(self.fingerprints),
+            self.tracking and self.tracking.key(session),
+            self.audio,
+            labels.participant,
+            labels.digest(),
         )
 
     def run(self, path: Path, labels: LabelFile) -> str:
@@ -88,6 +96,11 @@ class Stages:
                 segmenter = self.parts["segment"].name
                 warnings.append(f"{session.path}: the {segmenter} segmenter found no interaction.")
         editor = Editor(timeline, labels if "segment" in self.parts else {}, derived)
+        people = {}
+        if self.tracking and self.tracking.key(session):
+            people = self.tracking.people(timeline, [*map(editor.edited, derived)], used)
+        timeline.people = people
+        derived = [at_apex(each, timeline, labels.get(each.id, Label())) for each in derived]
         if "transcribe" in self.parts and derived:
             try:
                 heard = self._transcribe(timeline, derived, editor, used)
@@ -102,6 +115,7 @@ class Stages:
 
         write_jsonl(folder / INTERACTIONS, (editor.edited(each).to_json() for each in derived))
         write_jsonl(folder / DERIVED, (each.to_json() for each in derived))
+        write_bytes(folder / PEOPLE, TRACKED.dump_json(people))
         write_jsonl(folder / WORDS, ((name, each.words) for name, each in heard.items()))
         # The folder may move while this entry stays good, so its paths are filled in on reading.
         for path, name in ((label_file.path, "{labels}"), (session.path, "{session}")):

@@ -129,6 +129,7 @@ def _sessions(
             _named_texts(session, names) if stream_texts else None,
             stream_aliases(session, names),
             as_stills,
+            study.timeline(name).people,
         )
         facts = (split(prepared.participant), prepared.condition, prepared.environment)
         sessions.append(ReleasedSession(name, prepared.participant, *facts, source))

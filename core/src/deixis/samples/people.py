@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from pydantic import TypeAdapter
+
 from deixis.samples import Box, Ray
 
 
@@ -27,3 +29,7 @@ class Person:
     @property
     def has_body(self) -> bool:
         return any(name.startswith("SHOULDER") for name in self.joints_px)
+
+
+TRACKED = TypeAdapter(dict[str, dict[int, list[Person]]])
+"""Reads and writes as JSON the people of a session, by video stream and frame index."""

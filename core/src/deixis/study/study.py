@@ -10,6 +10,7 @@ from typing import Any
 
 from deixis.kit.errors import InputError
 from deixis.kit.files import read_jsonl
+from deixis.samples.people import TRACKED
 from deixis.sessions.reader import Session
 from deixis.study import clocks
 from deixis.study.editing import Editor
@@ -25,6 +26,7 @@ INTERACTIONS = "interactions.jsonl"
 DERIVED = "derived.jsonl"
 """The interactions before their labels are applied."""
 WORDS = "words.jsonl"
+PEOPLE = "people.json"
 
 
 @dataclass(frozen=True)
@@ -210,7 +212,8 @@ class Study:
 
     def _open(self, session: str) -> Timeline:
         prepared = self.sessions[session]
-        return Timeline(Session(prepared.path), clocks.fits(prepared.clocks))
+        people = TRACKED.validate_json((prepared.entry / PEOPLE).read_bytes())
+        return Timeline(Session(prepared.path), clocks.fits(prepared.clocks), people)
 
     def _read_details(self, session: str) -> tuple[dict[str, Interaction], dict[str, Any]]:
         entry = self.sessions[session].entry

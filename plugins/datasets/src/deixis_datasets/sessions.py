@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from deixis import InputError
 from deixis.contracts.dataset import Dataset, Sources, split_of
-from deixis.cues import Lack, only, video_of
+from deixis.cues import Lack, names_view, only, video_of
 from deixis.kit import say, suggest, track, warn
 from deixis.plugins import module_digest
 from deixis.samples import Sample, Split
@@ -25,7 +25,7 @@ class SessionsDataset(Dataset):
         study = sources.study
         assert study is not None
         self._check_names(study)
-        code = module_digest(sessions_frames.__name__, "deixis.cues", "deixis.geometry")
+        code = module_digest(sessions_frames.__name__)
         stills = Stills(study, sources.cache, self._options.context, code)
         left_out: Counter[str] = Counter()
         lacks: Counter[Lack] = Counter()
@@ -60,7 +60,7 @@ class SessionsDataset(Dataset):
             boxes = {
                 (box.view, box.index): box
                 for box in interaction.boxes
-                if self._options.view in (box.view, box.view.partition(".")[0])
+                if names_view(self._options.view, box.view)
             }
             if interaction.status == "rejected":
                 left_out["rejected interactions"] += 1
@@ -80,7 +80,7 @@ class SessionsDataset(Dataset):
         session = study.sessions[interaction.session]
         tags = {"condition": session.condition, "environment": session.environment}
         return Sample(
-            id=f"{interaction.id}-{box.view}-{still.raw_ns // 1_000_000}",
+            id=interaction.sample_id(box.view, still.raw_ns),
             image=still.image,
             text=interaction.transcript,
             box=box.box_px,

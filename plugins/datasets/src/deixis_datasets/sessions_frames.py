@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
 from pydantic import TypeAdapter
 
 from deixis.cues import DepthFrame, Lack, SessionCues, video_of
 from deixis.kit import Cache, digest, digest_file, read_json, write_json
 from deixis.samples import Cues, Picture
 from deixis.samples.pictures import open_image
-from deixis.sessions import FrameStream
+from deixis.sessions import FrameStream, image_files
 from deixis.study import FrameBox, PreparedSession, Study, Timeline
 
 FACTS = "frames.json"
@@ -57,7 +56,7 @@ class Stills:
         others = [timeline[video_of(view, videos)] for view in self.context]
         cues, found = SessionCues(timeline), []
         for view, index, moment_ns in frames:
-            video, seen = timeline[view], cues.at(view, index)
+            video, seen = timeline[view], cues.at(view, index, other_views=True)
             nearest = [(other, other.nearest(moment_ns)) for other in others]
             depth = cues.depth_at(view, index)
             found.append(
@@ -77,10 +76,7 @@ class Stills:
 
 def _saved(stream: FrameStream, index: int, folder: Path) -> tuple[str, str, int, int]:
     file = folder / f"{stream.name}-{index:06}.jpg"
-    if jpeg := stream.jpeg(index):
-        file.write_bytes(jpeg)
-    else:
-        Image.fromarray(stream[index].data).save(file, quality=95, subsampling=0)
+    file.write_bytes(next(image_files(stream, [index])))
     return file.name, digest_file(file), *open_image(file).size
 
 

@@ -64,7 +64,7 @@ class Proposer:
             best = self.predictor.predict(
                 image,
                 subject.interaction.transcript,
-                cues=cues.at(view, index).cues,
+                cues=cues.at(view, index, other_views=True).cues,
                 perspective=subject.interaction.perspective,
             )
         return [

@@ -69,6 +69,7 @@ def live(
             audio=prepare.audio,
             cues=options.get("cues", CUES),
             pause_s=pause_s,
+            tracker=prepare.tracker and prepare.tracker.build(),
         )
 
 

@@ -13,6 +13,7 @@ from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Word
 from deixis.cues.recorded import SessionCues
 from deixis.samples import Perspective, Split
+from deixis.samples.people import Person
 from deixis.sessions.reader import Session
 from deixis.sessions.storage import FRAME_KINDS
 from deixis.study.audio import NoAudio, audio_track
@@ -64,6 +65,7 @@ class Source:
     aliases: Mapping[str, str] = field(default_factory=dict)
     """The names under which some streams leave."""
     unreviewed_as_stills: bool = False
+    people: Mapping[str, Mapping[int, Sequence[Person]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class ReleasedSession:
 class _Cutter:
     def __init__(self, source: Source, split: Split) -> None:
         self.source, self.split = source, split
-        self.timeline = Timeline(Session(source.path), source.clocks)
+        self.timeline = Timeline(Session(source.path), source.clocks, source.people)
         self.cues = SessionCues(self.timeline)
         try:
             spoken = audio_track(self.timeline, source.audio)

@@ -1,0 +1,91 @@
+"""Cues from what a tracker found, and gaze that is carried from one view to another."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from deixis.contracts.tracker import Person
+from deixis.cues import Lack, Seen, from_people, with_depth
+from deixis.cues.matching import with_gaze_of
+from deixis.cues.observations import Observations, TrackedFrame
+from deixis.geometry import Camera
+from deixis.samples import Box, Ray
+
+CAMERA = Camera(200, 200, 200, 200, 100, 100)
+RED, BLUE = (200, 30, 30), (40, 60, 200)
+
+
+def person(height_px, points=True, x=40):
+    pointing, head = Ray(x, 50, x + 50, 80) if points else None, Ray(x, 50, x + 9, 55, "head")
+    box, joints = Box(x - 20, 30, x + 60, 190), {"SHOULDER_LEFT": (x, 70)}
+    return Person(box, height_px, joints_px=joints, pointing=pointing, head=head)
+
+
+@pytest.mark.parametrize(
+    ("people", "x", "lacks"),
+    [
+        ([], None, (Lack.NO_PERSON,)),
+        ([person(200, False)], None, (Lack.NO_POINTING,)),
+        ([person(200, False), person(150, x=90)], 90, ()),
+        ([person(120, x=90), person(200)], 40, (Lack.SEVERAL,)),  # a reflection is further away
+        ([person(200, False), person(60, x=90)], None, (Lack.BACKGROUND,)),
+    ],
+)
+def test_the_speaker_is_the_nearest_who_points(people, x, lacks):
+    seen = from_people(people)
+    assert ([ray.x0 for ray in seen.cues.rays], seen.lacks) == ([x, x] if x else [], lacks)
+
+
+def room():
+    depth = np.full((200, 200), 4000, np.uint16)
+    depth[30:190, 20:60] = 2000
+    return depth
+
+
+def test_depth_tells_apart_two_things_on_the_same_ray_in_the_image():
+    depth = room()
+    depth[77:84, 60:91] = 1600
+    ray_mm = with_depth(from_people([person(200)]), depth, CAMERA).cues.ray_mm
+    assert ray_mm.angle_deg((440, 180, 1200)) == pytest.approx(0, abs=0.01)
+    assert ray_mm.angle_deg((880, 360, 2400)) > 30
+
+
+def test_a_hand_that_depth_missed_gives_no_ray_in_space():
+    seen = from_people([person(200)])
+    assert with_depth(seen, room(), CAMERA) == with_depth(seen, 0 * room(), CAMERA) == seen
+
+
+def test_a_life_size_poster_is_flat_in_depth():
+    slanted = 1 / np.tile(np.linspace(1 / 1500, 1 / 3000, 200), (200, 1))
+    assert with_depth(from_people([person(200)]), slanted, CAMERA) == Seen(lacks=(Lack.FLAT,))
+
+
+def test_glasses_take_their_wearers_hand_and_not_someone_opposite():
+    hand = replace(person(150, x=90), joints_px={}, head=None)
+    observed = Observations((200, 200), tracked=[TrackedFrame(0, [person(200), hand])], gazes=[])
+    assert observed.at(0).cues.rays == (hand.pointing,)
+
+
+def table(size, *things, light=1.0):
+    image = np.full((size, size, 3), (170, 150, 120), float)
+    for colour, x, y, radius in things:
+        image[y - radius : y + radius, x - radius : x + radius] = colour
+    return (light * image).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("things", "gaze_px", "found_px"),
+    [
+        ([(RED, 500, 300, 15), (BLUE, 100, 300, 15)], (105, 195), (500, 300)),
+        ([(RED, 500, 300, 15), (RED, 100, 300, 15)], (105, 195), None),
+        ([(BLUE, 100, 300, 15)], (105, 195), None),
+        ([(RED, 500, 300, 15), (BLUE, 100, 300, 15)], (20, 20), None),
+    ],
+    ids=["matched", "two alike", "hidden", "the table"],
+)
+def test_gaze_is_carried_to_the_other_view_only_if_its_object_stands_out(things, gaze_px, found_px):
+    worn = table(400, (RED, 100, 200, 25), (BLUE, 300, 200, 25))
+    cues, lacks = with_gaze_of(Seen(), table(640, *things, light=0.7), worn, gaze_px)
+    assert cues.gaze_px == (found_px and pytest.approx(found_px, abs=3))
+    assert lacks == (() if found_px else (Lack.NO_MATCH,))
