@@ -1,5 +1,6 @@
 """Only what a person has accepted leaves a real study, and no name does."""
 
+import json
 import re
 import shutil
 
@@ -92,6 +93,18 @@ def test_a_name_in_a_files_name_does_not_leave(lab):
     assert len(rows) == 8
     assert {view for row in rows for view, _ in row["views"]} == {"cam", "device1"}
     assert not files_with(lab.folder / "all", "Lovelace") + files_with(lab.folder / "all", "Wu")
+
+
+def test_boxes_come_back_to_a_view_that_left_under_another_name(lab):
+    lab.consents.write_text(NAMED)
+    lab.take("P1", 3, name="Ada Lovelace")
+    lab.export("coco", format_name="coco")
+    file = lab.folder / "coco/annotations/instances_default.json"
+    document = json.loads(file.read_text())
+    boxes = [{"image_id": each["id"], "bbox": [1, 1, 9, 9]} for each in document["images"]]
+    file.write_text(json.dumps(document | {"annotations": boxes}))
+    assert files_with(lab.folder / "coco", "Lovelace") == []
+    assert "Boxes taken: 6." in lab("import-boxes", file).out
 
 
 def test_a_name_stays_in_after_its_owner_has_withdrawn(lab):

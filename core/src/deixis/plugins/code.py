@@ -9,7 +9,7 @@ import marshal
 import re
 import sys
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.machinery import SOURCE_SUFFIXES
 from importlib.util import find_spec
 from pathlib import Path
@@ -37,33 +37,38 @@ def source_files(*names: str) -> set[Path]:
     """The files that `module_digest` stands for."""
     files: set[Path] = set()
     waiting: list[Import] = []
+    roots = {name.partition(".")[0] for name in names}
+    homes = cache(lambda package: _followed_homes(package, package in roots))
+
+    def file_of(module: str) -> Path | None:
+        package, _, inner = module.partition(".")
+        return _file_in(homes(package), inner)
+
     for name in names:
-        if (origin := _file_of(name)) is None:
+        if (origin := file_of(name)) is None:
             raise ModuleNotFoundError(f"No module named {name!r}", name=name)
         home = origin.parent if origin.name == "__init__.py" else origin
         for own in files_under(home):
             files.add(own)
             inside = [name, *own.relative_to(home).parent.parts] if home.is_dir() else []
             waiting += _imports(own, ".".join(inside) or name.rpartition(".")[0])
-    roots = {name.partition(".")[0] for name in names}
     followed: set[Import] = set()
     while waiting:
         module, taken = waiting.pop()
-        if (module, taken) in followed or not _is_followed(module.partition(".")[0], roots):
+        if (module, taken) in followed or not (file := file_of(module)):
             continue
         followed.add((module, taken))
-        if taken and _file_of(f"{module}.{taken}"):
+        is_package = file.name == "__init__.py"
+        package = module if is_package else module.rpartition(".")[0]
+        offered = _imports(file, package, lazy=True) if is_package and taken else ()
+        # A package that only passes a name on doesn't tie its user to all its other names.
+        if passed := [each for each in offered if each[1] == taken]:
+            waiting += passed
+        if is_package and taken and file_of(f"{module}.{taken}"):
             waiting.append((f"{module}.{taken}", None))
-        elif file := _file_of(module):
-            is_package = file.name == "__init__.py"
-            package = module if is_package else module.rpartition(".")[0]
-            # A package that only passes a name on doesn't tie its user to all its other names.
-            offered = _imports(file, package, lazy=True) if is_package and taken else ()
-            if passed := [each for each in offered if each[1] == taken]:
-                waiting += passed
-            elif file not in files:
-                files.add(file)
-                waiting += _imports(file, package)
+        elif not passed and file not in files:
+            files.add(file)
+            waiting += _imports(file, package)
     return files
 
 
@@ -78,14 +83,12 @@ def target_digest(target: str | Callable[..., Any]) -> str:
     return digest([_bytecode(member.__code__) for member in members if inspect.isfunction(member)])
 
 
-def _is_followed(package: str, roots: set[str]) -> bool:
-    if package in roots or package.partition("_")[0] == "deixis":
-        return True
-    if not package or package in sys.stdlib_module_names:
-        return False
-    return any(
-        {"site-packages", "dist-packages"}.isdisjoint(each.parts) for each in _homes(package)
-    )
+def _followed_homes(package: str, is_root: bool) -> tuple[Path, ...]:
+    """None for Python's own modules and installed libraries, other than Deixis and its plugins."""
+    if is_root or package.partition("_")[0] == "deixis":
+        return tuple(_homes(package))
+    found = _homes(package) if package and package not in sys.stdlib_module_names else []
+    return tuple(each for each in found if not {"site-packages", "dist-packages"} & {*each.parts})
 
 
 def _homes(package: str) -> list[Path]:
@@ -102,24 +105,19 @@ def _homes(package: str) -> list[Path]:
     return [Path(spec.origin)] if spec and spec.origin and spec.has_location else []
 
 
-def _file_of(module: str) -> Path | None:
-    package, *inner = module.split(".")
-    for path in (home.joinpath(*inner) for home in _homes(package)):
+@cache
+def _file_in(homes: tuple[Path, ...], inner: str) -> Path | None:
+    """The file of the module with this dotted name within a top-level one."""
+    for path in (home.joinpath(*inner.split(".")) for home in homes):
         for file in (path / "__init__.py", path.with_name(f"{path.name}.py") if inner else path):
             if file.is_file():
                 return file
     return None
 
 
-def _imports(file: Path, package: str, lazy: bool = False) -> list[Import]:
+def _imports(file: Path, package: str, lazy: bool = False) -> tuple[Import, ...]:
     """With `lazy`, also those under `TYPE_CHECKING`, where a package lists its lazy names."""
-
-    def absolute(module: str) -> str:
-        if not (dots := len(module) - len(module.lstrip("."))):
-            return module
-        return f"{package.rsplit('.', dots - 1)[0]}.{module[dots:]}".rstrip(".")
-
-    return [(absolute(module), taken) for module, taken in _written_imports(_read(file)[1], lazy)]
+    return _written_imports(_read(file)[1], package, lazy)
 
 
 def _read(file: Path) -> tuple[str, str]:
@@ -134,10 +132,15 @@ def _read_version(file: Path, *_version: int) -> tuple[str, str]:
 
 
 @lru_cache(1024)
-def _written_imports(source: str, lazy: bool) -> tuple[Import, ...]:
+def _written_imports(source: str, package: str, lazy: bool) -> tuple[Import, ...]:
+    def absolute(module: str) -> str:
+        if not (dots := len(module) - len(module.lstrip("."))):
+            return module
+        return f"{package.rsplit('.', dots - 1)[0]}.{module[dots:]}".rstrip(".")
+
     source = re.sub(r"#.*|\\\n", "", source if lazy else _FOR_TYPES.sub("", source))
     return tuple(
-        (module, words[0]) if module else (words[0], None)
+        (absolute(module), words[0]) if module else (words[0], None)
         for module, listed in _IMPORT.findall(source)
         for each in listed.strip("()").split(",")
         if (words := each.split())

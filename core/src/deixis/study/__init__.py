@@ -3,12 +3,18 @@
 from deixis.study.audio import NoAudio, audio_track
 from deixis.study.interactions import FrameBox, Interaction
 from deixis.study.labels import BoxLabel, Conflict, Edit, Label, Moment, Status
+from deixis.study.names import Names, is_name_column
+from deixis.study.participants import CONSENT_COLUMN, NO, YES, Participant
+from deixis.study.selection import select, stream_aliases
 from deixis.study.study import OPEN_SESSIONS, PreparedSession, Study
 from deixis.study.timeline import UNKNOWN_NS, Timeline, Track
 
 __all__ = [
+    "CONSENT_COLUMN",
+    "NO",
     "OPEN_SESSIONS",
     "UNKNOWN_NS",
+    "YES",
     "BoxLabel",
     "Conflict",
     "Edit",
@@ -16,11 +22,16 @@ __all__ = [
     "Interaction",
     "Label",
     "Moment",
+    "Names",
     "NoAudio",
+    "Participant",
     "PreparedSession",
     "Status",
     "Study",
     "Timeline",
     "Track",
     "audio_track",
+    "is_name_column",
+    "select",
+    "stream_aliases",
 ]

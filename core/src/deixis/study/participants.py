@@ -22,6 +22,8 @@ FOOTERS = frozenset({"total", "sum", "mean", "average"})
 
 @dataclass(frozen=True)
 class Participant:
+    """A row of the participants file."""
+
     id: str
     consent: str = ""
     """The `release_consent` cell as it was typed."""

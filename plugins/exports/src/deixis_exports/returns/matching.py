@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from deixis.contracts.exporter import canonical_frames
 from deixis.kit import track
 from deixis.samples import Box
-from deixis.study import BoxLabel, FrameBox, Label, Moment, Study
+from deixis.study import BoxLabel, FrameBox, Label, Moment, Names, Study, stream_aliases
 from deixis_exports.returns.documents import Drawn, Returned
 
 SAME_PX = 0.05
@@ -94,12 +94,18 @@ def save(found: Matches, study: Study, source: str) -> None:
 
 
 def _frames(study: Study) -> dict[str, _Frame]:
+    """By the ids under which they leave, and under which they left before a name was known."""
+    names = Names(study.participants)
+    aliases = cache(lambda session: stream_aliases(study.timeline(session).session, names))
     return {
         _safe(name): _Frame(
             each.id, view.moment(index), view.stream.size_px, each.box(view.name, moment_ns), index
         )
         for each in track(study.interactions, "Finding frames")
-        for name, moment_ns, view, index in canonical_frames(each, study.timeline(each.session))
+        for renamed in ([{}, aliases(each.session)] if aliases(each.session) else [{}])
+        for name, moment_ns, view, index in canonical_frames(
+            each, study.timeline(each.session), aliases=renamed
+        )
     }
 
 

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass
 from typing import Any
 
-from deixis.contracts.exporter.stills import canonical_frames
-from deixis.kit.progress import track
-from deixis.study.interactions import Interaction
-from deixis.study.study import Study
-from deixis.study.timeline import Timeline
+from deixis.contracts.exporter import canonical_frames
+from deixis.kit import track
+from deixis.study import Interaction, Names, Study, Timeline
 
 FACTORS = ("environment", "condition")
 UNSTATED = "not stated"
+NAMED = "(has a name in it)"
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,9 @@ class Amount:
         )
 
 
-def breakdown(study: Study, interactions: Mapping[str, Sequence[Interaction]]) -> dict[str, Any]:
+def breakdown(
+    study: Study, interactions: Mapping[str, Sequence[Interaction]], names: Names
+) -> dict[str, Any]:
     """The `total`, and a row for each `environment` and `condition`, of these sessions'
     interactions."""
     amounts = {
@@ -63,7 +64,8 @@ def breakdown(study: Study, interactions: Mapping[str, Sequence[Interaction]]) -
     for factor in FACTORS:
         levels = defaultdict(list)
         for session in amounts:
-            levels[getattr(study.sessions[session], factor) or UNSTATED].append(session)
+            level = getattr(found := study.sessions[session], factor) or UNSTATED
+            levels[NAMED if names.in_id(level, found.participant) else level].append(session)
         rows[factor] = {level: row(sessions) for level, sessions in sorted(levels.items())}
     return rows
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from rich.table import Column, Table
 
-from deixis.release.statistics import FACTORS, UNSTATED
+from deixis_stats.amounts import FACTORS, UNSTATED
 
 COUNTS = {
     "participants": "People",

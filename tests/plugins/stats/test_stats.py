@@ -98,6 +98,24 @@ def test_the_tables_show_answers_as_text_and_no_names(spec, cli):
     assert "example.org" not in out
 
 
+def test_no_name_is_printed_wherever_it_stands(spec, cli):
+    spec.with_name("participants.csv").write_text(
+        "id,Name of participant,Who came along?,Contact,Q1\n"
+        "01,Ann Lee,my friend Ek,ann@example.org,Rosa Tan\n"
+        "02,Bo Ek,nobody,,Ugo Bari\n"
+        "03,Cy Park,nobody,,Eve Roux\n"
+    )
+    out = cli("stats", spec).out + cli("stats", spec, "--json").out
+    assert "nobody" in out
+    assert [each for each in ("Ann", "Ek", "example.org", "Rosa", "park") if each in out] == []
+
+
+def test_a_missing_answer_does_not_turn_numbers_into_text(spec, cli):
+    spec.with_name("participants.csv").write_text("id,age,hours\n01,20,N/A\n02,n/a,-\n03,,2\n")
+    surveys = figures(cli, spec)["surveys"]
+    assert (surveys["age"]["mean"], surveys["hours"]["mean"]) == (20, 2)
+
+
 def test_a_study_needs_no_participants_file(spec, cli):
     spec.with_name("participants.csv").unlink()
     assert figures(cli, spec)["surveys"] == {}

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from deixis.cli.arguments import AsJson, PluginFiles, Settings, SpecFile, open_spec
-from deixis.kit.progress import stdout
+from deixis.cli import AsJson, PluginFiles, Settings, SpecFile, open_spec
+from deixis.kit import stdout
 
 
 def stats(
@@ -22,9 +22,9 @@ def stats(
     """Count a study's sessions, interactions and frames, and tally its surveys."""
     checked = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
 
-    from deixis.prepare.sessions import prepare
-    from deixis.release import sheets, statistics, surveys
-    from deixis.study.selection import select
+    from deixis.prepare import prepare
+    from deixis.study import Names, select
+    from deixis_stats import amounts, surveys, tables
 
     with checked.sections.executor.build() as executor:
         study = prepare(checked, executor)
@@ -32,18 +32,21 @@ def stats(
     interactions = (
         select(study, False if accepted else None).released
         if released
-        else statistics.not_rejected(study)
+        else amounts.not_rejected(study)
     )
-    rows = statistics.breakdown(study, interactions)
+    names = Names(study.participants)
+    rows = amounts.breakdown(study, interactions, names)
     listed = study.participants.listed or {}
     counted = {study.sessions[each].participant for each in interactions} if released else listed
     people = [listed[each] for each in listed if each in counted]
-    tallies = surveys.tallies([p for p in people if p.id not in study.participants.withdrawn])
+    tallies = surveys.tallies(
+        [p for p in people if not study.participants.has_withdrawn(p.id)], names
+    )
     if as_json:
         print(json.dumps({"simulated": study.simulated, **rows, "surveys": tallies}, indent=2))
         return
     if study.simulated:
         print("These sessions are simulated.")
-    stdout.print(sheets.breakdown_table(rows))
+    stdout.print(tables.breakdown_table(rows))
     if tallies:
-        stdout.print("", sheets.survey_table(tallies))
+        stdout.print("", tables.survey_table(tallies))

@@ -1,0 +1,11 @@
+"""`deixis stats`: how much a study holds, and what its participants answered."""
+
+from deixis import Component, hookimpl
+
+CONTRACT_VERSION = 1
+
+
+@hookimpl
+def deixis_commands() -> list[Component]:
+    summary = "Counts a study's interactions and frames, and tallies its surveys."
+    return [Component("stats", "deixis_stats.command:stats", summary=summary)]
