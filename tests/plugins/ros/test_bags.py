@@ -254,6 +254,13 @@ def test_depth_that_cannot_be_placed_gives_no_points(imported):
     assert 'no transform leads from "depth_optical" to "optical"' in said
 
 
+def test_the_depth_of_a_camera_elsewhere_on_the_robot_is_not_taken_as_fixed(imported):
+    wrist = ("/tf", START_NS, make.tf(START_NS, "optical", "depth_optical", (0.6, 0, 0)))
+    streams, said = imported([*without(robot(), "/tf_static"), wrist])
+    assert "camera" not in streams["robot.depth"].details
+    assert "is 600 mm from" in said
+
+
 def test_each_further_camera_is_a_device_and_topics_choose_among_them(imported, cli, tmp_path):
     published = robot()
     for topic, message in {

@@ -83,7 +83,11 @@ def _play(playback: Any, index: int, converter: FrameConverter) -> Iterator[Item
                 waiting.put(found[0], timeout=POLL_S)
                 del found[0]
 
-    playback.set_status_changed_callback(lambda status: status.name == "stopped" and ended.set())
+    def notice(status: Any) -> None:
+        if status.name == "stopped":
+            ended.set()
+
+    playback.set_status_changed_callback(notice)
     sensor.open(profiles)
     sensor.start(receive)
     try:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -54,7 +54,7 @@ class AudioDecoder:
             )
         if not self.rate_hz or not self._channels:
             raise Unreadable("has an audio_info with no sample rate or no channels")
-        self._codec: Any = av.CodecContext.create(codec, "r")
+        self._codec = cast(Any, av.CodecContext.create(codec, "r"))
         self._codec.sample_rate, self._codec.layout = self.rate_hz, f"{self._channels} channels"
         self._resampler = av.AudioResampler("s16")
         self._next_ns: int | None = None
@@ -71,7 +71,7 @@ class AudioDecoder:
         except (av.FFmpegError, ValueError):
             raise Unreadable("has audio that can't be decoded") from None
         if parts:
-            block = np.concatenate(parts, axis=1).reshape(-1, self._channels)
+            block = np.concatenate(parts, 1, dtype=np.int16).reshape(-1, self._channels)
             length_ns = len(block) * 1e9 / self.rate_hz
             start_ns = time_ns if stamped else self._counted(time_ns - round(length_ns), length_ns)
             yield start_ns - self._is_mp3 * MP3_DELAY_FRAMES * 10**9 // self.rate_hz, block

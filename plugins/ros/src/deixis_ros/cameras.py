@@ -1,5 +1,6 @@
 """Sorts image topics into cameras: which depth and which calibration go with which colour."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,8 @@ from deixis_ros.survey import Survey, Topic
 
 TRANSPORT = re.compile(r"/(compressed|compressedDepth|h264)$")
 ALIGNED = re.compile(r"aligned|registered|to_rgb|to_color")
+MAX_BASELINE_MM = 250
+"""Cameras further apart are not one device, and one may move against the other."""
 
 
 @dataclass
@@ -109,11 +112,13 @@ def _place(group: CameraGroup, tree: TransformTree, notes: list[str]) -> None:
             if not frame and image is not color and not _aligned(color, image):
                 raise NoTransform(f"{image.name} has no frame_id")
             pose = tree.lookup(frame, origin)
+            if (apart_mm := math.hypot(*pose[:3, 3])) > MAX_BASELINE_MM:
+                raise NoTransform(f'"{origin}" is {apart_mm:.0f} mm from "{frame}"')
         except NoTransform as error:
             # A depth image that is laid over the colour in the wrong place gives wrong points.
             lost = depths if image is color or image is depths[0] else [image]
             if lost[0].kind == "depth":
-                notes.append(f"{lost[0].name} gives no 3D points: {error}. Record /tf_static too.")
+                notes.append(f"{lost[0].name} gives no 3D points: {error}.")
             for each in lost:
                 each.camera = None
         else:

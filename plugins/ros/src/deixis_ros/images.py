@@ -96,10 +96,10 @@ def _raw(image: Any) -> Pixels:
     if name == "rgb24":
         return rows.reshape(image.height, image.width, 3)
     name = name.format(order="be" if image.is_bigendian else "le")
-    frame = av.VideoFrame(image.width, image.height, name)
+    frame: Any = av.VideoFrame(image.width, image.height, name)
     plane = np.frombuffer(frame.planes[0], np.uint8).reshape(image.height, -1)
     plane[:, : rows.shape[1]] = rows
-    return frame.to_ndarray(format="rgb24")
+    return np.asarray(frame.to_ndarray(format="rgb24"))
 
 
 def _rows(image: Any, pixel_bytes: int) -> Pixels:

@@ -13,7 +13,7 @@ from deixis.sessions import Imu, Item, StreamInfo
 from deixis_ros import TopicOptions
 from deixis_ros.audio import AudioDecoder
 from deixis_ros.cameras import ImageTopic, group_cameras, shared_path
-from deixis_ros.images import decode_image, stream_kind
+from deixis_ros.images import decode_image, is_infrared, stream_kind
 from deixis_ros.messages import (
     AUDIO,
     AUDIO_INFO,
@@ -131,7 +131,8 @@ class Streams:
     def _add(
         self, topic: Topic, kind: str, rate_hz: float | None, device: str = "", **details: Any
     ) -> None:
-        name = self._numbered(f"{device}.{NAMES[kind]}".lstrip("."))
+        word = "infrared" if kind == "video" and is_infrared(topic.name) else NAMES[kind]
+        name = self._numbered(f"{device}.{word}".lstrip("."))
         details |= {"topic": topic.name} | ({"frame": topic.frame} if topic.frame else {})
         required = kind in ("video", "depth", "audio")
         self.infos[topic.name] = StreamInfo(name, kind, CLOCK, rate_hz, required, details)

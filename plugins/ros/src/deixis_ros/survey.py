@@ -9,8 +9,8 @@ from deixis.geometry import Transform, TransformTree
 from deixis_ros import audio
 from deixis_ros.messages import SOUNDS, TRANSFORMS, frame_name, stamp_ns
 
-SAMPLED = 60
-"""How many messages of a topic are looked at."""
+SAMPLED, SAMPLED_TF = 60, 1000
+"""How many messages of a topic are looked at. On tf, a fast publisher must not hide a slow one."""
 
 
 @dataclass
@@ -60,8 +60,9 @@ class Survey:
         self.tree = TransformTree()
 
     def wants(self, name: str) -> bool:
-        known = self.topics.get(name)
-        return known is None or len(known.received_ns) < SAMPLED or is_static(name)
+        if (known := self.topics.get(name)) is None or is_static(name):
+            return True
+        return len(known.received_ns) < (SAMPLED_TF if known.type in TRANSFORMS else SAMPLED)
 
     def add(self, name: str, type_name: str, message: Any, received_ns: int) -> None:
         topic = self.topics.setdefault(name, Topic(name, type_name, message))
