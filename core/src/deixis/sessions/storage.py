@@ -11,7 +11,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from deixis.geometry.joints import Layout
-from deixis.kit.digests import BLOCK_BYTES
+from deixis.kit.digests import BLOCK_BYTES, digest
 from deixis.kit.files import open_private
 
 ITEMS = "items.npy"
@@ -25,6 +25,8 @@ PROBES = "probes"
 """The kind under which a clock's round trips are stored."""
 NO_ARRIVAL = np.iinfo(np.int64).min
 WAV_HEADER_BYTES = 44
+GREW_FROM = "grew_from"
+"""The key in a stream's details for its `data_checksum` before each further chapter."""
 
 Rows = NDArray[np.void]
 
@@ -125,6 +127,12 @@ def last_checkpoint(folder: Path) -> dict[str, Any]:
         lines = file.read().split(b"\n")[:-1]
     checkpoint: dict[str, Any] = json.loads(lines[-1]) if lines else {"count": 0, "files": {}}
     return checkpoint
+
+
+def data_checksum(folder: Path) -> str:
+    """Stands for a stream's data, without its times."""
+    files = last_checkpoint(folder)["files"]
+    return digest([each["xxh3_128"] for name, each in files.items() if name != ITEMS])[:16]
 
 
 def matches(path: Path, stored: dict[str, Any], advance: Callable[[int], None]) -> bool:

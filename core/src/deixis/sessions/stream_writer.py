@@ -93,7 +93,11 @@ class StreamWriter:
     def adopt(self, earlier: Stream) -> None:
         """Begins with all that `earlier` holds, if nothing was written yet. Frames must have been
         copied from files, which both streams then share."""
-        self.entry.details = earlier.details | self.entry.details
+        before = [
+            *earlier.details.get(storage.GREW_FROM, ()),
+            storage.data_checksum(earlier.folder),
+        ]
+        self.entry.details = earlier.details | self.entry.details | {storage.GREW_FROM: before}
         if earlier.kind not in storage.FRAME_KINDS:
             for item, segment in zip(earlier, earlier.segments.tolist(), strict=True):
                 self.write(item, segment)

@@ -2,10 +2,8 @@
 
 from functools import cached_property
 
-from deixis.kit.digests import digest
 from deixis.sessions import storage
 from deixis.sessions.reader import Session
-from deixis.sessions.streams import Stream
 from deixis.study.labels import Label
 
 SEEN_KINDS = ("video", "audio")
@@ -21,7 +19,11 @@ class Recording:
     def checksums(self) -> dict[str, str]:
         """By stream, as `Label.recording` stores them."""
         streams = self._session.streams.values()
-        return {each.name: _checksum(each) for each in streams if each.kind in SEEN_KINDS}
+        return {
+            each.name: storage.data_checksum(each.folder)
+            for each in streams
+            if each.kind in SEEN_KINDS
+        }
 
     def replaced_streams(self, label: Label) -> set[str]:
         """Those that the label is about, and that the session no longer holds."""
@@ -46,11 +48,9 @@ class Recording:
 
     @cached_property
     def _stored(self) -> set[str]:
-        """A stream that a device's own file took over from is still the same recording."""
-        earlier = (each for each in self._session.superseded if each.kind in SEEN_KINDS)
-        return {*self.checksums.values(), *map(_checksum, earlier)}
-
-
-def _checksum(stream: Stream) -> str:
-    files = storage.last_checkpoint(stream.folder)["files"]
-    return digest([each["xxh3_128"] for name, each in files.items() if name != storage.ITEMS])[:16]
+        """A stream is still the same recording when a device's own file has taken over from it,
+        or when it has gained a chapter."""
+        superseded = (each for each in self._session.superseded if each.kind in SEEN_KINDS)
+        earlier = (storage.data_checksum(each.folder) for each in superseded)
+        shorter = (s.details.get(storage.GREW_FROM, ()) for s in self._session.all_streams)
+        return {*self.checksums.values(), *earlier}.union(*shorter)
