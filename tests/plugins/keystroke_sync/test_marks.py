@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from pympi import Eaf
 
 import deixis
 from deixis import InputError, Session
@@ -60,6 +61,9 @@ def test_marks_as_people_save_them(add, films, text):
         ("time;name\n1,250;start\n", "could mean 1250 or 1.250"),
         ("time,name\n500,start\n2000,end\n", "Give times in seconds"),
         ("time,name\n", "no marks"),
+        ("Time,Behavior,Status\n1,refer,START\n", 'marks.csv:2: "refer" lacks its START or STOP'),
+        ("Observation id,Time,Behavior\na,1,start\nb,2,end\n", "2 observations"),
+        ("0.5\t2.0\tone\n1.5\t2.5\ttwo\n", "marks.csv:2: this interaction overlaps"),
         ("0.5,start\n2,end\n", "under the header `time,name`"),
         ("when,what\n1,start\n", "no column named time, name"),
     ],
@@ -67,6 +71,42 @@ def test_marks_as_people_save_them(add, films, text):
 def test_a_table_that_is_unclear_is_refused(add, films, text, message):
     with pytest.raises(InputError, match=message):
         add(text, films[0])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "0.500000\t0.500000\tstart\n1.250000\t1.250000\tCanonical\n2.000000\t2.000000\tend\n",
+        "0,500000\t2,000000\tthat cup\r\n\\\t80,0\t900,0\r\n1,250000\t1,250000\tcanonical\r\n",
+        "Observation id\t1\n\nPlayer #1\ta.mp4\nTime\tSubject\tBehavior\tStatus\n"
+        "0.500\tP01\trefer\tSTART\n1.250\tP01\tcanonical\tPOINT\n2.000\tP01\trefer\tSTOP\n",
+        "Observation id,Behavior,Behavior type,Time\n"
+        "1,refer,START,0.500\n1,canonical,POINT,1.250\n1,refer,STOP,2.000\n",
+        "Behavior,Behavior type,Start (s),Stop (s)\nrefer,STATE,0.5,2\ncanonical,POINT,1.25,1.25\n",
+        "default\t\t00:00:00.500\t0.5\t00:00:02.000\t2.0\t00:00:01.500\t1.5\tthat cup\n"
+        "canonical\t\t00:00:01.250\t1.25\t00:00:01.290\t1.29\t00:00:00.040\t0.04\t\n",
+    ],
+    ids=["Audacity", "regions", "BORIS 7", "BORIS 8", "aggregated", "ELAN's text"],
+)
+def test_marks_from_other_tools(add, films, text):
+    report = add(text, films[0])
+    assert (marks(report), report.lacks) == (EXPECTED, [])
+
+
+def test_elans_tier_of_interactions_is_chosen_or_asked_for(films, tmp_path):
+    document = Eaf()
+    document.add_linked_file("file:///a.mp4", time_origin=250)
+    spans = {"refer": [(250, 750), (750, 1750)], "gesture": [(0, 9)], "canonical": [(900, 1100)]}
+    for tier, annotations in spans.items():
+        document.add_tier(tier)
+        for span_ms in annotations:
+            document.add_annotation(tier, *span_ms)
+    document.to_file(tmp_path / "a.eaf")
+    paths = [tmp_path / "a.eaf", films[0]]
+    with pytest.raises(InputError, match="which of gesture, refer are the interactions"):
+        import_paths(paths, tmp_path / "s", "P01")
+    report = import_paths(paths, tmp_path / "s", "P01", options={"marks": {"tier": "refer"}})
+    assert marks(report) == [EXPECTED[0], (1, "end"), (1, "start"), *EXPECTED[1:]]
 
 
 def test_a_misspelt_or_late_mark_is_kept_and_reported(add, films):

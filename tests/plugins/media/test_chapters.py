@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from deixis import InputError, Session, import_paths
+from deixis.samples import Box
+from deixis.study import BoxLabel, Label
 from tests.fakes.media import beep, number_of, write_media
+from tests.fakes.reviewed import prepared
 
 S = 10**9
 
@@ -85,3 +88,29 @@ def test_a_file_with_other_tracks_is_no_chapter(tmp_path):
     ]
     with pytest.raises(InputError, match="their tracks differ"):
         add(tmp_path, *files, chapters=True)
+
+
+def test_marks_count_from_the_chapter_that_they_come_with(tmp_path):
+    first, second = chapters(tmp_path, ["GX010042.MOV", "GX020042.MOV"])
+
+    def marked(start_s, *files):
+        (tmp_path / "m.csv").write_text(f"time,name\n{start_s},start\n{start_s + 1},end\n")
+        add(tmp_path, *files, tmp_path / "m.csv")
+        return (Session(tmp_path / "s").streams["GX010042.marks"].times_ns / S).tolist()
+
+    assert marked(0.5, first) == [0.5, 1.5]
+    assert marked(0.5, second) == [0.5, 1.5, 2.5, 3.5]
+    assert marked(0.25, first) == [0.25, 1.25, 2.5, 3.5]
+    assert marked(1.5) == [1.5, 2.5]
+
+
+def test_a_box_outlasts_the_import_of_a_further_chapter(tmp_path):
+    first, second = chapters(tmp_path, ["GX010042.MOV", "GX020042.MOV"])
+    (tmp_path / "m.csv").write_text("time,name\n0.5,start\n1,canonical\n1.5,end\n")
+    (spec := tmp_path / "spec.yaml").write_text("prepare: {transcriber: null}")
+    import_paths([first, tmp_path / "m.csv"], tmp_path / "sessions" / "s", "P01")
+    study = prepared(spec)
+    moment = study.timeline("s")["GX010042.video"].moment(25)
+    study.save(study.interactions[0].id, Label(boxes=(BoxLabel(moment, Box(1, 2, 9, 9)),)))
+    import_paths([second], tmp_path / "sessions" / "s", "P01")
+    assert [box.box_px for box in prepared(spec).interactions[0].boxes] == [(1, 2, 9, 9)]

@@ -27,6 +27,8 @@ class KeystrokeSensorOptions(Options):
 class MarksOptions(Options):
     of: str | None = None
     """The device whose start the times count from, if the session has several recordings."""
+    tier: str | None = None
+    """The ELAN tier or BORIS behaviour whose spans are the interactions, if there are several."""
 
 
 class TimestampOptions(Options):
@@ -82,7 +84,7 @@ def deixis_importers() -> list[Component]:
             "marks",
             "deixis_keystroke_sync.marks:Marks",
             MarksOptions,
-            summary="A CSV of time,name for media imported with it.",
+            summary="Marks for imported media, from a CSV, ELAN, BORIS or Audacity.",
         )
     ]
 

@@ -1,27 +1,23 @@
-"""The `marks` importer: a table of `time,name`, in seconds from the start of a recording."""
+"""The `marks` importer: marks in seconds from the start of a recording, or of one chapter."""
 
-import re
 from collections.abc import Iterable
+from math import inf
 from pathlib import Path
 
 from deixis import InputError, Session
 from deixis.contracts.importer import Content, Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.kit import SHOWN_PROBLEMS, Row, column_key, read_table, suggest
+from deixis.kit import SHOWN_PROBLEMS, suggest
 from deixis.sessions import HOST, AudioStream, Item, Stream, StreamInfo
 from deixis_keystroke_sync import MarksOptions
 from deixis_keystroke_sync.events import CLAP, CORRECTS, is_recorders
+from deixis_keystroke_sync.mark_files import NAMES, read_marks
 
-NAMES = ("start", "end", "canonical", "discard")
-TIME_COLUMNS = ("time", "time_s", "time (s)", "seconds")
-NAME_COLUMNS = ("name", "event", "mark", "label")
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
-MAX_S = 7 * 24 * 3600
-_CLOCK_FACE = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+SUFFIXES = (".csv", ".tsv", ".txt", ".eaf", ".boris", ".xlsx", ".xls", ".ods")
 
 
 class Marks(Importer):
-    accepts = "a CSV of time,name (seconds from the start of the media imported with it)"
+    accepts = "marks for the media imported with them: a CSV of time,name, ELAN, BORIS or Audacity"
     generic = True
 
     def __init__(self, options: MarksOptions) -> None:
@@ -34,13 +30,14 @@ class Marks(Importer):
         return True
 
     def read(self, path: Path, session: Session) -> Iterable[Imported]:
-        marks = _read_marks(path)
         media = self._media(path, session)
+        marks, unused = read_marks(path, self.options.tier, media[0].device)
         details = session.devices[media[0].device].details
         start_ns = details.get("start_ns", min(int(stream.times_ns[0]) for stream in media))
+        start_ns, next_chapter_ns = self.chapters_ns.get(media[0].device, (start_ns, None))
         end_ns = max(s.end_ns if isinstance(s, AudioStream) else s.times_ns[-1] for s in media)
         length_s = (end_ns - start_ns) / 1e9
-        late = [row.where for time_s, _, row in marks if time_s > length_s + 1]
+        late = [where for time_s, _, where in marks if time_s > length_s + 1]
         if 2 * len(late) > len(marks):
             raise InputError(
                 f"{path}: most marks come after the end of {media[0].device}, which lasts "
@@ -48,9 +45,16 @@ class Marks(Importer):
             )
         names = {name for _, name, _ in marks}
         stream, notes = _stream(session, media[0], names)
-        contents: list[Content] = [
-            Item(stream.name, start_ns + round(time_s * 1e9), name) for time_s, name, _ in marks
-        ]
+        timed = [(start_ns + round(time_s * 1e9), name) for time_s, name, _ in marks]
+        if media[0].device in self.chapters_ns:  # the marks of the take's other chapters stay
+            earlier = session.streams.get(f"{media[0].device}.{stream.name}") or ()
+            until_ns = max(next_chapter_ns or inf, timed[-1][0] + 1)
+            kept = [(i.time_ns, i.data) for i in earlier if not start_ns <= i.time_ns < until_ns]
+            timed = sorted([*kept, *timed], key=lambda mark: mark[0])
+        contents: list[Content] = [Item(stream.name, *mark) for mark in timed]
+        if unused and not self.options.tier:
+            listed = ", ".join(tier or "its regions" for tier in unused[:SHOWN_PROBLEMS])
+            contents.append(Lack(f"the spans of {listed} are not used."))
         if late:
             contents.append(
                 Lack(f"from {late[0]} on, marks come after the end ({length_s:.1f} s).")
@@ -103,36 +107,3 @@ def _stream(session: Session, media: Stream, names: set[str]) -> tuple[StreamInf
             f"`prepare.segmenter.stream: {media.device}.marks`."
         )
     return stream, [Lack(note)]
-
-
-def _read_marks(path: Path) -> list[tuple[float, str, Row]]:
-    try:
-        table = read_table(path, [TIME_COLUMNS, NAME_COLUMNS])
-    except InputError as error:
-        raise InputError(*error.problems, "Marks are a CSV under the header `time,name`.") from None
-    time_column, name_column = (
-        next(name for name in map(column_key, names) if name in table.columns)
-        for names in (TIME_COLUMNS, NAME_COLUMNS)
-    )
-    marks, problems = [], []
-    for row in table.rows:
-        try:
-            if not (name := row.text(name_column)):
-                raise ValueError("this mark has no name")
-            name = name.lower() if name.lower() in (*NAMES, CLAP) else name
-            marks.append((_seconds(row, time_column), name, row))
-        except ValueError as error:
-            problems.append(f"{row.where}: {error}.")
-    if problems or not marks:
-        raise InputError(*problems or [f"{path}: it has no marks under its header."])
-    return sorted(marks, key=lambda mark: mark[0])
-
-
-def _seconds(row: Row, column: str) -> float:
-    if match := _CLOCK_FACE.fullmatch(row.text(column)):
-        return 3600 * int(match[1] or 0) + 60 * int(match[2]) + float(match[3].replace(",", "."))
-    if (time_s := row.number(column)) is None:
-        raise ValueError("this mark has no time")
-    if not 0 <= time_s <= MAX_S:
-        raise ValueError(f'"{row.text(column)}" is not a time in seconds from the start')
-    return time_s
