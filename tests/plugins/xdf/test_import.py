@@ -1,5 +1,6 @@
 import gzip
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deixis import InputError, Session
+from deixis.sessions import SessionWriter
 from deixis_xdf.loading import load
 
 
@@ -32,8 +34,9 @@ def stream(id, name, content, form, rate_hz, samples, offset_s=100.0):
     )
 
 
-def xdf(*streams):
-    return b"XDF:" + chunk(1, b"<info><version>1.0</version></info>") + b"".join(streams)
+def xdf(*streams, date=""):
+    header = f"<info><version>1.0</version><datetime>{date}</datetime></info>"
+    return b"XDF:" + chunk(1, header.encode()) + b"".join(streams)
 
 
 COUNTER = xdf(stream(1, "EEG", "EEG", "int32", 1, [(n, struct.pack("<i", n)) for n in range(20)]))
@@ -100,6 +103,42 @@ def test_each_streams_offset_brings_it_onto_one_clock(importing, tmp_path):
     assert "adas-laptop" not in (tmp_path / "s/session.json").read_text()
 
 
+def test_a_restarted_outlet_is_one_stream_and_its_twin_another(importing):
+    def outlet(id, *times_s):
+        return stream(id, "Keys", "Markers", "string", 0, [(at, b"\1\1x") for at in times_s])
+
+    numbers = [stream(id, "EEG", "EEG", "int8", 1, [(id, bytes([id]))]) for id in (4, 5)]
+    streams, _ = importing(xdf(outlet(1, 7, 8), outlet(2, 1, 2), outlet(3, 1.5, 9), *numbers))
+    assert {
+        name: (each.times_ns / 1e9 - 100).round(1).tolist() for name, each in streams.items()
+    } == {
+        "lsl.Keys": [1, 2, 7, 8],
+        "lsl.Keys-2": [1.5, 9],
+        "lsl.EEG": [4, 5],
+    }
+
+
+@pytest.mark.parametrize(
+    ("system", "date", "host_s", "refusal"),
+    [
+        ("linux", "2026-01-01T01:00:00+0100", 97, None),
+        ("win32", "", 97, None),
+        ("darwin", "", 97, "on macOS"),
+        ("linux", "2026-01-01T01:01:00+0100", 100, "60 s apart"),
+        ("linux", "", 5000, "doesn't overlap"),
+    ],
+)
+def test_same_computer_is_refused_where_the_clocks_differ(
+    importing, tmp_path, monkeypatch, system, date, host_s, refusal
+):
+    monkeypatch.setattr("deixis_xdf.importer.sys", SimpleNamespace(platform=system))
+    started = {"started_unix_ns": 1_767_225_600 * 10**9, "started_host_ns": host_s * 10**9}
+    SessionWriter.create(tmp_path / "s", "P01", **started).close()
+    content = xdf(stream(1, "EEG", "EEG", "int8", 1, [(1, b"\1")]), date=date)
+    streams, said = importing(content, "a.xdf", "--set", "xdf.same_computer=true")
+    assert refusal in said if refusal else streams["lsl.EEG"].clock == "host"
+
+
 def test_sound_keeps_its_gaps(importing):
     times_s = [n / 1000 for n in (*range(150), *range(400, 500))]
     samples = [(at, struct.pack("<f", 0.5)) for at in times_s]
@@ -128,7 +167,7 @@ def test_wherever_it_is_cut_no_sample_is_invented(tmp_path_factory, length):
         with pytest.raises(InputError, match="not an XDF file"):
             load(path)
         return
-    streams, lacks = load(path)
+    streams, lacks, _ = load(path)
     for each in streams:
         assert each["time_series"][:, 0].tolist() == list(range(len(each["time_stamps"])))
         assert lacks

@@ -1,7 +1,10 @@
 """Turns an XDF file's streams into a session's."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from datetime import datetime
 from itertools import chain, count, pairwise
 from pathlib import Path
 from typing import Any
@@ -15,7 +18,8 @@ from deixis.contracts.sensor import Device
 from deixis.kit import as_name
 from deixis.sessions import HOST, Item, Session, StreamInfo
 from deixis_xdf import XdfOptions
-from deixis_xdf.loading import load
+from deixis_xdf.loading import XdfFile, load
+from deixis_xdf.outlets import child, text
 
 RECORDER = "recorder"
 """LabRecorder's clock, which every stream's offsets lead to."""
@@ -25,6 +29,8 @@ RESERVED_KINDS = (
 )
 """Their data has a set form and units, which an LSL stream of that type needn't have."""
 AUDIO_BLOCK_S = 0.1
+DATE_SLACK_S = 15
+"""A file's date has whole seconds, and comes some seconds before its first clock offset."""
 
 Times = NDArray[np.int64]
 
@@ -39,11 +45,16 @@ class XdfImporter(Importer):
         return path.is_file() and path.name.lower().endswith((".xdf", ".xdfz", ".xdf.gz"))
 
     def read(self, path: Path, session: Session) -> Iterator[Imported]:
-        streams, lacks = load(path)
+        streams, lacks, _ = file = load(path)
+        if self.options.same_computer and (cause := _why_not_on_host_clock(file, session)):
+            raise InputError(
+                f"{path}: xdf.same_computer can't be used, because {cause}. Import it without "
+                "that option: marks or sound that another device has too will synchronise it."
+            )
         infos: dict[str, StreamInfo] = {}
         contents: list[Iterable[Item]] = []
         for stream in streams:
-            title = as_name(_text(stream["info"], "name"))
+            title = as_name(text(stream["info"], "name"))
             names = chain([title], (f"{title}-{number}" for number in count(2)))
             name = next(name for name in names if name not in {*infos, RECORDER, HOST})
             if not len(stream["time_stamps"]):
@@ -63,13 +74,35 @@ class XdfImporter(Importer):
         yield Imported("lsl", Device(list(infos.values())), chain(map(Lack, lacks), *contents))
 
 
+def _why_not_on_host_clock(file: XdfFile, session: Session) -> str | None:
+    if sys.platform == "darwin":
+        return "on macOS LSL's clock counts the time that the computer slept, and Deixis's doesn't"
+    manifest = session.manifest
+    measured_s = [
+        time_s + offset_s
+        for outlet in file.outlets
+        for time_s, offset_s in zip(outlet["clock_times"], outlet["clock_values"], strict=True)
+    ]
+    if manifest.started_host_ns is None or manifest.started_unix_ns is None or not measured_s:
+        return None
+    start_s = manifest.started_host_ns / 1e9
+    with suppress(ValueError):
+        after_s = datetime.fromisoformat(file.date).timestamp() - manifest.started_unix_ns / 1e9
+        if abs(apart_s := min(measured_s) - start_s - after_s) > DATE_SLACK_S:
+            return f"its clock and the session's are {abs(apart_s):.0f} s apart"
+    length_s = max((np.ptp(s.times_ns) / 1e9 for s in session.all_streams if len(s)), default=0)
+    if not min(measured_s) - length_s - DATE_SLACK_S < start_s < max(measured_s) + DATE_SLACK_S:
+        return "on that clock it doesn't overlap the session"
+    return None
+
+
 def _converted(
     stream: Mapping[str, Any], name: str, clock: str
 ) -> tuple[StreamInfo, Iterable[Item]]:
     header, values = stream["info"], stream["time_series"]
     times_ns = np.rint(stream["time_stamps"] * 1e9).astype(np.int64)
-    rate_hz, content = float(_text(header, "nominal_srate")) or None, _text(header, "type")
-    form, single = _text(header, "channel_format"), int(_text(header, "channel_count")) == 1
+    rate_hz, content = float(text(header, "nominal_srate")) or None, text(header, "type")
+    form, single = text(header, "channel_format"), int(text(header, "channel_count")) == 1
     kind = as_name(content).lower() if content else "samples"
     data: Iterable[Any]
     if single and (form == "string" or (kind in ("markers", "marker") and not rate_hz)):
@@ -79,10 +112,10 @@ def _converted(
     else:
         kind = f"lsl-{kind}" if kind in RESERVED_KINDS else kind
         data = ({"values": row if form == "string" else row.tolist()} for row in values)
-    channels = _child(_child(header, "desc"), "channels").get("channel", ())
+    channels = child(child(header, "desc"), "channels").get("channel", ())
     details = {
         "type": content,
-        "channels": [{key: _text(each, key) for key in ("label", "unit")} for each in channels],
+        "channels": [{key: text(each, key) for key in ("label", "unit")} for each in channels],
     }
     items = (Item(name, int(at), each) for at, each in zip(times_ns, data, strict=True))
     return StreamInfo(name, kind, clock, rate_hz, required=False, details=details), items
@@ -108,14 +141,3 @@ def _audio_blocks(times_ns: Times, values: Any, rate_hz: float) -> tuple[Times, 
         for start, end in pairwise([*starts, len(values)])
     )
     return times_ns[starts], blocks
-
-
-def _child(element: Mapping[str, Any], tag: str) -> Mapping[str, Any]:
-    """pyxdf gives each tag as a list of mappings, texts or Nones."""
-    first = (element.get(tag) or [None])[0]
-    return first if isinstance(first, Mapping) else {}
-
-
-def _text(element: Any, tag: str) -> str:
-    first = (element.get(tag) or [None])[0] if isinstance(element, Mapping) else None
-    return first.strip() if isinstance(first, str) else ""

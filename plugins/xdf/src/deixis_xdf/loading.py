@@ -6,12 +6,13 @@ import struct
 import zlib
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
 import pyxdf
 
 from deixis import InputError
+from deixis_xdf.outlets import Outlet, joined, text
 
 MAGIC = b"XDF:"
 GZIP = b"\x1f\x8b"
@@ -21,8 +22,15 @@ MAX_BYTES = 4 << 30
 """pyxdf holds a whole file in memory."""
 
 
-def load(path: Path) -> tuple[list[dict[str, Any]], list[str]]:
-    """The streams, with their clock offsets applied, and what the file lacks."""
+class XdfFile(NamedTuple):
+    outlets: list[Outlet]
+    """With their clock offsets applied."""
+    lacks: list[str]
+    date: str
+    """When LabRecorder began the file, if it says."""
+
+
+def load(path: Path) -> XdfFile:
     content, lacks = _content(path), []
     if (whole := _whole_bytes(content)) < len(content):
         # pyxdf would fail on the partial chunk, or fill it out with the sample before.
@@ -32,7 +40,7 @@ def load(path: Path) -> tuple[list[dict[str, Any]], list[str]]:
     logger.addHandler(complaints)
     try:
         # Dejittering would move the samples of a stream that drops some.
-        streams, _ = pyxdf.load_xdf(io.BytesIO(content), dejitter_timestamps=False)
+        streams, header = pyxdf.load_xdf(io.BytesIO(content), dejitter_timestamps=False)
     except (struct.error, ParseError, LookupError, ValueError, TypeError, MemoryError) as error:
         raise InputError(f"{path} is damaged ({error!r}). Copy it again.") from None
     finally:
@@ -41,7 +49,7 @@ def load(path: Path) -> tuple[list[dict[str, Any]], list[str]]:
         lacks.append("Damaged parts of the file were skipped.")
     elif not lacks and not all("footer" in stream for stream in streams):
         lacks.append("The file was never closed, and may lack its last seconds.")
-    return streams, lacks
+    return XdfFile(joined(streams), lacks, text((header or {}).get("info"), "datetime"))
 
 
 def _content(path: Path) -> bytes:
