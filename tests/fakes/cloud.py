@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
 
+WORKSPACE = "0b7c5d1e-0000-4000-8000-000000000002"
+
 
 @dataclass
 class FakeCloud:
@@ -47,15 +49,15 @@ class FakeCloud:
         self._server.server_close()
 
     def _answer(self, path, key):
-        url = urlsplit(path)
+        url, root = urlsplit(path), f"/v2/workspaces/{WORKSPACE}"
         if self.status or (self.token and key != self.token):
             return self.status or 401, f"refused {key}".encode(), {}
-        if url.path == "/v2/workspaces/default/recordings/":
+        if url.path == f"{root}/recordings/":
             return 200, json.dumps({"status": "success", "result": self.listed}).encode(), {}
-        if url.path == "/v2/workspaces/default/recordings:raw-data-export" and self.redirect_to:
+        if url.path == f"{root}/recordings:raw-data-export" and self.redirect_to:
             return 302, b"", {"Location": f"{self.redirect_to}/stored?{url.query}"}
         (wanted,) = parse_qs(url.query).get("ids", [None])
-        known = url.path in ("/v2/stored", "/v2/workspaces/default/recordings:raw-data-export")
+        known = url.path in ("/v2/stored", f"{root}/recordings:raw-data-export")
         return (
             (200, self.exports[wanted], {}) if known and wanted in self.exports else (404, b"", {})
         )

@@ -6,7 +6,7 @@ import pytest
 
 from deixis import Session
 from deixis.kit import files_under
-from tests.fakes.cloud import FakeCloud
+from tests.fakes.cloud import WORKSPACE, FakeCloud
 from tests.fakes.pupil_files import ID, START_NS, cloud_export, live_session
 
 TOKEN = "sesame-0123"
@@ -22,6 +22,7 @@ def export(tmp_path_factory):
 @pytest.fixture
 def cloud(export, monkeypatch):
     monkeypatch.setenv("PUPIL_CLOUD_TOKEN", f"{TOKEN}\n")
+    monkeypatch.setenv("PUPIL_CLOUD_WORKSPACE", WORKSPACE)
     with FakeCloud(TOKEN, {ID: export}) as cloud:
         yield cloud
 
@@ -116,6 +117,14 @@ def test_without_a_usable_token_nothing_is_sent(fetch, cloud, tmp_path, monkeypa
     monkeypatch.setenv("PUPIL_CLOUD_TOKEN", token)
     assert "Set PUPIL_CLOUD_TOKEN" in fetch().err
     assert not cloud.requests
+
+
+def test_the_workspace_must_be_named(fetch, cloud, tmp_path, monkeypatch):
+    live_session(tmp_path / "s")
+    monkeypatch.delenv("PUPIL_CLOUD_WORKSPACE")
+    finished = fetch()
+    assert (finished.code, "workspace" in finished.err, cloud.requests) == (2, True, [])
+    assert fetch("--workspace", WORKSPACE).code == 0
 
 
 def test_a_url_that_is_not_https_is_refused(fetch, cloud, tmp_path):

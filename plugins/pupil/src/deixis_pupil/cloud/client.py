@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import Any
-from urllib.error import HTTPError
 from urllib.parse import quote, urlsplit
-from urllib.request import BaseHandler, ProxyHandler, Request, build_opener
+
+import httpx
 
 from deixis import InputError
 from deixis.kit import BLOCK_BYTES, counter
@@ -33,20 +32,6 @@ class Listed:
     start_ns: int
 
 
-class _Token(BaseHandler):
-    """Signs each request anew, a redirected one too, if it goes to the server's own origin."""
-
-    def __init__(self, url: str, token: str) -> None:
-        self._origin, self._token = urlsplit(url)[:2], token
-
-    def http_request(self, request: Request) -> Request:
-        if urlsplit(request.full_url)[:2] == self._origin:
-            request.add_unredirected_header("api-key", self._token)
-        return request
-
-    https_request = http_request
-
-
 class Cloud:
     def __init__(self, url: str, workspace: str, token: str) -> None:
         if not re.fullmatch(r"[!-~]+", token := token.strip()):
@@ -55,9 +40,8 @@ class Cloud:
         local = server.hostname in LOOPBACK
         if server.scheme != "https" and not (local and server.scheme == "http"):
             raise InputError("--url must begin with https://, or the token would travel in clear.")
-        self._host = server.hostname
+        self._host, self._token, self._local = server.hostname, token, local
         self._url = f"{url.rstrip('/')}/workspaces/{quote(workspace, safe='')}"
-        self._opener = build_opener(_Token(url, token), ProxyHandler({} if local else None))
 
     def recordings(self) -> list[Listed]:
         with self._get("recordings/") as response:
@@ -75,28 +59,39 @@ class Cloud:
         """The "Timeseries Data + Scene Video" export, as a ZIP file."""
         query = f"recordings:raw-data-export?ids={quote(recording_id, safe='')}"
         with self._get(query) as response, path.open("wb") as file:
-            total = response.length and -(-response.length // BLOCK_BYTES)
-            with counter("Downloading (MiB)", total) as advance:
-                while block := response.read(BLOCK_BYTES):
+            size = int(response.headers.get("content-length", 0))
+            with counter("Downloading (MiB)", -(-size // BLOCK_BYTES) or None) as advance:
+                for block in response.iter_bytes(BLOCK_BYTES):
                     file.write(block)
                     advance(1)
-            if response.length:
-                raise HTTPException("the download broke off")
 
     @contextmanager
-    def _get(self, resource: str) -> Iterator[HTTPResponse]:
+    def _get(self, resource: str) -> Iterator[httpx.Response]:
         """Nothing that the server says is repeated, since it might quote the token."""
+        client = httpx.Client(
+            timeout=TIMEOUT_S,
+            follow_redirects=True,
+            trust_env=not self._local,
+            event_hooks={"request": [self._sign]},
+        )
         try:
-            with self._opener.open(f"{self._url}/{resource}", timeout=TIMEOUT_S) as response:
+            with client, client.stream("GET", f"{self._url}/{resource}") as response:
+                if not response.is_success:
+                    status = response.status_code
+                    advice = ADVICE.get(status, "Try again later.")
+                    raise InputError(f"{self._host} answered with status {status}. {advice}")
                 yield response
-        except HTTPError as error:
-            error.close()
-            advice = ADVICE.get(error.code, "Try again later.")
-            raise InputError(f"{self._host} answered with status {error.code}. {advice}") from None
-        except HTTPException:
-            raise OSError(f"the answer from {self._host} broke off. Try again.") from None
-        except OSError as error:
+        except httpx.ConnectError as error:
             raise OSError(f"fetching from {self._host} failed: {error}") from None
+        except httpx.HTTPError:
+            raise OSError(f"the answer from {self._host} broke off. Try again.") from None
+
+    def _sign(self, request: httpx.Request) -> None:
+        """A redirect carries its headers along, so each request is signed anew or not at all."""
+        request.headers.pop("api-key", None)
+        server = httpx.URL(self._url)
+        if (request.url.scheme, request.url.netloc) == (server.scheme, server.netloc):
+            request.headers["api-key"] = self._token
 
 
 def _listed(entry: dict[str, Any]) -> Listed:

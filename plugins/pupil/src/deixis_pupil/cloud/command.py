@@ -9,7 +9,14 @@ from deixis_pupil.cloud import TOKEN_VARIABLE
 
 def pupil_cloud(
     session: Annotated[Path, typer.Argument(metavar="SESSION", help="The session's folder.")],
-    workspace: Annotated[str, typer.Option(help="The id of the Cloud workspace.")] = "default",
+    workspace: Annotated[
+        str,
+        typer.Option(
+            metavar="ID",
+            envvar="PUPIL_CLOUD_WORKSPACE",
+            help="The Cloud workspace's id, which is in its web address.",
+        ),
+    ],
     recording: Annotated[
         str | None, typer.Option(help="The recording's id, if the session doesn't know it.")
     ] = None,

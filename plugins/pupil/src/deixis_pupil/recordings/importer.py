@@ -17,8 +17,8 @@ from deixis.sessions import Session
 from deixis_pupil import ImporterOptions
 from deixis_pupil.glasses import EYES, GAZE, RECORDING_IDS, SCENE
 from deixis_pupil.recordings.joining import device_of, pupil_devices, recording_ids
-from deixis_pupil.recordings.recording import Recording
-from deixis_pupil.recordings.timeseries import is_timeseries, read_timeseries
+from deixis_pupil.recordings.recording import PupilRecording
+from deixis_pupil.recordings.timeseries import PLAYER_GAZE, is_timeseries, read_timeseries
 
 EXPORT_FILES = ("sections.csv", "enrichment_info.txt")
 PLAYER_FILE = "info.player.json"
@@ -26,7 +26,7 @@ NOTES = ("", ".txt", ".md", ".ini", ".db")
 
 
 class PupilImporter(Importer):
-    accepts = "a Pupil Invisible or Neon folder or ZIP, from the phone or from Pupil Cloud"
+    accepts = "a Pupil Invisible or Neon folder or ZIP, from the phone, Pupil Cloud or Neon Player"
 
     def __init__(self, options: ImporterOptions) -> None:
         self.options = options
@@ -38,20 +38,23 @@ class PupilImporter(Importer):
         if path.suffix.lower() != ".zip" or not is_zipfile(path):
             return False
         with _archive(path) as archive:
-            return any(n.endswith(("gaze.csv", " ps1.time")) for n in archive.namelist())
+            return any(
+                n.endswith(("gaze.csv", PLAYER_GAZE, " ps1.time")) for n in archive.namelist()
+            )
 
     def read(self, path: Path, session: Session) -> Iterator[Imported]:
         if (path / PLAYER_FILE).is_file():
             raise InputError(
                 f"{path} is in Pupil Player's format (it has {PLAYER_FILE}): either from a Pupil "
-                "Core, or rewritten when Player opened it. Export the recording from the phone or "
-                "from Pupil Cloud again."
+                "Core, whose gaze isn't read, or rewritten when Player opened it. Export an "
+                "Invisible's or Neon's recording from the phone or from Pupil Cloud again. For "
+                f"the scene video alone, import {path / 'world.mp4'}."
             )
         with _unpacked(path, session) as root:
             for recording in _belonging(root, path, session):
                 yield self._imported(recording, path, session)
 
-    def _imported(self, recording: Recording, source: Path, session: Session) -> Imported:
+    def _imported(self, recording: PupilRecording, source: Path, session: Session) -> Imported:
         # Pupil's library takes seconds to import, and every `deixis import` builds this class.
         from deixis_pupil.recordings.native import read_eye_videos, read_native
 
@@ -88,10 +91,10 @@ def _only_wraps_recordings(folder: Path) -> bool:
     return bool(data) and all(entry.is_dir() and _is_recording(entry) for entry in data)
 
 
-def _belonging(root: Path, source: Path, session: Session) -> list[Recording]:
+def _belonging(root: Path, source: Path, session: Session) -> list[PupilRecording]:
     """An export may hold a whole project, of which only the session's own recordings are wanted."""
     folders = [root] if _is_recording(root) else filter(_is_recording, sorted(root.rglob("*/")))
-    recordings = [Recording(folder) for folder in folders]
+    recordings = [PupilRecording(folder) for folder in folders]
     ids = {id for device in pupil_devices(session) for id in recording_ids(session, device)}
     if own := [recording for recording in recordings if recording.id in ids]:
         return own

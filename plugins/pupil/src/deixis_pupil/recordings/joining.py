@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from deixis import InputError
 from deixis.sessions import Session
 from deixis_pupil.glasses import CLOCK, RECORDING_IDS
-from deixis_pupil.recordings.recording import Recording
+from deixis_pupil.recordings.recording import PupilRecording
 
 
 def pupil_devices(session: Session) -> list[str]:
@@ -28,7 +28,7 @@ def as_date(unix_ns: int) -> str:
     return f"{datetime.fromtimestamp(unix_ns // 10**9, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
-def device_of(recording: Recording, session: Session) -> str | None:
+def device_of(recording: PupilRecording, session: Session) -> str | None:
     """None for glasses that the session doesn't have yet. Refuses another take's recording."""
     devices = pupil_devices(session)
     for device in devices:

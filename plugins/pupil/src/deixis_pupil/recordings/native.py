@@ -23,7 +23,7 @@ from pupil_labs.neon_recording.timeseries.imu.imu_timeseries import parse_neon_i
 
 from deixis import InputError
 from deixis_pupil.glasses import EYES, INVISIBLE, NEON, SCENE
-from deixis_pupil.recordings.recording import Numbers, Recording, Times
+from deixis_pupil.recordings.recording import Numbers, PupilRecording, Times
 from deixis_pupil.recordings.videos import Video, add_video
 
 # Importing Pupil's library turns on all of FFmpeg's messages, for the whole process.
@@ -44,7 +44,7 @@ INVISIBLE_CALIBRATION = np.dtype(
 )
 
 
-def read_native(recording: Recording) -> None:
+def read_native(recording: PupilRecording) -> None:
     folder = recording.folder
     looks_neon = any(folder.glob("Neon *")) or any(folder.glob("*.dtype"))
     neon = recording.details.setdefault("model", NEON if looks_neon else INVISIBLE) == NEON
@@ -63,7 +63,7 @@ def read_native(recording: Recording) -> None:
         _add_eye_movements(recording)
 
 
-def read_eye_videos(recording: Recording) -> None:
+def read_eye_videos(recording: PupilRecording) -> None:
     cameras = {
         "eyes": "Neon Sensor Module v1",
         "left-eye": "PI left v1",
@@ -85,14 +85,14 @@ def _times(path: Path) -> Times:
     return np.fromfile(path, "<i8")
 
 
-def _missing(recording: Recording, *paths: Path) -> bool:
+def _missing(recording: PupilRecording, *paths: Path) -> bool:
     lacks = [f"{path.name} is missing." for path in paths if not path.is_file()]
     recording.lacks += lacks
     return bool(lacks)
 
 
 def _paired(
-    recording: Recording, parts: list[Path], load: Callable[[Path], Numbers], columns: int
+    recording: PupilRecording, parts: list[Path], load: Callable[[Path], Numbers], columns: int
 ) -> tuple[Times, Numbers]:
     times_ns, values = [np.empty(0, np.int64)], [np.empty((0, columns))]
     for part in parts:
@@ -116,13 +116,13 @@ def _columns(raw: Path, fields: list[str], row: np.dtype[np.void]) -> Numbers:
 
 
 def _table(
-    recording: Recording, name: str, fields: list[str], row: np.dtype[np.void]
+    recording: PupilRecording, name: str, fields: list[str], row: np.dtype[np.void]
 ) -> tuple[Times, Numbers]:
     parts = _parts(recording.folder, name)
     return _paired(recording, parts, lambda raw: _columns(raw, fields, row), len(fields))
 
 
-def _add_gaze(recording: Recording) -> None:
+def _add_gaze(recording: PupilRecording) -> None:
     def with_worn(raw: Path) -> Numbers:
         points_px = _columns(raw, ["x", "y"], GAZE_ROW)
         worn = np.ones(len(points_px))
@@ -149,7 +149,7 @@ def _protobuf_imu(raw: Path) -> Numbers:
     return np.reshape(rows, (-1, 6))
 
 
-def _add_events(recording: Recording) -> None:
+def _add_events(recording: PupilRecording) -> None:
     text, times = recording.folder / "event.txt", recording.folder / "event.time"
     if not _missing(recording, text, times):
         names = [line.decode(errors="replace") for line in text.read_bytes().splitlines()]
@@ -159,7 +159,7 @@ def _add_events(recording: Recording) -> None:
         recording.add_events(times_ns[: len(names)], names)
 
 
-def _add_eye_movements(recording: Recording) -> None:
+def _add_eye_movements(recording: PupilRecording) -> None:
     """Only newer apps detect them."""
     neon = NeonRecording(recording.folder)
     for name in ("fixations", "blinks"):
@@ -176,7 +176,7 @@ def _add_eye_movements(recording: Recording) -> None:
             recording.add_spans(name, starts_ns, ends_ns, **values)
 
 
-def _videos(recording: Recording, camera: str) -> list[Video]:
+def _videos(recording: PupilRecording, camera: str) -> list[Video]:
     videos = []
     for part in _parts(recording.folder, camera):
         path = part.with_suffix(".mjpeg" if part.with_suffix(".mjpeg").exists() else ".mp4")
@@ -185,7 +185,7 @@ def _videos(recording: Recording, camera: str) -> list[Video]:
     return videos
 
 
-def _calibration(recording: Recording, neon: bool) -> tuple[ArrayLike, ArrayLike] | None:
+def _calibration(recording: PupilRecording, neon: bool) -> tuple[ArrayLike, ArrayLike] | None:
     if not (path := recording.folder / "calibration.bin").is_file():
         return None
     stored = np.fromfile(path, Calibration.dtype if neon else INVISIBLE_CALIBRATION, 1)

@@ -21,17 +21,17 @@ SAME_SAMPLE_NS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Track:
+class Series:
     info: StreamInfo
     first_ns: int
     last_ns: int
     contents: Iterable[Item | VideoFile]
 
 
-class Recording:
+class PupilRecording:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.tracks: list[Track] = []
+        self.tracks: list[Series] = []
         self.lacks: list[str] = []
         info = self.json("info.json")
         self.id: str | None = info.get("recording_id")
@@ -53,7 +53,7 @@ class Recording:
 
     def add(self, info: StreamInfo, times_ns: Times, contents: Iterable[Item | VideoFile]) -> None:
         if len(times_ns):
-            self.tracks.append(Track(info, int(times_ns.min()), int(times_ns.max()), contents))
+            self.tracks.append(Series(info, int(times_ns.min()), int(times_ns.max()), contents))
 
     def add_items(self, info: StreamInfo, times_ns: Times, data: Iterable[Any]) -> None:
         items = (Item(info.name, int(at), each) for at, each in zip(times_ns, data, strict=True))

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from deixis import InputError
 from deixis.sessions import Item, StreamInfo, VideoFile
 from deixis_pupil.glasses import CLOCK, SCENE, camera_details
-from deixis_pupil.recordings.recording import Recording, Times
+from deixis_pupil.recordings.recording import PupilRecording, Times
 
 
 class Video(NamedTuple):
@@ -31,7 +31,7 @@ class _Survey(NamedTuple):
 
 
 def add_video(
-    recording: Recording,
+    recording: PupilRecording,
     info: StreamInfo,
     videos: Sequence[Video],
     calibration: tuple[ArrayLike, ArrayLike] | None = None,
@@ -75,6 +75,27 @@ def add_video(
         recording.add(audio, times_ns, sound())
     else:
         recording.lacks.append("The scene video is silent: the microphone was off in the app.")
+
+
+def grey_frames(path: Path, among: list[int]) -> list[int]:
+    """Those of these frames that are one flat grey, but for what is drawn on them."""
+    found = []
+    with suppress(av.FFmpegError, IndexError), av.open(path.resolve()) as container:
+        track = container.streams.video[0]
+        stamps = sorted(packet.pts for packet in container.demux(track) if packet.pts is not None)
+        for run in np.split(among, np.flatnonzero(np.diff(among) > 1) + 1):
+            wanted = {stamps[index]: int(index) for index in run if index < len(stamps)}
+            container.seek(min(wanted, default=0), stream=track)
+            for frame in container.decode(track):
+                if frame.pts in wanted:
+                    pixels = frame.to_ndarray(width=64, height=48, format="rgb24").astype(int)
+                    level = np.median(pixels)
+                    is_grey = 100 < level < 180 and np.mean(np.abs(pixels - level) < 6) > 0.9
+                    found += [wanted[frame.pts]] * bool(is_grey)
+                    del wanted[frame.pts]
+                if not wanted:
+                    break
+    return found
 
 
 def _survey(path: Path) -> _Survey | None:
