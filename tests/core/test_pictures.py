@@ -47,3 +47,13 @@ def test_a_cut_off_file_and_a_float_array_are_refused(tmp_path):
         read_picture(path, Cache(tmp_path / "cache"))
     with pytest.raises(InputError, match="uint8"):
         open_image(np.zeros((4, 4, 3)))
+
+
+def test_a_phones_heic_photo_opens_upright(tmp_path):
+    lying, exif = Image.new("RGB", (64, 32), "red"), Image.Exif()
+    lying.paste("blue", (0, 0, 32, 32))
+    exif[ExifTags.Base.Orientation] = 6  # to be turned clockwise, which brings the left to the top
+    lying.save(tmp_path / "IMG.HEIC", exif=exif.tobytes())
+    upright = open_image(tmp_path / "IMG.HEIC")
+    assert upright.size == (32, 64)
+    assert upright.getpixel((16, 8)) == pytest.approx((0, 0, 255), abs=12)

@@ -13,7 +13,7 @@ from deixis.geometry import Camera
 from deixis.samples import Box, Ray
 
 CAMERA = Camera(200, 200, 200, 200, 100, 100)
-RED, BLUE = (200, 30, 30), (40, 60, 200)
+RED, GREEN, BLUE = (200, 30, 30), (30, 170, 50), (40, 60, 200)
 
 
 def person(height_px, points=True, x=40):
@@ -84,8 +84,17 @@ def table(size, *things, light=1.0):
     ],
     ids=["matched", "two alike", "hidden", "the table"],
 )
-def test_gaze_is_carried_to_the_other_view_only_if_its_object_stands_out(things, gaze_px, found_px):
+def test_gaze_is_carried_to_the_other_view_only_if_its_object_is_found(things, gaze_px, found_px):
     worn = table(400, (RED, 100, 200, 25), (BLUE, 300, 200, 25))
     cues, lacks = with_gaze_of(Seen(), table(640, *things, light=0.7), worn, gaze_px)
     assert cues.gaze_px == (found_px and pytest.approx(found_px, abs=3))
     assert lacks == (() if found_px else (Lack.NO_MATCH,))
+
+
+def test_its_neighbours_tell_which_of_two_identical_things_is_looked_at_from_across_the_table():
+    row = [(RED, 100), (BLUE, 200), (GREEN, 330), (RED, 480)]
+    image = table(640, *((colour, x, 300, 15) for colour, x in row))
+    worn = table(900, *((colour, 850 - 3 * x // 2, 400, 22) for colour, x in row))
+    for x in (100, 480):
+        cues, _ = with_gaze_of(Seen(), image, worn, (850 - 1.5 * x, 400))
+        assert cues.gaze_px == pytest.approx((x, 300), abs=3)

@@ -46,7 +46,7 @@ Coordinates are pixels of `image`, from its top left. A cue that is unknown is n
 | `x1`, `y1`, `x2`, `y2`, `box_by` | the object's box, and who made it |
 | `perspective` | whose left and right the text means: `speaker`, `robot` or `neutral` |
 | `ray_x0`, `ray_y0`, `ray_x1`, `ray_y1` | a ray's origin, and a point along it |
-| `ray_source` | `finger` (from the eyes), `forearm`, or `head` if nobody points |
+| `ray_source` | `finger` (from the eyes), `hand`, `forearm`, or `head` if nobody points |
 | `gaze_x`, `gaze_y` | where the camera's wearer looks |
 | `facing_camera` | whether the speaker faces this camera |
 | `image_<view>` | another view of the same moment |

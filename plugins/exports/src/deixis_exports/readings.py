@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from deixis.contracts.exporter import Excerpt
+from deixis.geometry import Layout
 from deixis.kit import as_name
 
 
@@ -15,9 +16,11 @@ def readings(excerpt: Excerpt) -> dict[str, dict[str, list[dict[str, Any]]]]:
     """By file name, then by view: rows with `time_ns` since the interaction's start."""
     files: dict[str, dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
     for cut in excerpt.readings:
+        is_other = cut.kind == "skeleton" and cut.layout != Layout.of({})
+        layout = {"joints": cut.layout.joints} if is_other else {}  # joints.json has the Kinect's
         for time_ns, data in cut:
             for name, fields in _fields(cut.kind, data):
-                row = {"time_ns": time_ns - excerpt.start_ns} | _plain(fields)
+                row = {"time_ns": time_ns - excerpt.start_ns} | _plain(fields) | layout
                 files[f"{name}.json"][cut.view].append(row)
     return files
 

@@ -24,7 +24,7 @@ class PoseOptions(Options):
     )
     """Where they are downloaded from."""
     people: PositiveInt = 4
-    """How many people's arms are read, the nearest first. The rest get only boxes."""
+    """How many heads are searched for a body, the nearest first. The rest get only a face's box."""
 
     def fetch(self) -> dict[str, Path]:
         from deixis_pose.weights import locate, read

@@ -39,7 +39,8 @@ class Crop(NamedTuple):
 
     def to_image(self, points: Points) -> Points:
         """From (..., 2) shares of the crop's side to the image's pixels."""
-        return np.asarray((points - 0.5) @ self.axes + self.centre)
+        placed: Points = (points - 0.5) @ self.axes + self.centre
+        return placed
 
 
 class Pyramid:
@@ -61,11 +62,13 @@ class Pyramid:
         return np.asarray(cut)
 
     def tiles(self, share: float) -> Iterator[Crop]:
-        """Squares that cover the image, each this share of its longer side."""
+        """Squares that cover the image, each about this share of its longer side."""
         side_px = share * max(self.size)
+        if side_px < min(self.size) < 1.2 * side_px:  # one row then does for two
+            side_px = min(self.size)
 
         def centres(length: int) -> Points:
-            if length <= 1.1 * side_px:
+            if length <= side_px:
                 return np.array([length / 2])
             count = 1 + math.ceil((length - side_px) / (side_px * (1 - OVERLAP)))
             return np.linspace(side_px / 2, length - side_px / 2, count)

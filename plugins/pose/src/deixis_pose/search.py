@@ -23,8 +23,8 @@ from deixis_pose.landmarks import (
 )
 from deixis_pose.networks import Detection, Networks
 
-MAYBE, SURE = 0.35, 0.5
-"""Detectors' scores. What is only `MAYBE` there counts once a second network confirms it."""
+FAINT, MAYBE, SURE = 0.25, 0.35, 0.5
+"""Detectors' scores. What is less than `SURE` counts once a second network confirms it."""
 FACELESS = 0.8
 """The score that a head needs if no face is found in it. An arm or a pair of legs gets less."""
 HAND_SCORE = 0.8
@@ -71,7 +71,7 @@ class Search:
         if not self._points() and not self._bodies():
             self._add_bodies(networks.heads(image, tiles, SURE))
         if self._is_unexplained():
-            self._add_hands(self._lower_edge())
+            self._add_hands(self._lower_edge(), FAINT)
         for face in self._faces:
             known = any(figure.face is face for figure in self._figures)
             if face.score >= SURE and not known and not self._in_a_hand(face.centre):
@@ -143,8 +143,8 @@ class Search:
                     figure.hands[side] = read
         self._figures.append(figure)
 
-    def _add_hands(self, crops: Iterable[Crop]) -> None:
-        for palm in self._networks.palms(self._image, crops, MAYBE)[:MOST_PALMS]:
+    def _add_hands(self, crops: Iterable[Crop], least: float = MAYBE) -> None:
+        for palm in self._networks.palms(self._image, crops, least)[:MOST_PALMS]:
             if not self._in_a_hand(palm.centre) and (hand := self._read_hand(palm_crop(palm))):
                 self._add_hand(hand)
 
