@@ -27,6 +27,15 @@ DEFINITIONS = {
         "uint8 channels\nuint32 sample_rate\nstring sample_format\nuint32 bitrate\n"
         "string coding_format"
     ),
+    "vision_msgs/msg/ObjectHypothesis": "string class_id\nfloat64 score",
+    "vision_msgs/msg/ObjectHypothesisWithPose": (
+        "ObjectHypothesis hypothesis\ngeometry_msgs/PoseWithCovariance pose"
+    ),
+    "vision_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center\ngeometry_msgs/Vector3 size",
+    "vision_msgs/msg/Detection3D": (
+        "std_msgs/Header header\nObjectHypothesisWithPose[] results\nBoundingBox3D bbox\nstring id"
+    ),
+    "vision_msgs/msg/Detection3DArray": "std_msgs/Header header\nDetection3D[] detections",
     "tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms",
 }
 
@@ -126,10 +135,11 @@ def write_bag(path, published, form="mcap", compression=None):
 
 
 class Robot(Thread):
-    """Publishes over real DDS. `script(start_ns)` gives each second's (topic, when, message)."""
+    """Publishes over real DDS. `script(start_ns)` gives each period's (topic, when, message)."""
 
-    def __init__(self, script):
+    def __init__(self, script, period_s=1):
         super().__init__()
+        self.period_s = period_s
         self.script, self.node = script, Node(NetworkOptions(domain=DOMAIN))
         self.muted, self._done, self._publications = set(), Event(), {}
 
@@ -156,7 +166,36 @@ class Robot(Thread):
                     continue
                 if topic not in self.muted:
                     self._publications[topic].publish(message)
-            start_ns += 10**9
+            start_ns += self.period_s * 10**9
+
+
+class Subscriber:
+    """Takes the `ros2` sink's topics, and decodes them with rosbags' own type store."""
+
+    TYPES = (
+        ("point", "geometry_msgs/msg/PointStamped"),
+        ("detections", "vision_msgs/msg/Detection3DArray"),
+        ("question", "std_msgs/msg/String"),
+        ("answer", "std_msgs/msg/String"),
+    )
+
+    def __init__(self):
+        self.node, self.got = (
+            Node(NetworkOptions(domain=DOMAIN)),
+            {name: [] for name, _ in self.TYPES},
+        )
+        self._taken = [self.node.subscribe(f"/deixis/{n}", t, 50, True) for n, t in self.TYPES]
+
+    def poll(self, seconds=0.1):
+        self.node.wait(seconds)
+        for (name, type_name), subscription in zip(self.TYPES, self._taken, strict=True):
+            self.got[name] += [
+                type_store().deserialize_cdr(raw, type_name) for raw in subscription.take()
+            ]
+        return self.got
+
+    def close(self):
+        self.node.close()
 
 
 class Pointing:

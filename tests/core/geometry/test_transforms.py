@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from deixis.geometry import NoTransform, Transform, TransformTree
+from deixis.geometry.transforms import quaternion_xyzw
 
 S = 10**9
 
@@ -63,3 +64,11 @@ def test_old_poses_are_forgotten_and_so_are_those_before_a_clock_was_set_back(tr
         tree.lookup("base", "head", 20 * S)
     tree.add(Transform("base", "head", (7, 0, 0), stamp_ns=S))
     assert tree.lookup("base", "head")[0, 3] == 7
+
+
+@pytest.mark.parametrize(
+    "rotation", [about_z(30), (1, 0, 0, 0), (-0.5, 0.5, -0.5, 0.5), (0, 0.8, -0.6, 0)]
+)
+def test_a_rotation_survives_being_a_matrix(rotation):
+    found = quaternion_xyzw(Transform("a", "b", rotation_xyzw=rotation).matrix)
+    assert abs(np.dot(found, rotation)) == pytest.approx(1)

@@ -39,6 +39,11 @@ class Transform:
         return asdict(self)
 
     @property
+    def matrix(self) -> Floats:
+        """4×4, for points of `child`."""
+        return _matrix(self, self, 0)
+
+    @property
     def is_valid(self) -> bool:
         finite = np.isfinite([*self.translation_mm, *self.rotation_xyzw]).all()
         return bool(finite and any(self.rotation_xyzw) and self.parent != self.child)
@@ -94,6 +99,18 @@ class TransformTree:
         return chain
 
 
+def quaternion_xyzw(matrix: Floats) -> list[float]:
+    """The rotation of a 3×3 or 4×4 matrix."""
+    turn = matrix[:3, :3]
+    axis = (turn - turn.T)[[2, 0, 1], [1, 2, 0]]
+    # Four times the product of each pair of the quaternion's parts.
+    products = np.block(
+        [[turn + turn.T + (1 - turn.trace()) * np.eye(3), axis[:, None]], [axis, 1 + turn.trace()]]
+    )
+    best = products[products.diagonal().argmax()]
+    return [float(part) for part in best / np.copysign(np.linalg.norm(best), best[3])]
+
+
 def _stamp_ns(link: Transform) -> int:
     return link.stamp_ns or 0
 
@@ -107,7 +124,7 @@ def _continues(last: Transform, link: Transform) -> bool:
 
 def _matrix_at(poses: list[Transform], stamp_ns: int | None) -> Floats:
     if stamp_ns is None or poses[-1].stamp_ns is None:
-        return _matrix(poses[-1], poses[-1], 0)
+        return poses[-1].matrix
     index = bisect_left(poses, stamp_ns, key=_stamp_ns)
     before, after = poses[max(index - 1, 0)], poses[min(index, len(poses) - 1)]
     if 0 < (gap_ns := _stamp_ns(after) - _stamp_ns(before)) <= MAX_GAP_NS:
@@ -118,7 +135,7 @@ def _matrix_at(poses: list[Transform], stamp_ns: int | None) -> Floats:
             f'the transform from "{nearest.parent}" to "{nearest.child}" is stale: its nearest '
             f"pose is {abs(age_ns) / 1e9:.2f} s {'older' if age_ns > 0 else 'newer'} than the image"
         )
-    return _matrix(nearest, nearest, 0)
+    return nearest.matrix
 
 
 def _matrix(before: Transform, after: Transform, share: float) -> Floats:

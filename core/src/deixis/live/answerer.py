@@ -2,10 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from deixis.contracts.sink import Answer
 from deixis.contracts.transcriber import Transcriber
 from deixis.cues.matching import with_gaze_of
 from deixis.cues.observations import Observations
@@ -16,11 +17,11 @@ from deixis.live.tracking import LiveTracker
 if TYPE_CHECKING:
     from deixis.inference.model import LoadedModel, Sight
 
-Answer = dict[str, Any]
 NO_ANSWER: Answer = {
-    **dict.fromkeys(("box", "point_mm", "score", "presence")),
+    **dict.fromkeys(("box", "point_mm", "score", "presence", "decision", "question")),
     **dict.fromkeys(("view", "stamp_ns", "host_ns", "size_px")),
     "alternatives": [],
+    "rays": [],
 }
 
 

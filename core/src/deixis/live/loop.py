@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
+from deixis.contracts.sink import Answer
 from deixis.contracts.tracker import Person, Tracker
 from deixis.contracts.transcriber import Transcriber
 from deixis.cues.seen import CUES
 from deixis.kit.progress import say, warn
-from deixis.live.answerer import Answer, Answerer
+from deixis.live.answerer import Answerer
 from deixis.live.feed import Feed
 from deixis.live.listener import Listener, Query, Snapshot, ToTrack
 from deixis.live.tracking import LiveTracker

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
+from deixis.spec.live import LiveSection
 from deixis.spec.model import FeaturesSection
 from deixis.spec.prepare import PrepareSection
 from deixis.spec.record import RecordSection
@@ -51,6 +52,7 @@ class Sections(Options):
     """The cell that paired gains are measured from: a swept name, or swept keys and values."""
     reporters: list[Annotated[Part, Slot("reporter")]] = Field(default_factory=list)
     """What presents the results. By default: `[html, csv, latex]`."""
+    live: LiveSection = Field(default={}, validate_default=True)
     executor: Annotated[Part, Slot("executor", "local")] = Field(default={}, validate_default=True)
     """Where sessions are prepared, features encoded and cells trained."""
     sweep: dict[str, list[Any]] = Field(default_factory=dict)

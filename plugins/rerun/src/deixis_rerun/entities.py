@@ -70,13 +70,13 @@ def _frames(cut: FrameCut) -> Iterator[Entry]:
             media_type = "image/jpeg" if cut.kind == "video" else "image/png"
             yield time_ns, path, rr.EncodedImage(contents=file, media_type=media_type)
         if cut.kind == "video" and cues != earlier:
-            yield time_ns, [*path, "rays"], _rays(cues, RAY_LENGTH * cut.size_px[0])
+            yield time_ns, [*path, "rays"], ray_arrows(cues, RAY_LENGTH * cut.size_px[0])
             points = [cues.gaze_px] if cues.gaze_px else []
             yield time_ns, [*path, "fixation"], rr.Points2D(points, colors=GAZE, radii=-6)
         earlier = cues
 
 
-def _rays(cues: Cues, length_px: float) -> rr.Arrows2D:
+def ray_arrows(cues: Cues, length_px: float) -> rr.Arrows2D:
     ends = np.array([ray[:4] for ray in cues.rays], float).reshape(-1, 2, 2)
     vectors = ends[:, 1] - ends[:, 0]
     return rr.Arrows2D(

@@ -48,6 +48,17 @@ class SensorOptions(TopicOptions, NetworkOptions):
     """How long to wait for publishers, and then for their first messages."""
 
 
+class SinkOptions(NetworkOptions):
+    namespace: TopicName = "/deixis"
+    """What the names of its topics begin with."""
+
+
+@hookimpl
+def deixis_sinks() -> list[Component]:
+    summary = "Publishes answers on ROS 2 topics, as standard messages in metres."
+    return [Component("ros2", "deixis_ros.sink:Ros2Sink", SinkOptions, summary=summary)]
+
+
 @hookimpl
 def deixis_sensors() -> list[Component]:
     summary = "A robot's ROS 2 topics: images, depth, camera info, audio, IMU and tf."

@@ -41,6 +41,19 @@ _FIELDS = {
         "uint32 bitrate",
         "string coding_format",
     ],
+    "vision_msgs/msg/ObjectHypothesis": ["string class_id", "float64 score"],
+    "vision_msgs/msg/ObjectHypothesisWithPose": [
+        "ObjectHypothesis hypothesis",
+        "geometry_msgs/PoseWithCovariance pose",
+    ],
+    "vision_msgs/msg/BoundingBox3D": ["geometry_msgs/Pose center", "geometry_msgs/Vector3 size"],
+    "vision_msgs/msg/Detection3D": [
+        "std_msgs/Header header",
+        "ObjectHypothesisWithPose[] results",
+        "BoundingBox3D bbox",
+        "string id",
+    ],
+    "vision_msgs/msg/Detection3DArray": ["std_msgs/Header header", "Detection3D[] detections"],
 }
 
 

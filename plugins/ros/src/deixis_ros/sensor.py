@@ -66,7 +66,9 @@ class Ros2Sensor(Sensor):
         for note in (*streams.unreadable, *streams.notes):
             warn(note)
         # On the host's clock, because tf's stamps are no evidence of the cameras' clock.
-        transforms = StreamInfo(TF_STREAM, "transforms", HOST, required=False)
+        transforms = StreamInfo(
+            TF_STREAM, "transforms", HOST, None, False, {"topic": "/tf and /tf_static"}
+        )
         return Device([*streams.infos.values(), transforms], {"domain": node.domain_id})
 
     def start(self) -> None:

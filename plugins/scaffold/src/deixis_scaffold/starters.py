@@ -74,6 +74,12 @@ STARTERS = {
     "reporter": Starter(
         "Writes the results as a Markdown table.", f"{DOWNLOADS} Yours is `results.md` beside it."
     ),
+    "sink": Starter(
+        "Adds each live answer to a file.",
+        "This records a simulated session, replays it to the ready model, and writes "
+        "`answers.jsonl`. The first run downloads the models.",
+        (RUN, "deixis live pipeline.yaml --replay sessions/P01-01 --fast"),
+    ),
     "exporter": Starter(
         "Writes each interaction's words and sound.",
         "This records a simulated session, and exports it to the folder `release`.",

@@ -1,4 +1,3 @@
-import json
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,13 +9,17 @@ from deixis.kit.errors import InputError
 from deixis.spec.prepare import PrepareSection
 
 if TYPE_CHECKING:
-    from deixis.live.answerer import Answer
     from deixis.live.feed import Feed
 
 
 def live(
     spec: SpecFile,
-    model: Annotated[Path, typer.Option(metavar="MODEL", help="A trained model's folder.")],
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="A trained model, in place of the ready one."
+        ),
+    ] = None,
     session: Annotated[
         Path | None,
         typer.Option("--replay", metavar="SESSION", help="Play a session in place of the sensors."),
@@ -30,7 +33,7 @@ def live(
     settings: Settings = None,
     plugins: PluginFiles = None,
 ) -> None:
-    """Answer as a person speaks: one JSON line an utterance, with the object's box and place."""
+    """Answer as a person speaks: which object they mean, and where it is."""
     loaded = open_spec(spec, settings, plugins)
     record, data = loaded.sections.record, loaded.sections.data
     context = {"folder": loaded.folder, "registry": loaded.registry}
@@ -57,22 +60,23 @@ def live(
     from deixis.cues.seen import CUES
     from deixis.inference.model import load
     from deixis.live.loop import answer_live
+    from deixis.live.sinks import Sinks
 
     predictor = load(model, plugins=plugins or ())
-    with suppress(KeyboardInterrupt), source as feed:
+    with (
+        suppress(KeyboardInterrupt),
+        source as feed,
+        Sinks(loaded.sections.live, feed, views) as sinks,
+    ):
         answer_live(
-            feed,
+            sinks.feed,
             predictor,
             prepare.transcriber.build(),
-            _print,
+            sinks.send,
             views=views,
             audio=prepare.audio,
             cues=options.get("cues", CUES),
             pause_s=pause_s,
             tracker=prepare.tracker and prepare.tracker.build(),
+            on_people=sinks.previews.see,
         )
-
-
-def _print(answer: "Answer") -> None:
-    rounded = json.loads(json.dumps(answer), parse_float=lambda text: round(float(text), 3))
-    print(json.dumps(rounded), flush=True)

@@ -1,0 +1,63 @@
+"""The `live` section, and the hook of its default sink."""
+
+import math
+from typing import Annotated, Any, Self
+
+from pydantic import Field, FiniteFloat, StringConstraints, field_validator, model_validator
+
+from deixis.plugins.component import Component
+from deixis.plugins.hooks import hookimpl
+from deixis.plugins.options import Options
+from deixis.plugins.part import Part
+from deixis.spec.slots import Slot
+
+FrameName = Annotated[str, StringConstraints(pattern=r"^[^/\s]\S*$")]
+
+
+class CameraPose(Options):
+    """Where the camera is fixed. Its own axes are +X right, +Y down and +Z forward."""
+
+    parent: FrameName | None = None
+    """The frame that it is fixed in; by default `live.frame`. From any other, tf leads on."""
+    translation_mm: tuple[FiniteFloat, FiniteFloat, FiniteFloat]
+    """The position of its lens."""
+    rotation_xyzw: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
+    """The quaternion that turns its axes into the parent's. A level camera that looks ahead on a
+    ROS robot has [-0.5, 0.5, -0.5, 0.5]."""
+
+    @field_validator("rotation_xyzw")
+    @classmethod
+    def _has_unit_length(cls, rotation: tuple[float, ...]) -> tuple[float, ...]:
+        if abs((length := math.hypot(*rotation)) - 1) > 0.02:
+            raise ValueError(f"a quaternion has the length 1, and this one has {length:.3g}")
+        return rotation
+
+
+class LiveSection(Options):
+    """Where the answers of `deixis live` go, and in which coordinates."""
+
+    sinks: list[Annotated[Part, Slot("sink")]] = Field(
+        default=["stdout"], validate_default=True, min_length=1
+    )
+    """Each gets every answer."""
+    frame: FrameName | None = None
+    """The coordinate frame of 3D points, such as `base_link`; by default the camera's own."""
+    camera_pose: CameraPose | None = None
+    """For a camera whose pose tf doesn't give."""
+
+    @field_validator("sinks", mode="before")
+    @classmethod
+    def _one_needs_no_list(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | dict) else given
+
+    @model_validator(mode="after")
+    def _pose_needs_a_frame(self) -> Self:
+        if self.camera_pose and not self.frame:
+            raise ValueError("camera_pose needs `frame`, the name of the frame to answer in")
+        return self
+
+
+@hookimpl
+def deixis_sinks() -> list[Component]:
+    summary = "Prints each answer as one line of JSON."
+    return [Component("stdout", "deixis.live.sinks:Stdout", summary=summary)]
