@@ -118,6 +118,15 @@ def test_without_g_the_durations_show_which_space_was_missed(found, missed, clos
     assert spans[missed // 2][3:] == (("no_start", "no_end")[missed % 2],)
 
 
+@pytest.mark.parametrize(
+    ("line", "anchors_s"),
+    [(" _ g _     g _ _ g _ _ g _", [1, 5, 15, 21]), (" [ g ]   g ]", [1, 9])],
+)
+def test_a_missing_start_leaves_the_id_that_labels_are_stored_under(timeline, line, anchors_s):
+    spans = segmenter().segment(timeline(typed(line)))
+    assert [seconds(span.anchor_ns) for span in spans] == anchors_s
+
+
 def test_a_doubtful_first_interaction_casts_doubt_on_the_rest(found):
     spans = found("  _       " + "  _   _   " * 5 + "_")
     assert all(span[3:] for span in spans)

@@ -54,7 +54,7 @@ class Estimates:
         return self.at_ns - np.asarray(self.raw_ns - self.raw_ns[0], float)
 
     def residuals_ns(self, piece: Piece) -> Floats:
-        return (self.session_ns - piece.to_session(self.raw_ns)).astype(float)
+        return np.asarray(self.session_ns - piece.to_session(self.raw_ns), float)
 
 
 def fit_marks(marks: Estimates, typed: bool) -> list[Line]:

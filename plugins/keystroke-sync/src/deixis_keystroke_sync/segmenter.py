@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from statistics import median
 
 from deixis import InputError
@@ -20,6 +20,7 @@ MISSED_BOUND_REACH_NS = 10_000_000_000
 """How far beyond its marks an interaction may go when a bound is missing."""
 MARGIN_NS = 500_000_000
 STRAY_REACH_NS = 2_000_000_000
+MISSING = {Holds.NO_START: ("no_start",), Holds.NO_END: ("no_end",)}
 
 
 @dataclass
@@ -62,11 +63,19 @@ class KeystrokeSegmenter(Segmenter):
             if holds[index] == Holds.PAUSE:
                 spans += _strays(gap)
             elif index not in discarded:
-                span = _span(gap, holds[index], usual_ns)
                 sure = SURE_AFTER_SLIP if has_slip and not gap.canonical else SURE
-                is_doubtful = chances[index] < sure and not span.flags
-                spans.append(replace(span, flags=("doubtful_marks",)) if is_doubtful else span)
+                flags = MISSING.get(holds[index], ("doubtful_marks",) * (chances[index] < sure))
+                start_ns, end_ns = _bounds_ns(gap, holds[index], usual_ns)
+                canonical_ns = tuple(dict.fromkeys(event.time_ns for event in gap.canonical))
+                spans.append(Span(start_ns, end_ns, canonical_ns, flags, self._anchor(gap).raw_ns))
         return [span for span in spans if span.start_ns < span.end_ns]
+
+    def _anchor(self, gap: Gap) -> Event:
+        """What its id is made from. That mustn't depend on a judgement, or labels would be lost."""
+        marks = [mark for mark in (gap.opened, *gap.canonical, gap.closed) if mark]
+        names = [bound and bound.name for bound in (gap.opened, gap.closed)]
+        two_ends = names == [self.options.end] * 2 and self.options.start != self.options.end
+        return marks[two_ends]
 
     def _gaps(self, events: list[Event], timeline: Timeline) -> list[Gap]:
         first_ns, last_ns = timeline.bounds_ns
@@ -107,26 +116,19 @@ class KeystrokeSegmenter(Segmenter):
         return holds, [float(row[each]) for row, each in zip(chances, holds, strict=True)]
 
 
-def _span(gap: Gap, holds: Holds, usual_ns: int | None) -> Span:
+def _bounds_ns(gap: Gap, holds: Holds, usual_ns: int | None) -> tuple[int, int]:
     """With a bound missing, it lasts as long as usual, or as far as its marks and speech need."""
     start_ns, end_ns = gap.start_ns, gap.end_ns
-    canonical_ns = tuple(dict.fromkeys(event.time_ns for event in gap.canonical))
-    marks = [mark for mark in (gap.opened, *gap.canonical, gap.closed) if mark]
-    if holds == Holds.INTERACTION:
-        return Span(start_ns, end_ns, canonical_ns, (), marks[0].raw_ns)
+    canonical_ns = [event.time_ns for event in gap.canonical]
     if holds == Holds.NO_END:
-        limit_ns = max([start_ns, *canonical_ns]) + MISSED_BOUND_REACH_NS
         needed_ns = [ns + MARGIN_NS for ns in (*canonical_ns, *(e for _, e in gap.speech_ns[:1]))]
-        likely_ns = max([start_ns + usual_ns, *needed_ns]) if usual_ns else limit_ns
-        end_ns = min(end_ns, limit_ns, likely_ns)
-        return Span(start_ns, end_ns, canonical_ns, ("no_end",), marks[0].raw_ns)
-    limit_ns = min([end_ns, *canonical_ns]) - MISSED_BOUND_REACH_NS
-    needed_ns = [ns - MARGIN_NS for ns in (*canonical_ns, *(s for s, _ in gap.speech_ns[-1:]))]
-    likely_ns = min([end_ns - usual_ns, *needed_ns]) if usual_ns else limit_ns
-    anchor = marks[1 if gap.opened else 0]
-    return Span(
-        max(start_ns, limit_ns, likely_ns), end_ns, canonical_ns, ("no_start",), anchor.raw_ns
-    )
+        end_ns = min(end_ns, max([start_ns, *canonical_ns]) + MISSED_BOUND_REACH_NS)
+        end_ns = min(end_ns, max([start_ns + usual_ns, *needed_ns])) if usual_ns else end_ns
+    elif holds == Holds.NO_START:
+        needed_ns = [ns - MARGIN_NS for ns in (*canonical_ns, *(s for s, _ in gap.speech_ns[-1:]))]
+        start_ns = max(start_ns, min([end_ns, *canonical_ns]) - MISSED_BOUND_REACH_NS)
+        start_ns = max(start_ns, min([end_ns - usual_ns, *needed_ns])) if usual_ns else start_ns
+    return start_ns, end_ns
 
 
 def _strays(gap: Gap) -> Iterator[Span]:
