@@ -31,7 +31,7 @@ assert "torch" not in sys.modules
 
 def test_one_that_learns_nothing_needs_no_training_samples_and_overlaps_with_none(bench, cli):
     bench.table.write_text(bench.table.read_text().replace("train", "test").replace("val", "test"))
-    [result] = bench.guess("colour").results
+    [result] = bench.guess("colour", train={"epochs": 3}).results
     printed = cli("evaluate", result.model, bench.spec, "--json", "--plugin", GUESSING)
     assert json.loads(printed.out)["overlap"] == {"images": 0, "samples": 0}
 

@@ -44,7 +44,7 @@ class Job:
         """A job for each fold."""
         sections, model = cell.sections, cell.sections.model
         assert model is not None
-        parts = [each.fingerprint(cache) for each in (model, sections.task, sections.train) if each]
+        parts = [p.fingerprint(cache) for p in (model, sections.task, sections.trainer) if p]
         arithmetic = sections.features.model_dump(exclude={"cache", "batch_size", "device"})
         code, jobs = module_digest(answer.__module__), []
         for data in folds:
@@ -56,7 +56,7 @@ class Job:
                         "group (a participant, else an image) whole, so add groups, or name the "
                         "splits."
                     )
-            may_learn = sections.trains or sections.train is None
+            may_learn = sections.trains or sections.trainer is None
             key = digest(parts, arithmetic, data.training_digest if may_learn else None)
             jobs.append(cls(cell.swept, sections, model, data, cache, key, code))
         return jobs
@@ -67,7 +67,7 @@ class Job:
     @property
     def labels(self) -> dict[str, str]:
         """Each swept value as a report shows it."""
-        parts = {**dict(self.sections), **{f"model.{k}": v for k, v in self.model.options}}
+        parts = {**vars(self.sections), **{f"model.{k}": v for k, v in self.model.options}}
         return {
             key: part.label
             if isinstance(part := parts.get(key), Part)

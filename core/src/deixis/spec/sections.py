@@ -59,9 +59,14 @@ class Sections(Options):
     """Dotted keys and the values to try; each combination is a cell."""
 
     @property
+    def trainer(self) -> Part | None:
+        """`train`, if the model is one that uses it."""
+        return self.train if self.model and "trainer" in self.model.component.needs else None
+
+    @property
     def trains(self) -> bool:
         """Whether the model has a trainer, and epochs to train for."""
-        options = self.train and self.train.options
+        options = self.trainer and self.trainer.options
         return isinstance(options, TrainOptions) and options.epochs > 0
 
     @field_validator("metrics", "reporters", mode="before")
