@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deixis.sessions.items import Alarm, Details, Device, Mark, Reading
+from deixis.study.boxes import TrueBox
+from deixis.study.timeline import Timeline
 
-__all__ = ["Alarm", "Details", "Device", "Reading", "Sensor", "Take"]
+__all__ = ["Alarm", "Details", "Device", "Reading", "Sensor", "Take", "TrueBox"]
 
 
 @dataclass(frozen=True)
@@ -56,3 +58,9 @@ class Sensor(ABC):
 
     def close(self) -> None:  # noqa: B027
         """Lets go of the device. Also called after a failure at any step."""
+
+    @staticmethod
+    def truth(timeline: Timeline) -> Iterable[TrueBox]:
+        """If its component offers `simulated`: the boxes that it recorded in a simulated session,
+        which may be another rig's. They count as confirmed labels."""
+        return ()

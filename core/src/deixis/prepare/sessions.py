@@ -14,7 +14,7 @@ from deixis.kit.errors import SHOWN_PROBLEMS, InputError
 from deixis.kit.files import make_folder, read_json, whole, write_text
 from deixis.kit.progress import track, warn
 from deixis.kit.withdrawals import participant_key
-from deixis.plugins.code import module_digest
+from deixis.plugins.code import module_digest, target_digest
 from deixis.prepare.stages import PREPARED, SUMMARY, Stages
 from deixis.prepare.tracking import Tracking
 from deixis.prepare.transcription import CachedTranscriber
@@ -114,9 +114,10 @@ def _stages(spec: Spec, until: Stage | None) -> Stages:
     }
     # Tracking gives interactions their canonical moments, so it goes with segmenting.
     tracker = section.tracker if "segment" in wanted else None
-    return Stages(
-        parts, fingerprints, section.audio, spec.cache, tracker and Tracking(tracker, spec.cache)
-    )
+    sensors = (each.component for each in spec.registry.of_kind("sensor"))
+    simulators = {target_digest(e.target): e for e in sensors if "simulated" in e.offers}
+    tracking = tracker and Tracking(tracker, spec.cache)
+    return Stages(parts, fingerprints, section.audio, spec.cache, tracking, simulators)
 
 
 def _survey(

@@ -5,17 +5,19 @@ Each stage is cached by what it reads, in the participant's own part of the cach
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from deixis.contracts.segmenter import Span
+from deixis.contracts.sensor import Sensor
 from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Transcript
 from deixis.kit.cache import Cache
 from deixis.kit.digests import digest
 from deixis.kit.files import read_json, write_bytes, write_json, write_jsonl
+from deixis.plugins.component import Component
 from deixis.plugins.part import Part
 from deixis.prepare.tracking import Tracking, at_apex
 from deixis.prepare.transcription import CachedTranscriber, with_transcript
@@ -24,10 +26,11 @@ from deixis.samples.people import TRACKED
 from deixis.sessions.reader import Session
 from deixis.study import clocks
 from deixis.study.audio import NoAudio, audio_track
+from deixis.study.boxes import TRUE_BOXES, TrueBox
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Label, LabelFile
-from deixis.study.study import DERIVED, INTERACTIONS, PEOPLE, WORDS
+from deixis.study.study import DERIVED, INTERACTIONS, PEOPLE, TRUTH, WORDS
 from deixis.study.timeline import Timeline
 
 PREPARED = "prepared"
@@ -47,6 +50,8 @@ class Stages:
     audio: str | None
     cache: Cache
     tracking: Tracking | None = None
+    simulators: Mapping[str, Component] = field(default_factory=dict)
+    """The simulated sensors, which are asked for their truth, by the digest of their code."""
 
     def key(self, session: Session, labels: LabelFile) -> str:
         return digest(
@@ -54,6 +59,7 @@ class Stages:
             dict(self.fingerprints),
             self.tracking and self.tracking.key(session),
             self.audio,
+            sorted(self.simulators) if session.simulated else None,
             labels.participant,
             labels.digest(),
         )
@@ -95,12 +101,13 @@ class Stages:
             if not (derived := list(map(Interaction.from_json, found))):
                 segmenter = self.parts["segment"].name
                 warnings.append(f"{session.path}: the {segmenter} segmenter found no interaction.")
-        editor = Editor(timeline, labels if "segment" in self.parts else {}, derived)
+        truth = self._truth(timeline) if session.simulated else []
+        editor = Editor(timeline, labels if "segment" in self.parts else {}, derived, truth)
         people = {}
         if self.tracking and self.tracking.key(session):
             people = self.tracking.people(timeline, [*map(editor.edited, derived)], used)
         timeline.people = people
-        derived = [at_apex(each, timeline, labels.get(each.id, Label())) for each in derived]
+        derived = [at_apex(each, timeline, editor.label(each.id)) for each in derived]
         if "transcribe" in self.parts and derived:
             try:
                 heard = self._transcribe(timeline, derived, editor, used)
@@ -116,6 +123,7 @@ class Stages:
         write_jsonl(folder / INTERACTIONS, (editor.edited(each).to_json() for each in derived))
         write_jsonl(folder / DERIVED, (each.to_json() for each in derived))
         write_bytes(folder / PEOPLE, TRACKED.dump_json(people))
+        write_bytes(folder / TRUTH, TRUE_BOXES.dump_json(truth))
         write_jsonl(folder / WORDS, ((name, each.words) for name, each in heard.items()))
         # The folder may move while this entry stays good, so its paths are filled in on reading.
         for path, name in ((label_file.path, "{labels}"), (session.path, "{session}")):
@@ -127,6 +135,11 @@ class Stages:
     def _synchronize(self, session: Session) -> dict[str, Any]:
         fits = self.parts["sync"].build().synchronize(session)
         return {clock: clocks.describe(fits.get(clock, ClockFit())) for clock in session.clocks}
+
+    def _truth(self, timeline: Timeline) -> list[TrueBox]:
+        rigs = (each.load() for each in self.simulators.values())
+        found = (box for rig in rigs for box in getattr(rig, "truth", Sensor.truth)(timeline))
+        return sorted(found, key=lambda box: box.time_ns)
 
     def _segment(self, timeline: Timeline) -> list[dict[str, Any]]:
         spans, session = self.parts["segment"].build().segment(timeline), timeline.session

@@ -130,6 +130,7 @@ def _sessions(
             stream_aliases(session, names),
             as_stills,
             study.timeline(name).people,
+            {each.stream for each in study.truth(name)},
         )
         facts = (split(prepared.participant), prepared.condition, prepared.environment)
         sessions.append(ReleasedSession(name, prepared.participant, *facts, source))

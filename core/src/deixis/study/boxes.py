@@ -1,15 +1,35 @@
 """Finds the box of each canonical frame. A box belongs to its frame, and to no other."""
 
-from collections.abc import Iterator
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter
+
 from deixis.samples import Box, Perspective
-from deixis.sessions.streams import Stream
 from deixis.study.interactions import FrameBox
 from deixis.study.labels import Label
-from deixis.study.timeline import Timeline, Track
+from deixis.study.timeline import Timeline
 
 TRUTH_REACH_NS = 5_000_000_000
+
+
+@dataclass(frozen=True)
+class TrueBox:
+    """Where a simulated rig put the object that was meant, in some frames of one video."""
+
+    stream: str
+    """The one that this was read from. An export has the box, and leaves that stream out."""
+    time_ns: int
+    """A session time within 5 s of the frames, whose raw times may come twice."""
+    view: str
+    first_raw_ns: int
+    last_raw_ns: int
+    box_px: Box
+    perspective: Perspective | None = None
+
+
+TRUE_BOXES = TypeAdapter(list[TrueBox])
 
 
 @dataclass(frozen=True)
@@ -20,8 +40,13 @@ class Boxes:
     true_perspective: Perspective | None
 
 
-def boxes_of(label: Label, canonical_ns: tuple[int, ...], timeline: Timeline) -> Boxes:
-    """A person's box wins over a simulated rig's truth, and that over a model's proposal."""
+def boxes_of(
+    label: Label, canonical_ns: tuple[int, ...], timeline: Timeline, truth: Sequence[TrueBox] = ()
+) -> Boxes:
+    """A person's box wins over a simulated rig's truth, and that over a model's proposal.
+
+    `truth` is in order of time.
+    """
     frames = [
         (track.name, index, moment_ns)
         for track in timeline.of_kind("video")
@@ -35,8 +60,8 @@ def boxes_of(label: Label, canonical_ns: tuple[int, ...], timeline: Timeline) ->
         if timeline[view].moment(index) == box.frame
     ]
     confirmed = [box for box in drawn if box.confirmed]
-    truth = list(_simulated_truth(frames, timeline))
-    ranked = (*drawn, *(box for box, _ in truth), *confirmed)
+    true = list(_true_boxes(frames, timeline, truth))
+    ranked = (*drawn, *(box for box, _ in true), *confirmed)
     attached = {timeline[box.view].moment(box.index) for box in confirmed}
     stranded = any(
         sum(each.view == box.frame.stream for each in confirmed) < max(len(canonical_ns), 1)
@@ -46,26 +71,19 @@ def boxes_of(label: Label, canonical_ns: tuple[int, ...], timeline: Timeline) ->
     return Boxes(
         tuple({(box.view, box.canonical_ns): box for box in ranked}.values()),
         stranded,
-        next((perspective for _, perspective in truth if perspective), None),
+        next((perspective for _, perspective in true if perspective), None),
     )
 
 
-def truth_tracks(timeline: Timeline) -> list[Track[Stream]]:
-    tracks = timeline.of_kind("labels") if timeline.session.simulated else ()
-    return [each for each in tracks if "frame_ns" in each.stream[0].data]
-
-
-def _simulated_truth(
-    frames: list[tuple[str, int, int]], timeline: Timeline
+def _true_boxes(
+    frames: list[tuple[str, int, int]], timeline: Timeline, truth: Sequence[TrueBox]
 ) -> Iterator[tuple[FrameBox, Perspective | None]]:
-    """The boxes and perspectives that a simulated rig recorded in its `labels` streams."""
-    moments_ns = [moment_ns for _, _, moment_ns in frames]
-    for track in truth_tracks(timeline) if frames else ():
-        nearby = track.between(min(moments_ns) - TRUTH_REACH_NS, max(moments_ns) + TRUTH_REACH_NS)
-        for item in track.stream.items(nearby):
-            truth, first_ns = item.data, item.data["frame_ns"]
-            for view, index, moment_ns in frames:
-                raw_ns = timeline[view].stream.times_ns[index]
-                if view == truth["view"] and first_ns <= raw_ns <= truth.get("until_ns", first_ns):
-                    box = FrameBox(view, index, moment_ns, Box(*truth["box"]), "simulator")
-                    yield box, truth.get("perspective")
+    for view, index, moment_ns in frames:
+        start, end = (
+            bisect(truth, moment_ns + reach_ns, key=lambda each: each.time_ns)
+            for reach_ns in (-TRUTH_REACH_NS, TRUTH_REACH_NS)
+        )
+        raw_ns = timeline[view].stream.times_ns[index]
+        for each in truth[start:end]:
+            if each.view == view and each.first_raw_ns <= raw_ns <= each.last_raw_ns:
+                yield FrameBox(view, index, moment_ns, each.box_px, "simulator"), each.perspective

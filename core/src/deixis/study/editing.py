@@ -1,12 +1,12 @@
 """Applies a session's labels to its derived interactions, and flags those that have moved."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from math import inf
 from typing import Any
 
-from deixis.study.boxes import boxes_of
+from deixis.study.boxes import TrueBox, boxes_of
 from deixis.study.flags import RecordingFlags
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Edit, Label, Moment, Status
@@ -27,9 +27,14 @@ class Editor:
     """`found` holds the session's interactions. A label of any other id is an orphan."""
 
     def __init__(
-        self, timeline: Timeline, labels: Mapping[str, Label], found: Collection[Interaction]
+        self,
+        timeline: Timeline,
+        labels: Mapping[str, Label],
+        found: Collection[Interaction],
+        truth: Sequence[TrueBox] = (),
     ) -> None:
         self._timeline, self._flags = timeline, RecordingFlags(timeline)
+        self._truth = truth
         self._recording = recording = Recording(timeline.session)
         self._labels = {name: recording.applicable(label) for name, label in labels.items()}
         derived = {each.id: each for each in found}
@@ -54,13 +59,17 @@ class Editor:
             spans_ns[status.value] += [(span_ns, status)] if span_ns else []
         self._verdicts_ns = spans_ns["rejected"] + spans_ns["withheld"]
 
+    def label(self, interaction: str) -> Label:
+        """As far as it is about this recording."""
+        return self._labels.get(interaction, Label())
+
     def bounds_ns(self, derived: Interaction) -> tuple[int, int]:
         """The bounds that were set, if they still make sense; else the segmenter's."""
-        bounds = self._labels.get(derived.id, Label()).bounds
+        bounds = self.label(derived.id).bounds
         return (bounds and self._span_ns(bounds.value)) or (derived.start_ns, derived.end_ns)
 
     def edited(self, derived: Interaction) -> Interaction:
-        label = self._labels.get(derived.id, Label())
+        label = self.label(derived.id)
         edits, moved = self._standing(derived, label)
         start_ns, end_ns = self.bounds_ns(derived)
         moments_ns = edits["canonical"].value if "canonical" in edits else derived.canonical_ns
@@ -79,7 +88,7 @@ class Editor:
                 if overlaps(span_ns):
                     edits["status"] = status
 
-        found = boxes_of(label, canonical_ns, self._timeline)
+        found = boxes_of(label, canonical_ns, self._timeline, self._truth)
         flags += ["box_moved"] * found.stranded
         if found.true_perspective:
             edits.setdefault("perspective", Edit(found.true_perspective, "simulator"))

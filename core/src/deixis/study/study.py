@@ -13,6 +13,7 @@ from deixis.kit.files import read_jsonl
 from deixis.samples.people import TRACKED
 from deixis.sessions.reader import Session
 from deixis.study import clocks
+from deixis.study.boxes import TRUE_BOXES, TrueBox
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Edit, Label, LabelFile
@@ -26,6 +27,7 @@ INTERACTIONS = "interactions.jsonl"
 DERIVED = "derived.jsonl"
 """The interactions before their labels are applied."""
 WORDS = "words.jsonl"
+TRUTH = "truth.json"
 PEOPLE = "people.json"
 
 
@@ -71,6 +73,8 @@ class Study:
         self.segmented = segmented
         self.timeline = lru_cache(OPEN_SESSIONS)(self._open)
         """`timeline(session_id)`. The last few stay open."""
+        self.truth = lru_cache(OPEN_SESSIONS)(self._read_truth)
+        """`truth(session_id)`: the boxes that a simulated rig recorded."""
         self._details = lru_cache(OPEN_SESSIONS)(self._read_details)
         self._saving = Lock()
 
@@ -197,9 +201,8 @@ class Study:
 
     def _refresh(self, session: str, names: Iterable[str]) -> None:
         derived = self._details(session)[0]
-        editor = Editor(
-            self.timeline(session), self.sessions[session].labels.read(), derived.values()
-        )
+        labels = self.sessions[session].labels.read()
+        editor = Editor(self.timeline(session), labels, derived.values(), self.truth(session))
         fresh = [editor.edited(derived[name]) for name in names]
         if any("withheld" in (self[each.id].status, each.status) for each in fresh):
             fresh = list(map(editor.edited, derived.values()))  # it reaches all which overlap it
@@ -214,6 +217,9 @@ class Study:
         prepared = self.sessions[session]
         people = TRACKED.validate_json((prepared.entry / PEOPLE).read_bytes())
         return Timeline(Session(prepared.path), clocks.fits(prepared.clocks), people)
+
+    def _read_truth(self, session: str) -> list[TrueBox]:
+        return TRUE_BOXES.validate_json((self.sessions[session].entry / TRUTH).read_bytes())
 
     def _read_details(self, session: str) -> tuple[dict[str, Interaction], dict[str, Any]]:
         entry = self.sessions[session].entry

@@ -7,8 +7,10 @@ from functools import partial
 from operator import itemgetter
 from typing import Any
 
-from deixis.contracts.sensor import Device, Reading, Sensor, Take
+from deixis.contracts.sensor import Device, Reading, Sensor, Take, TrueBox
+from deixis.samples import Box
 from deixis.sessions import Item, Mark, Probe, StreamInfo, host_ns
+from deixis.study import Timeline
 from deixis_simulator import SimulatedOptions
 from deixis_simulator.acts import LOOK_S
 from deixis_simulator.devices import Devices
@@ -40,6 +42,17 @@ class SimulatedRig(Sensor):
 
     def __init__(self, options: SimulatedOptions) -> None:
         self._options = options
+
+    @staticmethod
+    def truth(timeline: Timeline) -> Iterator[TrueBox]:
+        for track in timeline.of_kind("labels"):
+            items = track.stream.items(track.order)
+            for time_ns, item in zip(track.times_ns[track.order].tolist(), items, strict=True):
+                if isinstance(facts := item.data, dict) and "frame_ns" in facts:
+                    frames = facts["view"], facts["frame_ns"], facts["until_ns"]
+                    yield TrueBox(
+                        track.name, time_ns, *frames, Box(*facts["box"]), facts["perspective"]
+                    )
 
     def open(self, take: Take) -> Device:
         self._realtime = take.realtime

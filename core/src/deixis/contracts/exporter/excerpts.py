@@ -17,7 +17,6 @@ from deixis.samples.people import Person
 from deixis.sessions.reader import Session
 from deixis.sessions.storage import FRAME_KINDS
 from deixis.study.audio import NoAudio, audio_track
-from deixis.study.boxes import truth_tracks
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Author
 from deixis.study.timeline import Timeline, Track
@@ -66,6 +65,8 @@ class Source:
     """The names under which some streams leave."""
     unreviewed_as_stills: bool = False
     people: Mapping[str, Mapping[int, Sequence[Person]]] = field(default_factory=dict)
+    truth_streams: Collection[str] = ()
+    """Those of a simulated rig's true boxes, which leave with the stills."""
 
 
 @dataclass(frozen=True)
@@ -103,9 +104,8 @@ class _Cutter:
     def excerpt(self, interaction: Interaction) -> Excerpt:
         span_ns = interaction.start_ns, interaction.end_ns
         is_whole = interaction.accepted or not self.source.unreviewed_as_stills
-        # A simulated rig's true boxes leave with the stills.
-        truth = truth_tracks(self.timeline)
-        tracks = [t for t in self.timeline.tracks.values() if is_whole and t and t not in truth]
+        tracks = [t for t in self.timeline.tracks.values() if is_whole and t]
+        tracks = [track for track in tracks if track.name not in self.source.truth_streams]
         cuts = [self._cut(track, *span_ns) for track in tracks if track.stream.kind != "audio"]
         audio = self.audio if is_whole and span_ns[0] < span_ns[1] else []
         return Excerpt(
