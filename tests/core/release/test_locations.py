@@ -43,6 +43,16 @@ def test_it_reaches_every_cache_output_and_sessions_folder(lab, tmp_path, monkey
     assert "has withdrawn" in lab.take("p1", 6).err
 
 
+def test_other_studies_sessions_on_the_same_disk_are_only_named(lab, tmp_path):
+    disk = tmp_path / "disk"
+    shutil.copytree(lab.folder / "sessions/P1-1", disk / "other-study/P1-1")
+    lab.take("P1", 3, disk / "P1-3")
+    lab.spec.write_text(SPEC + "study: {sessions: ../disk}")
+    assert "other-study/P1-1: a session that may be another" in lab.withdraw("P1")
+    assert [each.name for each in disk.iterdir()] == ["other-study"]
+    assert any(disk.rglob("audio.wav"))
+
+
 def test_ids_that_differ_in_case_or_spaces_are_one_person(lab):
     lab.take("p1 ", 3, "sessions/later")
     assert {each.participant for each in lab.study().interactions} == {"P1", "P2"}

@@ -11,7 +11,7 @@ from typing import Any
 from deixis.contracts.importer import Imported, Importer, Lack
 from deixis.kit.digests import digest_path
 from deixis.kit.errors import InputError
-from deixis.kit.files import as_name, whole
+from deixis.kit.files import as_name, make_folder, whole
 from deixis.kit.progress import say, track
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry
@@ -175,7 +175,7 @@ def _transaction(to: Path, participant: str) -> Iterator[tuple[Path, Manifest]]:
     if not to.exists():
         manifest = Manifest(id=to.resolve().name, participant=participant, ended="imported")
         with whole(to) as draft:
-            draft.mkdir()
+            make_folder(draft)
             manifest.save(draft)  # so that `withdraw` knows whose it is, if this is killed
             try:
                 yield draft, manifest

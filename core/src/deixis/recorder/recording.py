@@ -64,6 +64,7 @@ def record(
     if not participant.strip():
         raise InputError("The participant's id is empty.")
     Participants.of(study).check(participant)
+    spec.locations.note("sessions", study.sessions)
     refuse_mixing(study.sessions, simulated := is_simulated(section))
     path = _next_session(study, participant)
     rig = Rig(section, path.name, participant)

@@ -3,10 +3,8 @@
 import shutil
 from pathlib import Path
 
-from filelock import FileLock
-
 from deixis.kit.errors import InputError
-from deixis.kit.files import UNFINISHED, as_name, whole
+from deixis.kit.files import UNFINISHED, as_name, file_lock, whole
 from deixis.kit.progress import track, warn
 from deixis.recorder.process import SensorProcess
 from deixis.recorder.recording import refuse_mixing
@@ -35,7 +33,7 @@ def record_simulated(spec: Spec) -> list[Path]:
     wanted = {
         study.sessions / f"{as_name(each)}-01": each
         for each in ([f"P{n:02}" for n in range(1, ids + 1)] if isinstance(ids, int) else ids)
-        if each not in participants.withdrawn
+        if not participants.has_withdrawn(each)
     }
     if kept := next((path for path in wanted if path.exists()), None):
         _warn_if_outdated(kept, section)
@@ -43,9 +41,9 @@ def record_simulated(spec: Spec) -> list[Path]:
         return []
     for path in missing:
         participants.check(wanted[path])
-    study.sessions.mkdir(parents=True, exist_ok=True)
+    spec.locations.note("sessions", study.sessions)
     spares: dict[str, SensorProcess] = {}
-    with FileLock(study.sessions / ".recording.lock"):
+    with file_lock(study.sessions / ".recording.lock"):
         for abandoned in study.sessions.glob(f"{UNFINISHED}*"):
             shutil.rmtree(abandoned)
         missing = [path for path in missing if not path.exists()]

@@ -24,8 +24,20 @@ SEARCHED_DEPTH = 4
 TEXTS = (".yaml", ".yml", ".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".log", ".html")
 
 
-def session_folders_under(folder: Path) -> Iterator[Path]:
-    return (each for each in _folders_under(folder) if _is_session(each))
+def session_folders_of(locations: Locations) -> Iterator[tuple[Path, bool]]:
+    """Each with whether it is surely the study's; also the drafts that a kill left."""
+    for location in (each for each in locations.read().locations if each.kind == "sessions"):
+        for path, _ in locations.whereabouts(location):
+            beside = () if path.exists() else path.parent.glob(".*/")
+            yield from ((each, False) for each in beside if is_draft(each) and _is_session(each))
+    for folder, is_own in locations.folders("sessions").items():
+        if _is_session(folder):
+            yield folder, is_own
+            continue
+        # Subfolders on another disk may well be other studies'.
+        is_inside = locations.home in folder.parents
+        for path in filter(_is_session, _folders_under(folder)):
+            yield path, is_own and (is_inside or path.parent == folder)
 
 
 def origins(path: Path, manifest: Manifest) -> Iterator[str]:

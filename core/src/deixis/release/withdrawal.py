@@ -11,7 +11,7 @@ from deixis.release import erasing
 from deixis.release.drafts import drafts_of
 from deixis.release.erasing import Erasure
 from deixis.release.guard import output_folders
-from deixis.release.remains import Remains, origins, session_folders_under
+from deixis.release.remains import Remains, origins, session_folders_of
 from deixis.sessions.manifest import Manifest, read_manifest
 from deixis.spec import old_cache
 from deixis.spec.loader import Spec
@@ -99,21 +99,18 @@ class Withdrawal:
         return [folder for folder, is_own in self._locations.folders(kind).items() if is_own]
 
     def _sessions(self) -> Iterator[tuple[Path, Manifest]]:
-        """Also those in subfolders, and the drafts that an interrupted import or recording left."""
-        for folder, is_own in self._locations.folders("sessions").items():
-            for path in session_folders_under(folder):
-                try:
-                    manifest = read_manifest(path)
-                except InputError:
-                    self.beyond_reach.append(f"{path}: a damaged session, of whom is unknown")
-                    continue
-                self._seen |= (
-                    {manifest.participant.strip(), manifest.participant} if is_own else set()
-                )
-                if is_own and self._is_them(manifest.participant):
-                    yield path, manifest
-                elif self._is_them(manifest.participant):
-                    self.beyond_reach.append(f"{path}: a session that may be another study's")
+        for path, is_own in dict(session_folders_of(self._locations)).items():
+            try:
+                manifest = read_manifest(path)
+            except InputError:
+                self.beyond_reach.append(f"{path}: a damaged session, of whom is unknown")
+                continue
+            if is_own:
+                self._seen |= {manifest.participant.strip(), manifest.participant}
+            if is_own and self._is_them(manifest.participant):
+                yield path, manifest
+            elif self._is_them(manifest.participant):
+                self.beyond_reach.append(f"{path}: a session that may be another study's")
 
     def _labels(self) -> Iterator[Path]:
         """Also those whose session is gone."""
@@ -145,7 +142,8 @@ class Withdrawal:
         present = self._locations.cache(self._spec.folder, note=False).root
         folders = self._locations.folders("cache") | {present: True}
         found: dict[Path, bool] = {}
-        for root in old_cache.roots(self._spec.folder):
+        noted = (each.parent for each in folders if each.name.startswith("study-"))
+        for root in dict.fromkeys([*old_cache.roots(self._spec.folder), *noted]):
             is_own = old_cache.is_own(root, self._locations, self._spec.folder)
             found |= dict.fromkeys(old_cache.participant_folders(root, self._spellings), is_own)
             folders |= {root: True} if is_own else {}

@@ -14,10 +14,10 @@ from pathlib import Path
 from threading import RLock
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from deixis.kit.errors import InputError, suggest
-from deixis.kit.files import check_name, whole
+from deixis.kit.files import check_name, file_lock, whole
 from deixis.sessions.items import (
     HOST,
     Alarm,
@@ -46,7 +46,7 @@ def exclusively(session: Path) -> Iterator[None]:
     """Two programs that wrote to one session would each undo the other's `session.json`."""
     with ExitStack() as stack:
         try:
-            stack.enter_context(FileLock(session / ".lock", blocking=False))
+            stack.enter_context(file_lock(session / ".lock", timeout_s=0))
         except Timeout:
             raise InputError(
                 f"{session} is being recorded or imported into. Try again when that has ended."

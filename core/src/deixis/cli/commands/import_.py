@@ -43,14 +43,15 @@ def import_(
             raise InputError(f"--set {setting}: name the importer too, as in `media.name=exo`.")
         options.setdefault(importer, {})[key] = value
     participant, folder = participant.strip(), to.resolve().parent
+    locations = Locations.in_folder(folder.parent)
     if spec:
         locations = open_spec(spec, None, plugins, ("study",)).locations
         Participants.of(locations.study).check(participant)
-        locations.note("sessions", folder)
-    elif (locations := Locations.in_folder(folder.parent)).exists:
-        if participant in Withdrawals(locations.study.withdrawals):
-            raise InputError(f'"{participant}" has withdrawn from this study. Use a new id.')
-        locations.note("sessions", folder)
+    elif participant in Withdrawals(locations.study.withdrawals):
+        raise InputError(f'"{participant}" has withdrawn from this study. Use a new id.')
+    if spec or locations.exists:
+        # Any folder but the study's own may hold other studies' sessions too.
+        locations.note("sessions", folder if folder == locations.study.sessions else to)
     registry = Registry(plugins or ())
     report = import_paths(paths, to, participant, registry, use, options, condition, environment)
     for path in report.skipped:
