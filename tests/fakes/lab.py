@@ -21,7 +21,7 @@ from deixis.sessions import HOST, Item, StreamInfo
 from deixis.study import Edit
 
 SECOND_NS = 10**9
-SPEC = "prepare: {segmenter: fixed, transcriber: secrets}\nexecutor: {workers: 1}\n"
+SPEC = "prepare: {segmenter: fixed, transcriber: secrets, tracker: null}\n"
 MEANWHILE = []
 """Each is called once, in the middle of the next transcription or export."""
 

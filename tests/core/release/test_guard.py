@@ -1,8 +1,8 @@
 """Restrictions win over reports that are already written, and over tables that were exported."""
 
 import re
-import shutil
 
+import pyarrow.parquet as pq
 import pytest
 
 import deixis
@@ -51,6 +51,10 @@ def test_a_table_that_reads_an_export_obeys_the_study(spec, run, cli, tmp_path, 
     cli("withdraw", spec, "S05", "--yes")
     out = run(table)
     assert shown(out) == ["cup 1 of S04"]
-    shutil.rmtree(spec.parent / "hub")
     assert "S05" not in "".join(file.read_text() for file in out.glob("predictions/*"))
-    assert len(list(table.parent.glob(".deixis/shared/embedded/*"))) == 8
+    rows = pq.read_table(spec.parent / "hub/exo").to_pylist()
+    others = {row["image"]["bytes"] for row in rows if row["participant"] != "S05"}
+    theirs = {row["image"]["bytes"] for row in rows} - others
+    unpacked = {file.read_bytes() for file in table.parent.glob(".deixis/shared/embedded/*/*")}
+    assert theirs
+    assert (unpacked & theirs, others - unpacked) == (set(), set())

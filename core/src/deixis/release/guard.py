@@ -78,9 +78,10 @@ def usable(spec: Spec, samples: Iterable[Sample], read_from: Iterable[Path] = ()
         now = Restrictions.of(locations)
         people = {sample.participant for sample in kept if sample.participant}
         gone = set(filter(now.participants.has_withdrawn, people))
-        pictures = (p for s in kept if s.participant in gone for p in (s.image, *s.context) if p)
-        for picture in (each for each in pictures if spec.cache.root in each.path.parents):
-            remove(picture.path.parent)  # the dataset has just unpacked it
+        theirs = _files(sample for sample in kept if sample.participant in gone)
+        for file in theirs and theirs - _files(s for s in kept if s.participant not in gone):
+            if spec.cache.root in file.parents:
+                remove(file.parent)  # the dataset has just unpacked it
         if gone:
             say(f"Left out: the samples of {', '.join(sorted(gone))}, who withdrew.")
         kept = [_shown(sample, now) for sample in kept if sample.participant not in gone]
@@ -152,6 +153,10 @@ def output_folders(spec: Spec) -> dict[Path, bool]:
             owner = (folder / written).resolve()
             folders[folder] = owner == locations.file or (folders[folder] and not owner.exists())
     return folders
+
+
+def _files(samples: Iterable[Sample]) -> set[Path]:
+    return {picture.path for each in samples for picture in (each.image, *each.context) if picture}
 
 
 def _shown(sample: Sample, now: Restrictions) -> Sample:
