@@ -4,10 +4,13 @@ import torch
 import transformers
 from PIL import Image
 
+import deixis
 from deixis import InputError
 from deixis.plugins import Registry
 from deixis.testing.backbone import check_backbone
 from deixis_heads.matches import MATCHES
+from deixis_owlvit.backbone import OwlVit
+from tests.fakes.pictures import write_pictures
 from tests.fakes.tiny_checkpoints import tiny_vit
 from tests.fakes.tiny_detectors import CLASSES, PATCH_PX, SIZE_PX, tiny_detector
 
@@ -105,3 +108,31 @@ def test_a_size_that_the_patches_dont_fill_is_refused(folder):
 def test_another_kind_of_model_is_refused(tmp_path):
     with pytest.raises(InputError, match="is a vit model, not OWL-ViT"):
         build(tiny_vit(tmp_path))
+
+
+def test_a_new_text_about_a_known_image_doesnt_encode_the_image_again(
+    folder, tmp_path, monkeypatch
+):
+    seen, pixels = [], OwlVit.pixels
+    monkeypatch.setattr(OwlVit, "pixels", lambda *given: seen.extend(given[1]) or pixels(*given))
+    table = write_pictures(tmp_path, 4)
+    model = {"backbone": {"use": "owlvit", "model": str(folder)}, "head": "select"}
+    spec = {"data": {"use": "table", "path": str(table)}, "model": model, "train": {"epochs": 0}}
+
+    def answers(cache):
+        monkeypatch.setenv("DEIXIS_CACHE", str(tmp_path / cache))
+        seen.clear()
+        [result] = deixis.run(spec, tmp_path / "out").results
+        return result
+
+    answers("kept")
+    table.write_text(table.read_text().replace("square", "block"))
+    again = answers("kept")
+    assert not seen
+    assert answers("fresh").answers == again.answers
+
+    loaded = deixis.load(again.model)
+    seen.clear()
+    for text in ("the red block", "the blue block"):
+        loaded.predict(tmp_path / "images/0.png", text, pointing=False)
+    assert len(seen) == 1

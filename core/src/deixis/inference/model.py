@@ -1,16 +1,17 @@
 """A model that answers one question at a time."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
-from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_128_hexdigest
 
 from deixis.contracts.predictor import Predictor
 from deixis.cues.seen import Seen, with_depth
@@ -20,6 +21,7 @@ from deixis.inference.decisions import decided
 from deixis.inference.drawing import Drawing
 from deixis.inference.folder import MODEL_SECTIONS, build_predictor, read_spec
 from deixis.inference.pointing import PointingFinder
+from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.plugins.registry import Plugin
 from deixis.predictions import Prediction
@@ -30,6 +32,8 @@ from deixis.spec.sections import Sections
 
 READY = "ready"
 """The predictor that answers when no model is named. A plugin gives it."""
+RECENT_IMAGES = 4
+"""So many are remembered by their pixels, and aren't encoded again for another question."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,7 @@ class LoadedModel:
         self._parts = [self.part, *self.part.inner]
         self._uses_cues = any("cues" in each.component.offers for each in self._parts)
         self._finder = finder if self._uses_cues else None
+        self._recent: deque[Sight] = deque(maxlen=RECENT_IMAGES)
 
     def __repr__(self) -> str:
         return f"<LoadedModel {self.part.label}>"
@@ -68,11 +73,15 @@ class LoadedModel:
                 return image
             return Sight(image.picture, finder(open_image(image.picture)))
         pixels = open_image(image)
+        name = digest(pixels.size, xxh3_128_hexdigest(pixels.tobytes()))
+        if known := next((it for it in self._recent.copy() if it.picture.digest == name), None):
+            return self.see(known) if finder else Sight(known.picture)
         with ThreadPoolExecutor(1) as beside:
             seen = beside.submit(finder, pixels) if finder else None
             encoded = self.predictor.encode_image(pixels)
-        picture = Picture(Path(), uuid4().hex, *pixels.size, pixels, encoded)
-        return Sight(picture, seen.result() if seen else None)
+        picture = Picture(Path(), name, *pixels.size, pixels, encoded)
+        self._recent.append(sight := Sight(picture, seen.result() if seen else None))
+        return sight
 
     def predict(
         self,

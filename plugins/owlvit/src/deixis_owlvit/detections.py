@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from torchvision.ops import nms
 
 from deixis.learn import Candidates, Features
 from deixis.samples import Box
@@ -45,7 +44,7 @@ class Detections:
         centres = (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
         [inside] = ((low <= centres) & (centres <= high)).all(dim=-1).nonzero(as_tuple=True)
         wanted = self.scores[:, inside, MATCHES.index("subject")]
-        distinct = (inside[nms(self.boxes[inside], each, SAME_OBJECT_IOU)] for each in wanted)
+        distinct = (inside[_distinct(self.boxes[inside], each)] for each in wanted)
         return [
             each[~torch.isin(each, taken)][:count]
             for each, taken in zip(distinct, self.best(offered), strict=True)
@@ -57,3 +56,16 @@ class Detections:
         features = Features(self.tokens[indices], indices >= 0, self.pooled.expand(len(chosen), -1))
         rows = torch.arange(len(chosen), device=indices.device)[:, None]
         return Candidates(features, self.boxes[indices], self.scores[rows, indices])
+
+
+def _distinct(boxes: Tensor, scores: Tensor) -> Tensor:
+    """Non-maximum suppression. Importing torchvision's would add half to a first answer's time."""
+    low = torch.maximum(boxes[:, None, :2], boxes[:, :2])
+    overlaps = (torch.minimum(boxes[:, None, 2:], boxes[:, 2:]) - low).clamp(min=0).prod(dim=-1)
+    areas = overlaps.diagonal()
+    same = (overlaps > SAME_OBJECT_IOU * (areas[:, None] + areas - overlaps)).cpu().numpy()
+    kept: list[int] = []
+    for index in scores.argsort(descending=True, stable=True).tolist():
+        if not same[index, kept].any():
+            kept.append(index)
+    return scores.new_tensor(kept, dtype=torch.long)
