@@ -13,7 +13,7 @@ import typer
 
 import deixis
 from deixis.contracts.dataset import Sources
-from deixis.learn.supply import Supply
+from deixis.learn.feature_source import FeatureSource
 from deixis.runner.data import load_data
 from deixis.spec import load_spec
 from tests.fakes.pictures import write_pictures
@@ -35,7 +35,7 @@ def write_table(folder, count):
 def every_step_s(spec):
     sections, cache = spec.sections, spec.cache
     [data] = load_data(sections.data, sections.task.build(), Sources(cache), spec)
-    collate = Supply.of(sections.model.options, sections.features, cache).collator()
+    collate = FeatureSource.of(sections.model.options, sections.features, cache).collator()
     collate(data.train[:2])  # loads the backbone
     timed = data.train[:64]
     started_s = time.perf_counter()

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from deixis.voice.windows import passages
 
 from deixis import Component, Options, hookimpl
 from deixis.contracts.transcriber import Transcriber, Transcript, Word
+from deixis_whisper_core.windows import passages
 
 
 class LengthOptions(Options):
