@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -77,8 +78,10 @@ class Cache:
 
     def about(self, file: Path, question: str, answer: Callable[[Path], Any]) -> Any:
         """`answer(file)`, a JSON value, remembered until the file changes or moves."""
-        note = self.owned_by(None) / "files" / f"{digest(question, file_state(file))}.json"
-        if not note.exists():
+        note = self._notes / f"{digest(question, file_state(file))}.json"
+        try:
+            return read_json(note)
+        except FileNotFoundError:
             write_json(note, answer(file))
         return read_json(note)
 
@@ -86,13 +89,17 @@ class Cache:
         """The digest of a file's or a folder's content, without re-reading unchanged files."""
         return digest_path(path, lambda file: self.about(file, "digest", digest_file))
 
+    @cached_property
+    def _notes(self) -> Path:
+        return self.owned_by(None) / "files"
+
     def _refuse_withdrawn(self, participant: str | None) -> None:
         if participant and self.withdrawals and participant in self.withdrawals:
             shutil.rmtree(self.owned_by(participant), ignore_errors=True)
             raise InputError(f"{participant} has withdrawn from the study.")
 
 
-def file_state(file: Path) -> tuple[str, int, int, int]:
+def file_state(file: Path) -> tuple[str, int, int, int, int]:
     """Changes whenever the file is written, replaced or moved."""
     stat = file.stat()
-    return str(file.resolve()), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    return str(file.absolute()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

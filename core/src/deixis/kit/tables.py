@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +18,12 @@ MAX_TITLE_ROWS = 20
 MAX_BYTES = 1 << 31
 PARQUET_BATCH_ROWS = 64
 
+_PLAIN = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
+_DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
+@lru_cache(4096)
 def column_key(header: str) -> str:
     """`Release Consent ` and `release-consent` are both `release_consent`."""
     return re.sub(r"[\s_-]+", "_", header.strip().lower())
@@ -43,6 +47,8 @@ class Row:
         """None for an empty cell. Raises `ValueError` for one that isn't clearly a number."""
         if not (text := self.text(column)):
             return None
+        if not self.decimal_comma and _PLAIN.fullmatch(text):
+            return float(text)
         grouping, decimal = ".," if self.decimal_comma else ",."
         if grouping in text and _THOUSANDS_OR_DECIMALS.fullmatch(text):
             raise ValueError(
@@ -127,22 +133,29 @@ def _read_csv(path: Path, lacking: Callable[[Collection[str]], list[str]]) -> Ta
     body = [
         (line, cells)
         for line, cells in _records(text, separator, path, header_line)
-        if line > header_line and [column_key(cell) for cell in cells] != columns
+        if line > header_line and not _is_header(cells, columns)
     ]
     if too_long := [line for line, cells in body if "".join(cells[len(columns) :]).strip()]:
         advice = f'more cells than the header has. Put a cell with "{separator}" in quotes.'
         raise InputError(*(f"{path}:{line}: {advice}" for line in too_long))
     decimal_comma = any(
-        re.fullmatch(r"[+-]?\d+,\d+", cell.strip())
+        _DECIMAL_COMMA.fullmatch(cell.strip())
         and not _THOUSANDS_OR_DECIMALS.fullmatch(cell.strip())
         for _, cells in body
         for cell in cells
+        if "," in cell
     )
+    name = str(path)
     rows = [
-        Row(f"{path}:{line}", dict(zip(columns, cells, strict=False)), decimal_comma)
+        Row(f"{name}:{line}", dict(zip(columns, cells, strict=False)), decimal_comma)
         for line, cells in body
     ]
-    return Table([name for name in columns if name], rows)
+    return Table([each for each in columns if each], rows)
+
+
+def _is_header(cells: list[str], columns: list[str]) -> bool:
+    """Tables that were pasted together repeat it."""
+    return column_key(cells[0]) == columns[0] and list(map(column_key, cells)) == columns
 
 
 def _records(

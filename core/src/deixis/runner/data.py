@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from deixis.contracts.dataset import Dataset, Sources
@@ -46,11 +46,12 @@ class Data(Splits):
 
 def content_digest(samples: Sequence[Sample]) -> str:
     """Of all that a model sees or is scored against, and of no id or path."""
+    cues = cache(repr)  # most samples have the same: none
     return digest(
         [
             (
                 [picture and picture.digest for picture in (s.image, *s.context)],
-                (s.text, s.box, s.choices, s.answer, s.target, repr(s.cues), s.perspective),
+                (s.text, s.box, s.choices, s.answer, s.target, cues(s.cues), s.perspective),
             )
             for s in samples
         ]

@@ -43,13 +43,11 @@ class Box(NamedTuple):
         return max(self.x2 - self.x1, 0) * max(self.y2 - self.y1, 0)
 
     def iou(self, other: "Box") -> float:
-        overlap = Box(
-            max(self.x1, other.x1),
-            max(self.y1, other.y1),
-            min(self.x2, other.x2),
-            min(self.y2, other.y2),
-        ).area
-        return overlap / (self.area + other.area - overlap) if overlap else 0.0
+        (ax1, ay1, ax2, ay2), (bx1, by1, bx2, by2) = self, other
+        width, height = min(ax2, bx2) - max(ax1, bx1), min(ay2, by2) - max(ay1, by1)
+        if width <= 0 or height <= 0 or not (overlap := width * height):
+            return 0.0
+        return overlap / ((ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1) - overlap)
 
     def scaled(self, x: float, y: float) -> "Box":
         return Box(self.x1 * x, self.y1 * y, self.x2 * x, self.y2 * y)

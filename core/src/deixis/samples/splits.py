@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
@@ -24,17 +24,24 @@ def group_of(sample: Sample) -> str:
 
 def with_splits(samples: Iterable[Sample], lend: bool = True) -> list[Sample]:
     """Gives every sample a group and a split. With no val split given, train may `lend` a fifth."""
-    grouped = [replace(sample, group=group_of(sample)) for sample in samples]
-    given = {sample.split for sample in grouped}
+    samples = list(samples)
+    lend = lend and not {sample.split for sample in samples} & {"val", None}
 
-    def decided(sample: Sample) -> Split:
-        if sample.split is None:
-            return split_of(group_of(sample))
-        if lend and sample.split == "train" and not given & {"val", None}:
-            return split_of(group_of(sample), val=0.2, test=0)
-        return sample.split
+    @cache
+    def decided(group: str, given: Split | None) -> Split:
+        if given is None:
+            return split_of(group)
+        return split_of(group, val=0.2, test=0) if lend and given == "train" else given
 
-    return [replace(sample, split=decided(sample)) for sample in grouped]
+    groups = zip(samples, map(group_of, samples), strict=True)
+    return [_placed(sample, group, decided(group, sample.split)) for sample, group in groups]
+
+
+def _placed(sample: Sample, group: str, split: Split) -> Sample:
+    """As `replace` would give it, in a tenth of the time. This is done for every sample."""
+    placed = object.__new__(type(sample))
+    vars(placed).update(vars(sample), group=group, split=split)
+    return placed
 
 
 def folds_of(samples: Sequence[Sample], folds: int | str) -> list[list[Sample]]:
@@ -56,7 +63,7 @@ def folds_of(samples: Sequence[Sample], folds: int | str) -> list[list[Sample]]:
             f"data.folds: {folds} needs at least {needed} groups (participants, else images), "
             f"and the data has {len(groups)}. Each fold needs its own for test, val and train."
         )
-    copies = [{each: replace(s, group=group_of(s), split=each) for each in SPLITS} for s in samples]
+    copies = [{each: _placed(s, group_of(s), each) for each in SPLITS} for s in samples]
     divisions = []
     for fold in range(count):
         test = set(groups[fold::count])

@@ -29,7 +29,8 @@ def check_within(box: Box, picture: Picture) -> None:
             f"the box {_shown(box)} is under one pixel. For shares of the image, "
             "say `units: fraction`"
         )
-    shares = box.scaled(1 / picture.width, 1 / picture.height)
+    width, height = picture.width, picture.height
+    shares = box.x1 / width, box.y1 / height, box.x2 / width, box.y2 / height
     if min(shares) < -OVERHANG or max(shares) > 1 + OVERHANG:
         raise ValueError(
             f"the box {_shown(box)} lies outside its {picture.width}x{picture.height} image. "

@@ -31,6 +31,7 @@ RAY_SOURCES: dict[str, RaySource] = {
     "head": "head",
 }
 TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+NO_CUES = Cues()
 
 
 class Columns:
@@ -60,9 +61,10 @@ class Columns:
         for roles in (RAY, GAZE):
             if 0 < len(lacking := [role for role in roles if not self.has(role)]) < len(roles):
                 raise InputError(f"{where}: no column named {', '.join(lacking)}, of {roles}.")
+        self._has_cues = any(map(self.has, (RAY[0], GAZE[0], "facing_camera")))
 
     def has(self, *roles: str) -> bool:
-        return all(role in self.names for role in roles)
+        return all(map(self.names.__contains__, roles))
 
     def text(self, row: Row, role: str) -> str:
         return row.text(self.names[role]) if role in self.names else ""
@@ -85,6 +87,8 @@ class Columns:
 
     def cues(self, row: Row, x_px: float, y_px: float) -> Cues:
         """`x_px` and `y_px` are the pixels in one of the table's units."""
+        if not self._has_cues:
+            return NO_CUES
         rays: tuple[Ray, ...] = ()
         if ray := self._numbers(row, RAY):
             source = self.choice(row, "ray_source", RAY_SOURCES) or "finger"
@@ -97,9 +101,9 @@ class Columns:
         """All of them, or none."""
         if not self.has(*roles):
             return []
-        cells = {self.names[role]: row.number(self.names[role]) for role in roles}
-        numbers = [number for number in cells.values() if number is not None]
+        names = [self.names[role] for role in roles]
+        numbers = [number for number in map(row.number, names) if number is not None]
         if 0 < len(numbers) < len(roles):
-            empty = [name for name, number in cells.items() if number is None]
-            raise ValueError(f"{', '.join(empty)} is empty; fill in all of {', '.join(cells)}")
+            empty = [name for name in names if not row.text(name)]
+            raise ValueError(f"{', '.join(empty)} is empty; fill in all of {', '.join(names)}")
         return numbers

@@ -1,7 +1,6 @@
 """Gathers what is wrong with each record, so that one run reports it all."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import Self
 
 from deixis import InputError
 
@@ -9,16 +8,22 @@ from deixis import InputError
 class Faults:
     def __init__(self) -> None:
         self.problems: list[str] = []
+        self._where = ""
 
-    @contextmanager
-    def at(self, where: str) -> Iterator[None]:
-        """Notes a fault that the block raises, and carries on after the block."""
-        try:
-            yield
-        except InputError as error:
-            self.problems += [f"{where}: {problem}" for problem in error.problems]
-        except ValueError as error:
-            self.problems.append(f"{where}: {error}")
+    def at(self, where: str) -> Self:
+        """Notes a fault that a `with` block raises, and carries on after the block."""
+        self._where = where
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> bool:
+        if not isinstance(error, (InputError, ValueError)):
+            return False
+        problems = error.problems if isinstance(error, InputError) else [error]
+        self.problems += [f"{self._where}: {problem}" for problem in problems]
+        return True
 
     def raise_any(self) -> None:
         if self.problems:

@@ -1,12 +1,11 @@
 """Samples listed in a table, one a row."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from deixis import InputError
 from deixis.contracts.dataset import Dataset, Sources
@@ -31,6 +30,7 @@ class TableDataset(Dataset):
         essential = ["image"] if options.text_file else ["image", "text"]
         required = [role for role in essential if role not in options.columns]
         required += [*options.columns.values(), *options.context, *options.tags]
+        picture_at = cache(lambda image: sources.picture(self._locate(image)))
         samples = []
         for file, split in self._files():
             table = read_table(file, required, partial(_unpacked, sources.cache))
@@ -45,7 +45,7 @@ class TableDataset(Dataset):
                         faults.problems.append(
                             f"{row.where}: no {role}, though other rows have one"
                         )
-                samples.append(self._sample(row, columns, split, sources, faults))
+                samples.append(self._fields(row, columns, split, picture_at, faults))
         faults.raise_any()
         if not samples:
             raise InputError(f"{options.path}: no rows.")
@@ -62,39 +62,39 @@ class TableDataset(Dataset):
         splits = [next((SPLITS[word] for word in each if word in SPLITS), None) for each in words]
         return list(zip(files, splits, strict=True))
 
-    def _sample(
-        self, row: Row, columns: Columns, split: Split | None, sources: Sources, faults: Faults
-    ) -> Sample:
-        """What can be read of the row. The rest goes to `faults`."""
-        sample = Sample(
-            id=columns.text(row, "id"),
-            image=None,
-            text="",
-            participant=columns.text(row, "participant") or None,
-            tags={name: row.text(name) for name in self.options.tags if row.text(name)},
-        )
+    def _fields(
+        self,
+        row: Row,
+        columns: Columns,
+        split: Split | None,
+        picture_at: Callable[[str], Picture],
+        faults: Faults,
+    ) -> dict[str, Any]:
+        """The fields of a sample that can be read from the row. The rest goes to `faults`."""
+        options, noting = self.options, faults.at(row.where)
+        fields: dict[str, Any] = {
+            "id": columns.text(row, "id"),
+            "participant": columns.text(row, "participant") or None,
+            "tags": {name: row.text(name) for name in options.tags if row.text(name)},
+        }
         image = columns.text(row, "image").replace("\\", "/")
-        with faults.at(row.where):
-            sample = replace(sample, image=sources.picture(self._locate(image)))
-        with faults.at(row.where):
-            views = [row.text(name).replace("\\", "/") for name in self.options.context]
-            context = tuple(sources.picture(self._locate(view)) for view in views if view)
-            sample = replace(sample, context=context)
-        with faults.at(row.where):
-            sample = replace(sample, text=self._text(columns.text(row, "text"), image))
-        with faults.at(row.where):
-            sample = replace(
-                sample,
-                split=columns.choice(row, "split", SPLITS) or split,
-                group=self._group(columns.text(row, "group"), image),
-                perspective=columns.choice(row, "perspective", PERSPECTIVES),
-            )
-        with faults.at(row.where):
-            box, cues = self._geometry(row, columns, sample.image)
-            if box is None and sample.split != "test":
+        with noting:
+            fields["image"] = picture_at(image)
+        if options.context:
+            with noting:
+                views = [row.text(name).replace("\\", "/") for name in options.context]
+                fields["context"] = tuple(picture_at(view) for view in views if view)
+        with noting:
+            fields["text"] = self._text(columns.text(row, "text"), image)
+        with noting:
+            fields["split"] = columns.choice(row, "split", SPLITS) or split
+            fields["group"] = self._group(columns.text(row, "group"), image)
+            fields["perspective"] = columns.choice(row, "perspective", PERSPECTIVES)
+        with noting:
+            fields["box"], fields["cues"] = self._geometry(row, columns, fields.get("image"))
+            if fields["box"] is None and fields.get("split") != "test":
                 raise ValueError("no box; only a row of the test split may lack one")
-            sample = replace(sample, box=box, cues=cues)
-        return sample  # noqa: RET504 - a fault in the block above carries on here
+        return fields
 
     def _locate(self, image: str) -> Path:
         if not image:
@@ -134,13 +134,14 @@ class TableDataset(Dataset):
             whole = 100 if self.options.units == "percent" else 1
             x_px, y_px = picture.width / whole, picture.height / whole
         if (box := columns.box(row)) and picture:
-            check_within(box := box.scaled(x_px, y_px), picture)
+            box = box if self.options.units == "pixels" else box.scaled(x_px, y_px)
+            check_within(box, picture)
         return box, columns.cues(row, x_px, y_px)
 
 
-def _unpacked(cache: Cache, content: bytes) -> Path:
+def _unpacked(store: Cache, content: bytes) -> Path:
     """An image that was embedded in the table, as a file."""
-    folder = cache.entry(
+    folder = store.entry(
         "embedded",
         sha256(content).hexdigest(),
         lambda draft: (draft / "image").write_bytes(content),
@@ -148,10 +149,10 @@ def _unpacked(cache: Cache, content: bytes) -> Path:
     return folder / "image"
 
 
-def _with_unique_ids(samples: list[Sample]) -> Iterator[Sample]:
+def _with_unique_ids(rows: list[dict[str, Any]]) -> Iterator[Sample]:
     """A row with no id is numbered, and so is each later use of an id."""
-    uses: Counter[str] = Counter()
-    for number, sample in enumerate(samples, 1):
-        name = sample.id or str(number)
-        uses[name] += 1
-        yield replace(sample, id=name if uses[name] == 1 else f"{name}#{uses[name]}")
+    uses: dict[str, int] = {}
+    for number, fields in enumerate(rows, 1):
+        name = fields.pop("id") or str(number)
+        uses[name] = use = uses.get(name, 0) + 1
+        yield Sample(id=name if use == 1 else f"{name}#{use}", **fields)

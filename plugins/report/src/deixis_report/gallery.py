@@ -5,7 +5,7 @@ import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Literal
 
 from deixis.contracts.reporter import Summary, Variant
@@ -62,10 +62,10 @@ def examples(summary: Summary, options: HtmlOptions) -> list[Example]:
         return any(verdict(v, index) == "wrong" or v.predictions[0][index].notes for v in variants)
 
     best = leader(summary)
-    right = [index for index in showable if verdict(best, index) == "right"]
-    wrong = [index for index in showable if verdict(best, index) != "right"]
+    is_right = {index: verdict(best, index) == "right" for index in showable}
+    right, wrong = ([index for index in showable if is_right[index] is it] for it in (True, False))
     in_turn = [index for index in chain(*zip_longest(right, wrong)) if index is not None]
-    listed = list(filter(is_notable, in_turn[options.pictures :]))[: options.failures]
+    listed = islice(filter(is_notable, in_turn[options.pictures :]), options.failures)
     return [
         *(_example(summary, index, pictured=True) for index in in_turn[: options.pictures]),
         *(_example(summary, index, pictured=False) for index in listed),
