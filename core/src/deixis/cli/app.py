@@ -1,6 +1,5 @@
 """Assembles the subcommands, and turns errors into exit codes."""
 
-import atexit
 import gc
 import pkgutil
 import sys
@@ -55,7 +54,6 @@ def main(arguments: list[str] | None = None) -> None:
         # A third of the time to import torch, or to load a large table, goes to the collector's
         # passes over long-lived objects. Young garbage, such as frames, is still found promptly.
         gc.set_threshold(2000, 100, 100)
-        atexit.register(gc.freeze)
     try:
         build_app()(arguments, prog_name="deixis")
     except InputError as error:
