@@ -1,11 +1,13 @@
-"""The `select` head's accuracy and calibration on the RefCOCO subset's test split.
+"""The `select` head's accuracy, calibration and decisions on the RefCOCO subset's test split.
 
     python -m tests.benchmarks.grounding [--seeds 3]
 
 Every option has its default. The first run encodes the photos; set DEIXIS_CACHE to keep them.
+Nobody points in these photos, so each ray is a YouRefIt gesture moved onto the target.
 """
 
 import argparse
+import csv
 import math
 import random
 import tempfile
@@ -13,66 +15,98 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import deixis
-from deixis.contracts.dataset import Sources
-from deixis.learn import folder
-from deixis.report.intervals import estimate
-from deixis.runner.data import load_data
-from deixis.runner.fitting import answers, lessons, supply_of
-from deixis.runner.job import Job
+from deixis.contracts.predictor import Splits
+from deixis.inference.folder import build_predictor
+from deixis.inference.model import answer
+from deixis.runner.intervals import estimate, estimate_gain
 from deixis.samples import Cues, Ray
-from deixis.spec import load_spec
 from deixis_heads.select.mismatches import mismatches
+from tests.benchmarks.pointing_fit import gestures
 from tests.conftest import SHARED
 
-WORDS, RAYS = "expressions.csv", "expressions_with_rays.csv"
+WORDS = SHARED / "refcoco" / "expressions.csv"
 BANDS = (0, 0.2, 0.4, 0.6, 0.8)
+CORNERS = ("x1", "y1", "x2", "y2")
+MISMATCHED = 0.15
 
 
-def spec_of(table, work, overrides=None):
-    path = work / "spec.yaml"
-    path.write_text("model: {backbone: owlvit, head: select}")
-    data = {"use": "table", "path": str(SHARED / "refcoco" / table)}
-    return load_spec(path, {"data": data, **(overrides or {})})
+def real_rays(path):
+    """Writes the table with rays. A gesture is scaled until its object is as large as the target.
+
+    It is drawn from those that then start in the image, or else from the 20 that come closest.
+    """
+    with WORDS.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    rng, unit_rays = np.random.default_rng(0), {}
+    for split in ("train", "test"):
+        rays, boxes = (each.numpy().reshape(-1, 2, 2) for each in gestures("finger", split))
+        sides = np.sqrt(np.diff(boxes, axis=1).prod(axis=-1, keepdims=True)).clip(1)
+        unit = (rays - boxes.mean(axis=1, keepdims=True)) / sides
+        unit_rays[split] = np.concatenate([unit, unit * (-1, 1)])
+    made = {}
+    for row in rows:
+        row["image"] = WORDS.parent / row["image"]
+        if (target := (row["image"], *(float(row[key]) for key in CORNERS))) not in made:
+            box, size = np.reshape(target[1:], (2, 2)), np.array(Image.open(row["image"]).size)
+            unit = unit_rays["test" if row["split"] == "test" else "train"]
+            rays = box.mean(axis=0) + unit * np.sqrt(np.diff(box, axis=0).prod())
+            outside = (np.abs(rays[:, 0] - size / 2) - size / 2).max(axis=1)
+            made[target] = rng.choice(rays[outside <= max(np.sort(outside)[20], 0)]).ravel()
+        row |= zip(("ray_x0", "ray_y0", "ray_x1", "ray_y1"), made[target].round(1), strict=True)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+    return path
 
 
-def job_of(spec):
-    return Job.of(
-        spec.cells[0], load_data(spec.sections.data, Sources(spec.cache, None)), spec.cache
-    )
-
-
-def encode(job, samples):
-    with job.sections.executor.build() as executor:
-        supply_of(job).fill(samples, executor)
-
-
-def trained(table, work, seeds):
+def trained(table, work, seeds, overrides=None):
     """A result for each seed; with no seeds, that of the untrained model."""
+    spec = work / "spec.yaml"
+    spec.write_text("model: {backbone: owlvit, head: select}")
     cells = [{"train.seed": seed + 1} for seed in range(seeds)] or [{"train.epochs": 0}]
-    return [deixis.run(spec_of(table, work, cell), work / "out").results[0] for cell in cells]
+    settings = {"data": {"use": "table", "path": str(table)}, **(overrides or {})}
+    return [deixis.run(spec, work / "out", overrides=settings | cell).results[0] for cell in cells]
 
 
-def ask(results, samples, job=None):
-    """Each result's answers, on the features of `job` if one is given."""
-    return [
-        answers(folder.restore(each.model, each.job.model), supply_of(job or each.job), samples)
-        for each in results
-    ]
+def ask(results, samples):
+    """Each result's predictions, with the samples that they answer."""
+    runs = []
+    for each in results:
+        predictor = build_predictor(each.job.sections, each.job.cache, each.model)
+        with each.job.sections.executor.build() as executor:
+            predictor.prepare([(predictor, Splits([], [], samples))], executor)
+        runs.append(list(zip(answer(predictor, samples), samples, strict=True)))
+    return runs
 
 
 def right(runs):
     """(runs, samples). Every answer to a mismatched pair is wrong."""
-    return np.array([[answer["scores"].get("iou50", 0) for answer in run] for run in runs])
+    return np.array([[bool(s.box and s.box.iou(p.box) >= 0.5) for p, s in r] for r in runs], float)
 
 
-def column(runs, key):
-    return np.array([[answer[key] for answer in run] for run in runs])
+def column(runs, field):
+    return np.array([[getattr(prediction, field) for prediction, _ in run] for run in runs])
 
 
-def with_interval(values, samples, sign=""):
-    return estimate(values.mean(axis=0), [each.image.digest for each in samples]).text(sign)
+def with_interval(values, samples):
+    how = estimate_gain if values.min() < 0 else estimate
+    return how(values.mean(axis=0), [each.image.digest for each in samples]).text()
+
+
+def decisions(runs):
+    """How often `act` is right, how often each decision is made, and `absent` for mismatches."""
+    decision = column(runs, "decision")
+    mismatched = np.array([[sample.box is None for _, sample in run] for run in runs])
+    shares = (
+        right(runs)[decision == "act"],
+        *(decision == each for each in ("act", "ask", "absent")),
+        decision[mismatched] == "absent",
+    )
+    return [f"{100 * each.mean():.1f}" for each in shares]
 
 
 def with_random_rays(samples, rng):
@@ -110,66 +144,61 @@ def table(heads, *rows):
 
 
 def main(seeds, work):
-    job = job_of(spec_of(RAYS, work))
-    test, false_pairs = job.data.test, mismatches(job.data.test, 1.0)
-    train, val = lessons(job)
-    encode(job, [*train, *val, *test, *false_pairs])  # together, so each photo is encoded once
-    plain, false_pairs = ([replace(s, cues=Cues()) for s in each] for each in (test, false_pairs))
-
-    untrained = trained(WORDS, work, seeds=0)
-    words, rays = trained(WORDS, work, seeds), trained(RAYS, work, seeds)
+    rays_table = real_rays(work / "rays.csv")
+    tracking = trained(WORDS, work, 0, {"data.tracker": "pose"})
+    untrained = trained(rays_table, work, 0)
+    test, tracked = untrained[0].job.data.test, tracking[0].job.data.test
+    plain = [replace(sample, cues=Cues()) for sample in test]
+    false_pairs = mismatches(plain, 1.0)
+    words, rays = trained(WORDS, work, seeds), trained(rays_table, work, seeds)
     runs = {
         "untrained": ask(untrained, plain),
+        "untrained, with the tracker": ask(untrained, tracked),
         "untrained, given the ray": ask(untrained, test),
+        'untrained, the ray and "that one"': ask(
+            untrained, [replace(sample, text="that one") for sample in test]
+        ),
         "trained on language": ask(words, plain),
+        "the same, with the tracker": ask(words, tracked),
         "trained with rays": ask(rays, test),
         "the same, given no ray": ask(rays, plain),
+        "the same, given a random ray": ask(rays, [*with_random_rays(test, random.Random(0))]),
     }
     hits = {name: right(each) for name, each in runs.items()}
-    rng = random.Random(0)
-    astray = [ask([each], list(with_random_rays(test, rng)))[0] for each in rays]
-    hits["the same, given a random ray"] = right(astray)
-    hits["random ray less no ray"] = right(astray) - hits["the same, given no ray"]
+    hits["the tracker's effect"] = hits["the same, with the tracker"] - hits["trained on language"]
+    absent = {
+        "untrained": ask(untrained, false_pairs),
+        "trained on language": ask(words, false_pairs),
+    }
+    mixed = {
+        f"{name}, with 15 mismatched pairs per 100": [
+            true + false[: round(MISMATCHED * len(true))]
+            for true, false in zip(runs[name], absent[name], strict=True)
+        ]
+        for name in absent
+    }
 
-    absent = ask(words, false_pairs)
-    # The scores are fitted to the mix that training has: 15 absent objects for every 100 present.
-    runs["trained on language, with 15 mismatched pairs per 100"] = [
-        true + false[: round(0.15 * len(true))]
-        for true, false in zip(runs["trained on language"], absent, strict=True)
-    ]
-
-    print(f"{len(test)} test expressions; {seeds} seeds; 95% intervals over photos\n")
-    targets = ("≥ 42", "", "≥ 58", "≥ 78", "", "", "≥ −10")
+    print(f"{len(test)} test expressions; {seeds} seeds; 95% intervals over photos")
+    print("Targets: 64 on language, at most 2 lost to the tracker, 85 right of `act`\n")
     table(
-        ("Model", "% at IoU 0.5", "Each seed", "Target"),
+        ("Model", "% at IoU 0.5", "Each seed"),
         *(
-            (
-                name,
-                with_interval(hit, test),
-                ", ".join(f"{100 * h.mean():.1f}" for h in hit),
-                target,
-            )
-            for (name, hit), target in zip(hits.items(), targets, strict=True)
+            (name, with_interval(hit, test), ", ".join(f"{100 * h.mean():.1f}" for h in hit))
+            for name, hit in hits.items()
         ),
     )
     table(
-        (
-            "% right (share of answers) by score",
-            *(f"{b:.1f}–{b + 0.2:.1f}" for b in BANDS),
-            "Error",
-        ),
-        *((name, *calibration(each)) for name, each in runs.items()),
+        ("Decisions, %", "Right of `act`", "`act`", "`ask`", "`absent`", "`absent` if mismatched"),
+        *((name, *decisions(each)) for name, each in mixed.items()),
+    )
+    bands = (f"{low:.1f}–{low + 0.2:.1f}" for low in BANDS)
+    table(
+        ("% right (share of answers) by score", *bands, "Error"),
+        *((name, *calibration(each)) for name, each in (runs | mixed).items()),
     )
     table(
-        (
-            f"True / {len(false_pairs)} mismatched pairs",
-            "Median score",
-            "AUROC",
-            "Median presence",
-            "AUROC",
-        ),
-        ("untrained", *separation(runs["untrained"], ask(untrained, false_pairs))),
-        ("trained on language", *separation(runs["trained on language"], absent)),
+        ("True / mismatched pairs", "Median score", "AUROC", "Median presence", "AUROC"),
+        *((name, *separation(runs[name], each)) for name, each in absent.items()),
     )
 
 

@@ -28,6 +28,7 @@ def chromium(executable):
 def reviewing(spec, *options):
     """Yields the page's address. The server is killed, so it has no chance to save on exit."""
     command = [sys.executable, "-m", "deixis", "review", spec, "--no-browser", "--port", "0"]
+    command += [] if "--model" in options else ["--no-propose"]
     with subprocess.Popen([*map(str, [*command, *options])], stdout=subprocess.PIPE) as server:
         try:
             address = server.stdout.readline().decode().strip()

@@ -5,6 +5,7 @@ from pathlib import Path
 import torch
 
 from deixis.learn import Batch, Candidates, Features
+from deixis.plugins import Registry
 from deixis.samples import Box, Picture, Sample
 from deixis.testing.tensors import WIDTHS
 from deixis_heads.expressions import parse
@@ -14,6 +15,7 @@ PICTURE = Picture(Path(), "made up", 640, 480)
 MATCH, NO_MATCH, ANYTHING = -0.5, -8.0, 0.0
 BODY = ("person", "hand", "shoe")
 PAINTS = {"red": (190, 30, 40), "green": (40, 150, 60), "blue": (40, 80, 200), "black": (9, 9, 9)}
+UNTRAINED = Registry().part("head", "select").build(WIDTHS).eval()
 
 
 def box_at(x, y=300, side=70):
@@ -50,3 +52,9 @@ def scene(things, text, **fields):
 
 def fused(batch):
     return torch.cat([each.pooled for each in batch.features.values()], dim=-1)
+
+
+@torch.no_grad()
+def ask(text, things, head=UNTRAINED, **fields):
+    batch = scene(things, text, **fields)
+    return head.predict(head(fused(batch), batch), batch)[0]

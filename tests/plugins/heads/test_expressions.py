@@ -27,6 +27,21 @@ LEFT, RIGHT = {"x": -1}, {"x": 1}
         ("the white piece of cake", "white piece of cake", {}),
         ("that one over there", "", {}),
         ("the one on the left", "", LEFT),
+        ("give me the camera", "camera", {}),
+        ("look at the picture", "picture", {}),
+        ("that screen", "screen", {}),
+        ("hand me the frame, please", "frame", {}),
+        ("the dog at the top of the picture", "dog", {"y": -1}),
+        ("the man closest to the camera", "man", {"nearness": 1}),
+        ("that thing on the floor", "", {}),
+        ("the cup that is red", "red cup", {}),
+        ("okay, I'm ready, could you move the cup", "cup", {}),
+        ("the cup, no, the bowl", "bowl", {}),
+        ("not the cup the bowl", "bowl", {}),
+        ("Give me the cup. Sorry, I mean the bowl.", "bowl", {}),
+        ("don't take the cup take the bowl", "bowl", {}),
+        ("the red cup no the blue one", "blue cup", {}),
+        ("not the left cup, the right one", "cup", RIGHT),
         ("die rote Tasse", "die rote tasse", {}),
     ],
 )
@@ -72,10 +87,35 @@ def test_whose_left_it_is(text, perspective):
     assert parse(text).perspective == perspective
 
 
-@given(st.text() | st.lists(st.sampled_from(["left", "of", "by", "the", "cup"])).map(" ".join))
+@pytest.mark.parametrize(
+    ("text", "unclear"),
+    [
+        ("die Tasse ganz links", ("tasse", "ganz")),
+        ("左边的杯子", ("左边的杯子",)),
+        ("the cup opposite the lamp", ("opposite",)),
+        ("the cup that isn't broken", ("not broken",)),
+        ("not that one", ("not that one",)),
+        ("the cup, no wait", ("wait",)),
+        ("the grey colander next to the tv", ()),
+        ("that lighter", ()),
+    ],
+)
+def test_it_tells_what_it_did_not_understand(text, unclear):
+    assert parse(text).unclear == unclear
+
+
+WORDS = ["left", "of", "by", "the", "cup", "not", "no", ",", "between", "and", "red", "one", "but"]
+
+
+@given(st.text() | st.lists(st.sampled_from(WORDS)).map(" ".join))
 def test_no_word_is_invented(text):
     said = parse(text)
     assert all(word in said.description for word in f"{said.subject} {said.landmark}".split())
+
+
+@pytest.mark.parametrize("word", WORDS)
+def test_a_word_repeated_to_the_limit_is_read(word):
+    assert len(parse(f"{word} " * 500).description) <= 1000
 
 
 def test_only_the_start_of_a_huge_text_is_read():

@@ -14,20 +14,18 @@ from deixis.testing.head import check_head
 from deixis.testing.tensors import WIDTHS
 from deixis_heads.select.mismatches import mismatches
 from deixis_heads.select.pointing import AIMS
-from tests.fakes.candidates import PICTURE, box_at, fused, scene
+from tests.fakes import candidates
+from tests.fakes.candidates import PICTURE, UNTRAINED, box_at, fused, scene
 
 PART = Registry().part("head", "select")
-UNTRAINED = PART.build(WIDTHS).eval()
 CUPS = [box_at(x) for x in (80, 230, 380, 560)]
 LAMP = box_at(470)
 TABLE = [*(("cup", box) for box in CUPS), ("lamp", LAMP)]
 EYE = (320, 60)
 
 
-@torch.no_grad()
 def ask(text, things=TABLE, head=UNTRAINED, **fields):
-    batch = scene(things, text, **fields)
-    return head.predict(head(fused(batch), batch), batch)[0]
+    return candidates.ask(text, things, head, **fields)
 
 
 def centre(box):

@@ -1,6 +1,9 @@
+from unittest.mock import Mock
+
+import deixis
 from deixis.contracts.dataset import Sources
 from deixis.spec import load_spec
-from deixis_review.proposals import store_proposals
+from deixis_review.proposals import Proposer, store_proposals
 from deixis_simulator.devices import frame_number
 from tests.fakes.tiny_detectors import tiny_detector
 
@@ -45,3 +48,20 @@ def test_an_untrained_detector_proposes_from_the_command_line(cli, folder, ids, 
     assert (finished.code, finished.out) == (0, "Stored 12 proposals.\n")
     made = {(box["by"], box["source"]) for box in folder.label(ids[0])["boxes"]}
     assert made == {("model", "zero-shot owlvit")}
+
+
+def test_the_ready_model_is_loaded_on_first_use_and_may_fail(
+    folder, ids, tab, proposer, monkeypatch, capsys
+):
+    def offers(load):
+        monkeypatch.setattr(deixis, "load", load)
+        one = tab(folder.app(Proposer(None, "ready")), ids[0])
+        load.assert_not_called()
+        address = f"{one.address}/proposals/exo.color/{one.still['index']}"
+        found = [len(one.client.get(address).json) for _ in range(2)]
+        load.assert_called_once()
+        return found
+
+    assert offers(Mock(return_value=proposer.predictor)) == [2, 2]
+    assert offers(Mock(side_effect=deixis.InputError("offline"))) == [0, 0]
+    assert "offline" in capsys.readouterr().err

@@ -143,7 +143,7 @@ def test_the_command_names_what_is_wrong(cli, folder, tmp_path):
         assert finished.code == 2
         return finished.err
 
-    assert "needs a --model" in refusal(folder.spec, "--propose-all")
+    assert "can't go with" in refusal(folder.spec, "--propose-all", "--no-propose")
     assert "not both" in refusal(folder.spec, "--zero-shot", "--model", tmp_path)
     (tmp_path / "empty.yaml").write_text("prepare: {transcriber: null}")
     assert "no sessions here" in refusal(tmp_path / "empty.yaml")

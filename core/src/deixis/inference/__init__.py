@@ -1,5 +1,5 @@
 """Using a model: opening its folder, and asking it one question at a time."""
 
-from deixis.inference.model import LoadedModel, Sight, load
+from deixis.inference.model import READY, LoadedModel, Sight, load
 
-__all__ = ["LoadedModel", "Sight", "load"]
+__all__ = ["READY", "LoadedModel", "Sight", "load"]

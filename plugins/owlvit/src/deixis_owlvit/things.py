@@ -21,14 +21,13 @@ HOUSEHOLD = (
     *("printer", "shelf", "pencil", "curtain", "kettle", "stove", "soap"),
 )
 """What else people point at: things named seven times or more in YouRefIt's train split."""
-BODY = (
-    *("person", "face", "hand", "finger", "arm", "leg", "foot"),
-    *("shirt", "sleeve", "trousers", "shoe", "sock", "hat", "glasses", "watch"),
-)
-NAMES = tuple(dict.fromkeys((*THINGS, *HOUSEHOLD, *BODY)))
+BODY = ("person", "face", "hand", "finger", "arm", "leg", "foot", "shirt", "sleeve", "trousers")
+WORN = ("shoe", "sock", "hat", "glasses", "watch")
+"""These may be part of the speaker, or lie about."""
+NAMES = tuple(dict.fromkeys((*THINGS, *HOUSEHOLD, *BODY, *WORN)))
 GROUPS = {
     "anything": [NAMES.index(name) for name in THINGS],
     "pointable": [index for index, name in enumerate(NAMES) if name not in BODY],
-    "body": [NAMES.index(name) for name in BODY],
+    "body": [NAMES.index(name) for name in (*BODY, *WORN)],
 }
 """The names whose matches add up to each of these columns of `MATCHES`."""

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+import deixis
 from deixis import InputError
 from deixis.cli import PluginFiles, Settings, SpecFile, open_spec
 from deixis.plugins import how_to_install
@@ -16,11 +17,14 @@ def review(
     spec: SpecFile,
     model: Annotated[
         Path | None,
-        typer.Option("--model", metavar="MODEL", help="Propose boxes with this trained model."),
+        typer.Option(
+            "--model", metavar="MODEL", help="Propose boxes with this, not the ready model."
+        ),
     ] = None,
     zero_shot: Annotated[
-        bool, typer.Option("--zero-shot", help="Propose boxes with an untrained detector.")
+        bool, typer.Option("--zero-shot", help="Propose boxes with the spec's detector, untrained.")
     ] = False,
+    propose: Annotated[bool, typer.Option(help="Let a model propose boxes.")] = True,
     propose_all: Annotated[
         bool,
         typer.Option(
@@ -38,13 +42,14 @@ def review(
     """Check and label a study's interactions in a local web page."""
     if model and zero_shot:
         raise InputError("Give either --model or --zero-shot, not both.")
-    if propose_all and not (model or zero_shot):
-        raise InputError("--propose-all needs a --model, or --zero-shot.")
+    if not propose and (model or zero_shot or propose_all):
+        raise InputError("--no-propose can't go with --model, --zero-shot or --propose-all.")
     if model and not find_spec("torch"):
         raise InputError(f"--model needs torch: {how_to_install('core', 'learn')}.")
     # Training's sections are left unchecked, so that a laptop without torch can review.
     loaded = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
 
+    from deixis.inference import READY
     from deixis.prepare import prepare
     from deixis_review.proposals import Proposer, store_proposals
 
@@ -57,6 +62,10 @@ def review(
         proposer = Proposer.trained(model, plugins or ())
     elif zero_shot:
         proposer = Proposer.zero_shot(open_spec(spec, settings, plugins))
+    elif propose_all:
+        proposer = Proposer(deixis.load(plugins=plugins or ()), READY)
+    elif propose and READY in (p.component.name for p in loaded.registry.of_kind("predictor")):
+        proposer = Proposer(None, READY)
     if proposer and propose_all:
         print(f"Stored {store_proposals(study, proposer)} proposals.")
         return

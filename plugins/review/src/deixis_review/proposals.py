@@ -12,24 +12,24 @@ import numpy as np
 import deixis
 from deixis import InputError
 from deixis.cues import SessionCues
-from deixis.inference import LoadedModel
+from deixis.inference import READY, LoadedModel
 from deixis.kit import counter, say, warn
 from deixis.predictions import Alternative
-from deixis.spec import Spec, load_spec
+from deixis.spec import Spec
 from deixis.study import BoxLabel, Study
 from deixis_review.changes import clipped
 from deixis_review.desk import Desk
 from deixis_review.subject import Subject
 
-ZERO_SHOT = {"backbone": "owlvit", "head": "select"}
-
 
 @dataclass
 class Proposer:
-    predictor: LoadedModel
+    predictor: LoadedModel | None
+    """None stands for the ready model, which is loaded when the first box is asked for."""
     name: str
     """What labels record as their `source`."""
     _busy: Lock = field(default_factory=Lock)
+    _failed: bool = False
 
     @classmethod
     def trained(cls, folder: Path, plugins: Iterable[Path]) -> Self:
@@ -37,21 +37,14 @@ class Proposer:
 
     @classmethod
     def zero_shot(cls, spec: Spec) -> Self:
-        """The spec's own `select` model if it has one, else OWL-ViT's, without training."""
-        selecting = (
-            cell.sections
-            for cell in spec.cells
-            if cell.sections.model and "select" in (part.name for part in cell.sections.model.inner)
-        )
-        if (sections := next(selecting, None)) is None:
-            spec.registry.find("backbone", ZERO_SHOT["backbone"])  # or it says what to install
-            spec.registry.find("head", ZERO_SHOT["head"])
-            features = spec.sections.features.model_dump()
-            sections = load_spec({"model": ZERO_SHOT, "features": features}).sections
-        assert sections.model is not None
-        backbone = sections.model.inner[0].name
-        say(f"Loading {backbone} ...")
-        return cls(LoadedModel(sections), f"zero-shot {backbone}")._warmed()
+        """The spec's own model if it chooses among a detector's boxes, else the ready one."""
+        say("Loading the detector ...")
+        for sections in (cell.sections for cell in spec.cells):
+            parts = sections.model.inner if sections.model else []
+            if any("candidates" in part.component.needs for part in parts):
+                return cls(LoadedModel(sections), f"zero-shot {parts[0].name}")._warmed()
+        features = {f"features.{k}": v for k, v in spec.sections.features.model_dump().items()}
+        return cls(deixis.load(overrides=features), READY)._warmed()
 
     def propose(
         self, subject: Subject, cues: SessionCues, view: str, index: int
@@ -61,7 +54,9 @@ class Proposer:
             raise InputError("Boxes are proposed only on canonical frames.")
         image = subject.timeline[view].stream[index].data
         with self._busy:
-            best = self.predictor.predict(
+            if (predictor := self._loaded()) is None:
+                return []
+            best = predictor.predict(
                 image,
                 subject.interaction.transcript,
                 cues=cues.at(view, index, other_views=True).cues,
@@ -73,8 +68,19 @@ class Proposer:
             if each.box and (box_px := clipped(each.box, (image.shape[1], image.shape[0])))
         ]
 
+    def _loaded(self) -> LoadedModel | None:
+        """Nobody asked for the ready model, so a review goes on without it."""
+        if self.predictor is None and not self._failed:
+            try:
+                self.predictor = deixis.load()
+            except InputError as error:
+                self._failed = True
+                warn(f"No boxes are proposed, as the ready model didn't load: {error}")
+        return self.predictor
+
     def _warmed(self) -> Self:
         """A model that finds no boxes is refused now, and not at each frame."""
+        assert self.predictor is not None
         self.predictor.predict(np.zeros((64, 64, 3), np.uint8), "a cup")
         return self
 

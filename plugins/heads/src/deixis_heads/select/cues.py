@@ -146,7 +146,7 @@ def _own_body(boxes_px: Tensor, matches: Tensor, speakers_px: Tensor) -> Tensor:
     """(B, K) the probability that a box is the speaker or a part of them, not a thing they hold."""
     within = intersection(boxes_px, speakers_px[:, None])[..., 0] / area_of(boxes_px)
     lead = matches[..., MATCHES.index("body")] - matches[..., MATCHES.index("pointable")]
-    return (2 * within).clamp(max=1) * (2 * (lead + 1)).sigmoid()
+    return (2 * within).clamp(max=1) * (3 * (lead + 1.3)).sigmoid()
 
 
 def _add_new_sources(module: CuePriors, stored: dict[str, Tensor], prefix: str, *_: Any) -> None:

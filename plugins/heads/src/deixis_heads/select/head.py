@@ -27,8 +27,8 @@ from deixis_heads.select.presence import Presence
 PADDING = -1e4
 LEARNT_COLUMNS = MATCHES.index("anything") + 1
 """The trained layers read the columns up to this one, and rules read the rest."""
-POINTABLE_WEIGHT = 1.0
-"""Of a box's logit for being a thing, where a cue alone must choose. From pointing_fit.py."""
+POINTABLE_WEIGHT = 1.86
+"""Of a box's logit for being a thing, where a cue alone must choose. From words_fit.py."""
 
 
 @dataclass(frozen=True)

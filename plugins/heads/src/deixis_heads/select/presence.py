@@ -14,7 +14,7 @@ RULE = (7.6, 1.9, 1.6, 0.8, 0.5, -4.1)
 """The untrained log-odds: a constant, then a weight for the best of each of the five matches."""
 FEATURES = 14
 UNNAMED = 4.0
-"""The log-odds where the words name nothing, as in "that one"."""
+"""The log-odds where the words name nothing, as in "that one" or "the red one"."""
 
 
 class Presence(nn.Module):
@@ -38,5 +38,5 @@ class Presence(nn.Module):
             doubt / 2,
             best.new_tensor(words).log1p(),
         ]
-        named = best.new_tensor([bool(e.subject) for e in said], dtype=torch.bool)
+        named = best.new_tensor([bool(e.kind) for e in said], dtype=torch.bool)
         return torch.where(named, self.score(torch.cat(features, dim=-1)), UNNAMED)

@@ -1,0 +1,82 @@
+""" "That one", on made-up scenes with the untrained head."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+
+from deixis.plugins import Registry
+from deixis.samples import Box, Cues, Ray, Ray3D, Sample
+from deixis.testing.tensors import WIDTHS
+from tests.fakes.candidates import PICTURE, ask, box_at
+
+PART = Registry().part("head", "select")
+SPEAKER = Box(40, 20, 260, 470)
+POINTING = Cues((Ray(150, 60, 250, 160),), speaker_px=SPEAKER)
+CUP, TABLE = box_at(330, 240, side=45), Box(150, 150, 630, 470)
+
+
+def test_a_small_thing_past_the_fingertip_beats_the_table_and_the_speaker():
+    hand = box_at(250, 160, side=40)
+    things = [("table", TABLE), ("person", SPEAKER), ("hand", hand), ("cup", CUP)]
+    answer = ask("that one", [*things, ("bowl", box_at(200, 110, side=30))], cues=POINTING)
+    assert (answer.box, answer.decision) == (pytest.approx(CUP), "act")
+    assert ask("that table", things, cues=POINTING).box == pytest.approx(TABLE)
+
+
+def test_the_speakers_own_shoe_is_meant_only_if_they_name_it():
+    shoe, cup = box_at(152, 330, side=50), box_at(175, 440, side=50)
+    cues = replace(POINTING, rays=(Ray(150, 60, 151, 260),))
+    things = [("shoe", shoe), ("cup", cup)]
+    assert ask("that one", things, cues=cues).box == pytest.approx(cup)
+    assert ask("that shoe", things, cues=cues).box == pytest.approx(shoe)
+
+
+def test_a_hand_alone_points_at_the_first_thing_in_its_way():
+    near, far = box_at(320, 220, side=50), box_at(320, 440, side=50)
+    cues = Cues((Ray(320, 100, 320, 160, "hand"),), speaker_px=Box(280, 20, 380, 160))
+    assert ask("that one", [("cup", far), ("cup", near)], cues=cues).box == pytest.approx(near)
+
+
+def test_depth_tells_apart_what_lies_on_one_ray_in_the_image():
+    far = box_at(380, 290, side=45)
+    things = [("cup", CUP), ("cup", far)]
+    cues = replace(POINTING, ray_mm=Ray3D((0, 0, 2000), (300, 300, 2000)))
+
+    def locate(box):
+        return (800, 800, 2000) if box.iou(far) > 0.5 else (300, 300, 1200)
+
+    assert ask("that cup", things, cues=POINTING).box == pytest.approx(CUP)
+    assert ask("that cup", things, cues=cues, locate=locate).box == pytest.approx(far)
+
+
+def test_an_arm_that_may_not_be_pointing_counts_for_less():
+    things = [("cup", CUP), ("cup", box_at(500, 60, side=45))]
+    sure, unsure = (ask("the cup", things, cues=replace(POINTING, certainty=c)) for c in (1, 0.05))
+    assert sure.score > 0.9 > 0.8 > unsure.score > 0.5
+
+
+def second_look(cues):
+    sample = Sample(id="", image=PICTURE, text="that one", cues=cues)
+    return PART.component.load().second_look(PART.options, sample)
+
+
+def test_it_looks_again_along_the_ray_and_zooms_in_on_a_far_speaker():
+    far = Cues((Ray(100, 100, 130, 130),), speaker_px=Box(70, 90, 130, 220))
+    assert second_look(Cues()) is None
+    assert not second_look(POINTING).zoom
+    assert not second_look(replace(far, speaker_px=None)).zoom
+    region, zoom = second_look(far)
+    x1, y1, x2, y2 = region.scaled(640, 480)
+    assert (zoom, region.area < 0.1) == (True, True)
+    assert max(x1, y1) < 130 < 175 < min(x2, y2)
+
+
+def test_weights_stored_before_there_was_a_hand_ray_load():
+    head = PART.build(WIDTHS)
+    stored = head.state_dict()
+    for name in ("cues.aims", "cues.aim_changes", "cues.reaches"):
+        stored[name] = stored[name][:3] + 1
+    fresh = PART.build(WIDTHS)
+    fresh.load_state_dict(stored)
+    assert torch.equal(fresh.cues.aims, torch.cat([stored["cues.aims"], head.cues.aims[3:]]))

@@ -1,0 +1,83 @@
+"""Negation, colours, "between" and decisions, on made-up scenes with the untrained head."""
+
+import pytest
+
+from deixis.samples import Cues, Ray
+from tests.fakes.candidates import ask, box_at
+
+RED, BOWL, BLUE, LAMP, GREEN = (box_at(x) for x in (70, 190, 310, 430, 560))
+TWO_CUPS = [("red cup", RED), ("green bowl", BOWL), ("blue cup", BLUE), ("black lamp", LAMP)]
+THREE_CUPS = [*TWO_CUPS, ("green cup", GREEN)]
+AT_RED = Cues((Ray(320, 60, 195, 180),))
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("the red cup", RED),
+        ("the blue one", BLUE),
+        ("the cup that is not on the left", BLUE),
+        ("the cup that isn't on my left", RED),
+        ("the cup, not the red one", BLUE),
+        ("not the blue cup", RED),
+        ("any cup except the right one", RED),
+        ("the cup that is not next to the lamp", RED),
+        ("not the cup, the bowl", BOWL),
+        ("the red cup, no, the blue one", BLUE),
+        ("the cup between the bowl and the lamp", BLUE),
+        ("the one between the two cups", BOWL),
+    ],
+)
+def test_it_acts_on_what_the_words_leave(text, meant):
+    answer = ask(text, TWO_CUPS)
+    assert (answer.box, answer.decision) == (pytest.approx(meant), "act")
+
+
+def test_two_exclusions_both_count():
+    assert ask("the cup, not the red one and not the blue one", THREE_CUPS).box == pytest.approx(
+        GREEN
+    )
+
+
+def test_what_a_negation_leaves_open_is_asked():
+    answer = ask("the cup that is not on the left", THREE_CUPS)
+    assert answer.decision == "ask"
+    assert {round(each.box.x1) for each in (answer, answer.alternatives[0])} == {BLUE.x1, GREEN.x1}
+
+
+@pytest.mark.parametrize("cues", [Cues(), AT_RED])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the green cup",
+        "the yellow one",
+        "the lamp that is not black",
+        "the lamp between the cup and the bowl",
+        "the dog",
+        "okay, I'm ready",
+        "I'll be right back",
+        "that's great, thank you",
+        "one moment please",
+        "what time is it",
+    ],
+)
+def test_nothing_fits(text, cues):
+    answer = ask(text, TWO_CUPS, cues=cues)
+    assert (answer.decision, answer.presence < 0.5) == ("absent", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("the blorpy cup", '"blorpy"'),
+        ("the cheapest cup", '"cheapest"'),
+        ("not that one", '"not that one"'),
+        ("the cup next to the dog", '"dog" was not found'),
+        ("", "no words"),
+    ],
+)
+def test_ignored_words_lower_the_score_and_are_named(text, note):
+    answer = ask(text, TWO_CUPS, cues=AT_RED)
+    assert ask("that cup", TWO_CUPS, cues=AT_RED).decision == "act"
+    assert (answer.decision != "act", answer.score <= 0.5) == (True, True)
+    assert note in " ".join(answer.notes)
