@@ -115,12 +115,12 @@ def _text(path: Path) -> list[_Span]:
     try:
         rows = read_table(path, [TIME_COLUMNS, NAME_COLUMNS]).rows
     except InputError as error:
-        with suppress(UnicodeDecodeError):
-            if spans := _headerless(path):
-                return spans
         try:
             rows = read_table(path, [START_COLUMNS, END_COLUMNS]).rows
         except InputError:
+            with suppress(UnicodeDecodeError):
+                if spans := _headerless(path):
+                    return spans
             raise InputError(
                 *error.problems,
                 "Marks are a CSV under the header `time,name`, or from ELAN, BORIS or Audacity.",
@@ -133,12 +133,16 @@ def _headerless(path: Path) -> list[_Span]:
     """Audacity's labels, or ELAN's tab-delimited text; none if it is neither."""
     spans = []
     for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
-        cells = [cell.strip() for cell in line.split("\t")]
+        cells = [cell.strip().strip('"') for cell in line.split("\t")]
         if not line.strip() or cells[0] == "\\":  # Audacity's line of a label's frequencies
             continue
         is_audacity = bool(_DECIMAL.fullmatch(cells[0]))
         stated = cells[:2] if is_audacity else cells[1:-1]
         times = [*filter(_CLOCK_FACE.fullmatch, stated)] or [*filter(_DECIMAL.fullmatch, stated)]
+        if len(times) < 2 and spans:
+            raise InputError(
+                f"{path}:{number}: expected a start and an end, as in the lines above."
+            )
         if len(times) < 2:
             return []
         tier, label = ("", " ".join(cells[2:])) if is_audacity else (cells[0], cells[-1])
@@ -180,7 +184,7 @@ def _paired(events: list[tuple[_Span, str, str]]) -> Iterator[_Span]:
     for event, status, subject in sorted(events, key=lambda each: each[0].start_s):
         if status not in ("START", "STOP"):
             yield event
-        elif (status == "STOP") != ((key := (event.tier, subject)) in begun):
+        elif (status == "STOP") != ((key := (event.tier.lower(), subject)) in begun):
             unpaired.append(event)
         elif status == "START":
             begun[key] = event

@@ -13,6 +13,7 @@ from deixis.geometry import Camera
 from deixis_media import MediaOptions
 
 MAX_BYTES = 1 << 16
+SUFFIXES = (".json", ".yaml", ".yml", ".txt")
 MATRIX_KEYS = ("intrinsic_matrix", "camera_matrix", "k")
 DISTORTION_KEYS = ("distortion_coefficients", "d", "coeffs", "distortion")
 
@@ -48,7 +49,7 @@ def intrinsics_for(source: Path, options: MediaOptions, sizes_px: Sequence[Size]
 def _beside(source: Path) -> str | None:
     for folder in (source, source.absolute().parent):
         files = sorted(folder.glob("*[Ii]ntrinsic*")) if folder.is_dir() else []
-        if len(files := [each for each in files if each.suffix in (".json", ".yaml", ".txt")]) > 1:
+        if len(files := [each for each in files if each.suffix.lower() in SUFFIXES]) > 1:
             names = " and ".join(each.name for each in files)
             raise InputError(f"{folder} has {names}. Choose with --set media.intrinsics=FILE.")
         if files:
@@ -87,7 +88,8 @@ def _camera(fields: Mapping[str, Any], sizes_px: Sequence[Size]) -> Camera:
     size_px = first("width", "image_width", "w"), first("height", "image_height", "h")
     if None in size_px:
         size_px = min(sizes_px, key=lambda size: abs(size[0] - 2 * cx) + abs(size[1] - 2 * cy))
-    camera = Camera(size_px[0], size_px[1], fx, fy, cx, cy, first(*DISTORTION_KEYS) or ())
+    size_px = int(size_px[0]), int(size_px[1])
+    camera = Camera(*size_px, fx, fy, cx, cy, first(*DISTORTION_KEYS) or ())
     if not (same_shape(size_px, sizes_px[0]) and camera.contains([cx, cy])):
         raise ValueError("they are not those of an image of {}x{}".format(*sizes_px[0]))
     return camera
