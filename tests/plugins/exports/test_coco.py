@@ -1,14 +1,19 @@
 import json
 import zipfile
+from fractions import Fraction
 
+import av
+import numpy as np
 import pytest
 from PIL import Image
 from pycocotools.coco import COCO
 
+from deixis import import_paths
 from deixis.samples import Box
 from deixis.testing.exporter import AWKWARD_TEXT, check_exporter
 from deixis_exports import CocoOptions
 from deixis_exports.coco import Coco
+from tests.fakes.media import jpeg
 from tests.fakes.reviewed import all_bytes, draw, edit, prepared, reviewed_study, samples_of
 from tests.fakes.simulated import small_study
 
@@ -222,3 +227,22 @@ def test_a_file_of_another_kind_is_refused(cli, tmp_path, content, message):
     (tmp_path / "back").write_bytes(content)
     finished = cli("import-boxes", tmp_path / "spec.yaml", tmp_path / "back")
     assert (finished.code, message in finished.err) == (2, True)
+
+
+def test_a_box_on_a_frame_at_its_own_size_lands_on_the_fitted_frame(tmp_path, send, take_back):
+    with av.open(tmp_path / "a.mkv", "w") as file:
+        track = file.add_mux_stream("mjpeg", 2, width=64, height=48)
+        for number, shape in enumerate([(48, 64, 3)] * 2 + [(24, 16, 3)] * 4):
+            packet = av.Packet(jpeg(np.zeros(shape, np.uint8)))
+            packet.stream, packet.time_base, packet.is_keyframe = track, Fraction(1, 2), True
+            packet.pts = packet.dts = number
+            file.mux(packet)
+    (tmp_path / "m.csv").write_text("time,name\n1,start\n1.5,canonical\n2,end\n")
+    (tmp_path / "participants.csv").write_text("id,release_consent\nP1,yes\n")
+    (spec := tmp_path / "spec.yaml").write_text("prepare: {transcriber: null}")
+    import_paths([tmp_path / "a.mkv", tmp_path / "m.csv"], tmp_path / "sessions" / "s", "P1")
+    document = annotated(sent := send(spec))
+    assert (sent["images"][0]["width"], sent["images"][0]["height"]) == (64, 48)
+    document["images"][0] |= {"width": 16, "height": 24}
+    assert take_back(spec, document).code == 0
+    assert boxes(spec) == [((16, 4, 36, 44), "person")]

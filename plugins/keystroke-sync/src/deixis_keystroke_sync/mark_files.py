@@ -131,7 +131,7 @@ def _text(path: Path) -> list[_Span]:
 
 def _headerless(path: Path) -> list[_Span]:
     """Audacity's labels, or ELAN's tab-delimited text; none if it is neither."""
-    spans = []
+    spans: list[_Span] = []
     for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
         cells = [cell.strip().strip('"') for cell in line.split("\t")]
         if not line.strip() or cells[0] == "\\":  # Audacity's line of a label's frequencies
