@@ -232,7 +232,7 @@ def test_a_file_of_another_kind_is_refused(cli, tmp_path, content, message):
 def test_a_box_on_a_frame_at_its_own_size_lands_on_the_fitted_frame(tmp_path, send, take_back):
     with av.open(tmp_path / "a.mkv", "w") as file:
         track = file.add_mux_stream("mjpeg", 2, width=64, height=48)
-        for number, shape in enumerate([(48, 64, 3)] * 2 + [(24, 16, 3)] * 4):
+        for number, shape in enumerate([(48, 64, 3)] * 2 + [(96, 64, 3)] * 4):
             packet = av.Packet(jpeg(np.zeros(shape, np.uint8)))
             packet.stream, packet.time_base, packet.is_keyframe = track, Fraction(1, 2), True
             packet.pts = packet.dts = number
@@ -243,6 +243,6 @@ def test_a_box_on_a_frame_at_its_own_size_lands_on_the_fitted_frame(tmp_path, se
     import_paths([tmp_path / "a.mkv", tmp_path / "m.csv"], tmp_path / "sessions" / "s", "P1")
     document = annotated(sent := send(spec))
     assert (sent["images"][0]["width"], sent["images"][0]["height"]) == (64, 48)
-    document["images"][0] |= {"width": 16, "height": 24}
+    document["images"][0] |= {"width": 64, "height": 96}
     assert take_back(spec, document).code == 0
-    assert boxes(spec) == [((16, 4, 36, 44), "person")]
+    assert boxes(spec) == [((16, 1, 21, 11), "person")]

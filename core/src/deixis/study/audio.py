@@ -9,6 +9,7 @@ from deixis.study.timeline import Timeline, Track
 BLOCK_FRAMES = 1 << 16
 SAMPLED_SECONDS = 300
 STEPS_A_SECOND = 25
+VOICE_HZ = 250, 2500
 STEADY_DB, SPEECH_DB = 4, 20
 """How far the level of noise swings within a second, and how far that of clear speech does."""
 ENOUGH_SPEECH = 0.25
@@ -54,8 +55,10 @@ def _speech_share(stream: AudioStream) -> float:
     second, total = step * STEPS_A_SECOND, int(stream.rows["size"].sum())
     swings_db = []
     for start in range(0, total - second, max(second, total // SAMPLED_SECONDS)):
-        sound = np.diff(Downmix().mix(stream.samples(start, start + second + 1)))
-        levels_db = 10 * np.log10(1 + np.mean(sound.reshape(-1, step) ** 2, axis=1))
+        steps = Downmix().mix(stream.samples(start, start + second)).reshape(-1, step)
+        low, high = (hz // STEPS_A_SECOND for hz in VOICE_HZ)
+        spectra = np.abs(np.fft.rfft(steps * np.hanning(step))[:, low:high])
+        levels_db = 10 * np.log10(1 + np.sum(spectra**2, axis=1) / step**2)
         low_db, high_db = np.sort(levels_db)[[2, -5]]
         swings_db.append(np.clip(high_db - low_db, STEADY_DB, SPEECH_DB) - STEADY_DB)
     return float(np.mean(swings_db or [0])) / (SPEECH_DB - STEADY_DB)
