@@ -99,9 +99,11 @@ class SinkThread(Thread):
         try:
             call()
         except Exception as error:
+            self.is_gone = isinstance(error, BrokenPipeError)
             if not self._is_failing:
-                warn(f"the sink {self.name} failed: {error!r}")
-            self._is_failing, self.is_gone = True, isinstance(error, BrokenPipeError)
+                cause = "has no reader any more." if self.is_gone else f"failed: {error!r}"
+                warn(f"the sink {self.name} {cause}")
+            self._is_failing = True
         else:
             self._is_failing = self.is_gone = False
 

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Self
 
-from pydantic import Field, FiniteFloat, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, Field, FiniteFloat, field_validator, model_validator
 
 from deixis.plugins.component import Component
 from deixis.plugins.hooks import hookimpl
@@ -11,7 +11,8 @@ from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.spec.slots import Slot
 
-FrameName = Annotated[str, StringConstraints(pattern=r"^[^/\s]\S*$")]
+FrameName = Annotated[str, AfterValidator(lambda name: name.strip().lstrip("/"))]
+"""tf ignores a slash at the start."""
 
 
 class CameraPose(Options):

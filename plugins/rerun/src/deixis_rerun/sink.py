@@ -40,6 +40,7 @@ class RerunSink(Sink):
                     f"No Rerun viewer listens at {options.host}:{options.port}. Start one first, "
                     "with `rerun analytics disable` and then `rerun`, or give the sink a `file`."
                 ) from None
+            rr.unregister_shutdown()  # at exit, it would wait for ever on a viewer that hangs
             recording.connect_grpc(f"rerun+http://{options.host}:{options.port}/proxy")
         else:
             try:

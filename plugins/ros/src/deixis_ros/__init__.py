@@ -1,16 +1,22 @@
 """ROS with no ROS installed: bags of ROS 1 and ROS 2, and ROS 2's topics over DDS."""
 
+import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, field_validator, model_validator
 
 from deixis import Component, Options, hookimpl
 
 CONTRACT_VERSION = 1
 
-TopicName = Annotated[
-    str, StringConstraints(pattern=r"^[\w/]+$"), AfterValidator(lambda name: f"/{name.strip('/')}")
-]
+
+def _topic_name(given: str) -> str:
+    if not re.fullmatch(r"[\w/]+", name := given.strip(), re.ASCII):
+        raise ValueError(f'a topic\'s name has only letters, digits, "_" and "/", unlike "{given}"')
+    return f"/{name.strip('/')}"
+
+
+TopicName = Annotated[str, AfterValidator(_topic_name)]
 Address = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9 ._-]*$")]
 
 
@@ -22,6 +28,11 @@ class TopicOptions(Options):
     """The sample rate of uncompressed 16-bit audio that has no `audio_info` topic."""
     audio_channels: int = Field(1, ge=1, le=255)
     """The number of channels that goes with `audio_rate_hz`."""
+
+    @field_validator("topics", mode="before")
+    @classmethod
+    def _need_no_list(cls, given: object) -> object:
+        return given.replace(",", " ").split() if isinstance(given, str) else given
 
 
 class NetworkOptions(Options):
