@@ -1,10 +1,13 @@
 """The advice for each way that the core can have come. tests/installation runs it too."""
 
 import json
+import re
+import tomllib
 
 import pytest
 
 from deixis.plugins import how_to_install
+from tests.installation.environment import ROOT
 
 
 @pytest.fixture
@@ -42,3 +45,15 @@ def test_from_wheels_it_names_the_one_beside_the_cores(came_from, tmp_path):
 def test_when_the_source_is_gone_it_names_no_index(came_from, tmp_path):
     came_from({"url": (tmp_path / "gone/core").as_uri(), "dir_info": {}})
     assert how_to_install("plugins/clip") == 'in a clone of Deixis, `pip install "./plugins/clip"`'
+
+
+@pytest.mark.parametrize("folder", sorted(ROOT.glob("plugins/*/")), ids=lambda path: path.name)
+def test_it_names_every_plugin_that_pip_would_look_up(came_from, folder):
+    came_from({})
+    named = re.findall(r"plugins/([\w-]+)", how_to_install(f"plugins/{folder.name}"))
+    for each in named:
+        project = tomllib.loads((ROOT / "plugins" / each / "pyproject.toml").read_text())["project"]
+        assert {*re.findall(r"deixis-([\w-]+)", " ".join(project["dependencies"]))} <= {
+            *named,
+            "core",
+        }

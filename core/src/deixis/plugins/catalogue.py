@@ -45,3 +45,13 @@ PLUGIN_OF = {
     "sink": {"rerun": "rerun", "ros2": "ros"},
     "executor": {"dask": "dask"},
 }
+
+BUILDS_ON = {
+    "datasets": ("report", "tasks"),
+    "faster-whisper": ("whisper-core",),
+    "heads": ("tasks",),
+    "owlvit": ("heads", "mures", "tasks"),
+    "realsense": ("ros",),
+    "whisper": ("whisper-core",),
+}
+"""The other plugins that each needs. pip must be given them too, or it would ask an index."""

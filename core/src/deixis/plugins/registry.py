@@ -45,13 +45,18 @@ class Registry:
         self._provided: dict[tuple[str, str], list[Provided]] = defaultdict(list)
         self._code: dict[tuple[str, str], str] = {}
         self._loaded: list[object] = []
+        manager = pluggy.PluginManager("deixis")
+        manager.add_hookspecs(Hooks)
+        manager.add_hookspecs(Extensions)
         offers = [
-            self._load(entry.load, entry.dist.name, entry.dist.version)
+            self._load(manager, entry.load, entry.dist.name, entry.dist.version)
             for entry in sorted(entry_points(group="deixis"), key=lambda entry: entry.name)
             if entry.dist
         ]
         given = [(_name_of(plugin), plugin) for plugin in plugins]
-        offers += [self._load(partial(_given, plugin), name, None) for name, plugin in given]
+        offers += [
+            self._load(manager, partial(_given, plugin), name, None) for name, plugin in given
+        ]
         # Components come last, since a plugin may give some of a kind that a later one adds.
         for offer in filter(None, offers):
             self._add_components(offer)
@@ -91,7 +96,11 @@ class Registry:
         return Part(provided, validated, self._code[kind, name])
 
     def _load(
-        self, load: Callable[[], object], distribution: str, version: str | None
+        self,
+        manager: pluggy.PluginManager,
+        load: Callable[[], object],
+        distribution: str,
+        version: str | None,
     ) -> _Offer | None:
         """Calls the plugin's hooks, and takes its kinds and sections."""
         try:
@@ -99,7 +108,7 @@ class Registry:
             identity = getattr(plugin, "__file__", plugin)
             if identity in self._loaded:  # given twice, or given and also installed
                 return None
-            returned = dict(_call_hooks(plugin, distribution))
+            returned = dict(_call_hooks(manager, plugin))
             kinds = {kind.name: kind for kind in returned.pop("deixis_kinds", ())}
             sections = {each.name: each for each in returned.pop("deixis_sections", ())}
             if taken := (kinds.keys() & self.kinds) | (sections.keys() & self.sections):
@@ -107,6 +116,9 @@ class Registry:
         except (Exception, SystemExit) as error:  # a stranger's import may fail in any way
             self.failures[distribution] = _cause(error)
             return None
+        finally:  # each is called alone, so that one's faulty hook can't fail the others' calls
+            for registered in manager.get_plugins():
+                manager.unregister(registered)
         self._loaded.append(identity)
         self.kinds += kinds
         self.sections |= sections
@@ -148,18 +160,14 @@ def _cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
-def _call_hooks(plugin: object, distribution: str) -> Iterator[tuple[str, list[Any]]]:
+def _call_hooks(manager: pluggy.PluginManager, plugin: object) -> Iterator[tuple[str, list[Any]]]:
     written_for = getattr(plugin, "CONTRACT_VERSION", 1)
     if written_for != CONTRACT_VERSION:
         raise _Refused(
             f"it was written for version {written_for} of the contracts, and this Deixis has "
             f"version {CONTRACT_VERSION}. Upgrade the older of the two."
         )
-    # A manager for each plugin, so that one plugin's faulty hook can't fail the others' calls.
-    manager = pluggy.PluginManager("deixis")
-    manager.add_hookspecs(Hooks)
-    manager.add_hookspecs(Extensions)
-    manager.register(plugin, distribution)
+    manager.register(plugin)
     used = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
     if not used:
         raise _Refused("it has no hooks. Put `@deixis.hookimpl` on one such as `deixis_sensors`.")
