@@ -123,7 +123,7 @@ class SessionCues:
             bodies = [b for b in speaker if at_ns is None or abs(b[0] - at_ns) <= FRAME_REACH_NS]
         people = timeline.people.get(video.name, {})
         tracked = [
-            TrackedFrame(time_ns, people[index], depth and partial(_depth_mm, depth, time_ns))
+            TrackedFrame(time_ns, people[index], partial(_depth_mm, depth, time_ns))
             for index in video.between(start_ns, end_ns).tolist()
             if index in people
             for time_ns in [int(video.times_ns[index])]
@@ -157,10 +157,11 @@ def _timed(track: Track[Stream], start_ns: int, end_ns: int) -> list[tuple[int, 
     return list(zip(track.times_ns[indices].tolist(), data, strict=True))
 
 
-def _depth_mm(depth: Track[FrameStream], time_ns: int) -> NDArray[Any] | None:
-    index = depth.nearest(time_ns)
+def _depth_mm(depth: Track[FrameStream] | None, time_ns: int) -> NDArray[Any] | None:
+    if depth is None or (index := depth.nearest(time_ns)) is None:
+        return None
     try:
-        return None if index is None else np.asarray(depth.stream[index].data)
+        return np.asarray(depth.stream[index].data)
     except InputError as damage:
         warn(str(damage))
         return None

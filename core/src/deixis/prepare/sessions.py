@@ -116,7 +116,7 @@ def _stages(spec: Spec, until: Stage | None) -> Stages:
     tracker = section.tracker if "segment" in wanted else None
     sensors = (each.component for each in spec.registry.of_kind("sensor"))
     simulators = {target_digest(e.target): e for e in sensors if "simulated" in e.offers}
-    tracking = tracker and Tracking(tracker, spec.cache)
+    tracking = Tracking(tracker, spec.cache) if tracker else None
     return Stages(parts, fingerprints, section.audio, spec.cache, tracking, simulators)
 
 

@@ -77,6 +77,6 @@ def live(
             audio=prepare.audio,
             cues=options.get("cues", CUES),
             pause_s=pause_s,
-            tracker=prepare.tracker and prepare.tracker.build(),
+            tracker=prepare.tracker.build() if prepare.tracker else None,
             on_people=sinks.previews.see,
         )
