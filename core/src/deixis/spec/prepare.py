@@ -29,7 +29,7 @@ class PrepareSection(Options):
     )
     """Writes down what was said; `null` leaves transcripts empty."""
     audio: str | None = None
-    """The stream to transcribe, such as `mic.audio`; by default the first that isn't silent."""
+    """The stream to transcribe, such as `mic.audio`; by default the first with speech."""
 
     @model_validator(mode="before")
     @classmethod

@@ -11,7 +11,7 @@ CONTRACT_VERSION = 1
 
 class SpeechOptions(Options):
     audio: str | None = None
-    """The stream to listen to, such as `mic.audio`; by default the first that isn't silent."""
+    """The stream to listen to, such as `mic.audio`; by default the first with speech."""
     pause_s: float = Field(default=1.0, ge=0.1, le=60)
     """A silence this long ends an interaction."""
     margin_s: float = Field(default=0.5, ge=0, le=60)
