@@ -1,101 +1,89 @@
-"""A warm `predict` beside the library's bare forward pass, and the fast setting beside that.
+"""A warm `predict` and the feature cache beside transformers' bare forward pass, and what int8 and
+the fast setting cost in accuracy.
 
-    python -m tests.benchmarks.prediction [--photos 10] [--seeds 3]
+    OMP_NUM_THREADS=1 python -m tests.benchmarks.prediction [--photos 10] [--only speed|accuracy]
 
-The three take turns on each photo. `predict` starts from the file, and the bare pass from ready
-tensors. The models are those of `tests.benchmarks.grounding`: run that first, with DEIXIS_CACHE.
-`--seeds 0` trains nothing, and measures the untrained model, whose arithmetic is the same.
+The calls take turns on each photo. `predict` starts from the file and looks for pointing, and the
+bare pass starts from ready tensors. Accuracy is the ready model's, on RefCOCO's test split.
 """
 
 import argparse
+import csv
 import statistics
-import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import torch
+import transformers
 
 import deixis
+from deixis.kit import locate
 from deixis.samples.pictures import open_image
-from tests.benchmarks import grounding
-from tests.benchmarks.grounding import RAYS, WORDS
+from tests.conftest import SHARED
 
 FAST = {"model.backbone.size_px": 512}
+EXACT = {"features.engine": "torch"}
+SETTINGS = {"torch, float32": EXACT, "Default": {}, "Fast": FAST}
 
 
-def timings(model, samples):
-    usual, fast = deixis.load(model, "cpu"), deixis.load(model, "cpu", overrides=FAST)
-    backbone, times_s = usual.encoder.backbone, []
-    for sample in (samples[-1], *samples):
-        tensors = {
-            **backbone.processor(open_image(sample.image.path), return_tensors="pt"),
-            **backbone.tokenizer(sample.text, max_length=16, truncation=True, return_tensors="pt"),
-        }
-        calls = [
-            partial(torch.no_grad()(backbone.detector.forward), **tensors),
-            *(
-                partial(p.predict, sample.image.path, sample.text, cues=sample.cues)
-                for p in (usual, fast)
-            ),
-        ]
-        times_s.append([seconds(call) for call in calls])
-    bare, usual, fast = zip(*times_s[1:], strict=True)
-
-    def ratio(first, second):
-        return statistics.median(a / b for a, b in zip(first, second, strict=True))
-
-    print(f"Medians of {len(samples)} photos, {torch.get_num_threads()} threads\n")
-    grounding.table(
-        ("Call", "Seconds", "Ratio", "Target"),
-        ("bare forward pass", f"{statistics.median(bare):.2f}", "", ""),
-        (
-            "predict",
-            f"{statistics.median(usual):.2f}",
-            f"{ratio(usual, bare):.2f}× the bare pass",
-            "≤ 1.1",
-        ),
-        (
-            "predict, fast",
-            f"{statistics.median(fast):.2f}",
-            f"{ratio(usual, fast):.2f}× faster",
-            "≥ 2",
-        ),
-    )
-
-
-def seconds(call):
-    start_s = time.perf_counter()
+def cpu_s(call):
+    start_s = time.process_time()
     call()
-    return time.perf_counter() - start_s
+    return time.process_time() - start_s
 
 
-def accuracy(table, results, work):
-    job = grounding.job_of(grounding.spec_of(table, work, FAST))
-    test = job.data.test
-    grounding.encode(job, test)
-    usual, fast = (grounding.right(grounding.ask(results, test, each)) for each in (None, job))
-    return (
-        table,
-        *(grounding.with_interval(each, test) for each in (usual, fast, fast - usual)),
-        "≥ −3",
-    )
+def questions(table, count):
+    rows = {row["image"]: row["text"] for row in csv.DictReader(table.read_text().splitlines())}
+    return [(table.parent / image, text) for image, text in list(rows.items())[-count:]]
 
 
-def main(photos, seeds, work):
-    results = {table: grounding.trained(table, work, seeds) for table in (WORDS, RAYS)}
-    grounding.table(
-        ("% at IoU 0.5, the same models", "Default", "Fast", "Change", "Target"),
-        *[accuracy(table, each, work) for table, each in results.items()],
-    )
-    first = results[RAYS][0]
-    timings(first.model, list({each.image: each for each in first.job.data.test}.values())[:photos])
+def speed(count):
+    folder = locate("google/owlvit-base-patch32")
+    detector = torch.no_grad()(transformers.OwlViTForObjectDetection.from_pretrained(folder))
+    processor = transformers.AutoProcessor.from_pretrained(folder)
+    models = [deixis.load(device="cpu", overrides=each) for each in ({}, FAST)]
+    print("| Photos | Bare pass | `predict` (target 1.6×) | Fast (4×) | Another sentence |")
+    print("|---|---|---|---|---|")
+    for name, table in (
+        ("Of things", SHARED / "refcoco/expressions.csv"),
+        ("Of someone pointing", SHARED / "pointing/named.csv"),
+    ):
+        rows = []
+        for image, text in questions(table, count + 1):
+            tensors = processor(open_image(image), text, truncation=True, return_tensors="pt")
+            calls = [partial(detector, **tensors)]
+            calls += [partial(model.predict, image, text) for model in models]
+            rows.append([*map(cpu_s, calls), cpu_s(partial(models[0].predict, image, "the cup"))])
+        bare, *others = map(statistics.median, zip(*rows[1:], strict=True))
+        cells = " | ".join(f"{each:.2f} s, {bare / each:.1f}×" for each in others)
+        print(f"| {name} | {bare:.2f} s | {cells} |", flush=True)
+
+
+def accuracy(work):
+    """Each setting encodes the photos once, and its first run is nearly all of that."""
+    print("\n| Setting | Filling the cache | % at IoU 0.5, by words | With rays |")
+    print("|---|---|---|---|")
+    (work / "spec.yaml").write_text("{model: ready, train: {epochs: 0}}")
+    for name, setting in SETTINGS.items():
+        words, rays = (
+            partial(deixis.run, work / "spec.yaml", overrides={"data": data, **setting})
+            for table in ("expressions.csv", "expressions_with_rays.csv")
+            for data in [{"use": "table", "path": str(SHARED / "refcoco" / table)}]
+        )
+        filling_s = cpu_s(partial(words, until="features"))
+        scores = [f"{run().results[0].metrics['iou50']:.1f}" for run in (words, rays)]
+        print(f"| {name} | {filling_s:.0f} s | {' | '.join(scores)} |", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photos", type=int, default=10)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--only", choices=["speed", "accuracy"])
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        main(arguments.photos, arguments.seeds, Path(work))
+    if arguments.only != "accuracy":
+        speed(arguments.photos)
+    if arguments.only != "speed":
+        with TemporaryDirectory() as work:
+            accuracy(Path(work))

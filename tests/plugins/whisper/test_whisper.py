@@ -12,6 +12,7 @@ from whisper.timing import backtrace, dtw_cpu
 from deixis import InputError
 from deixis.plugins import Registry
 from deixis_whisper.alignment import first_frames
+from deixis_whisper.cpu import for_cpu
 from deixis_whisper.weights import load_whisper
 
 
@@ -36,7 +37,7 @@ def test_weights_from_the_hub_or_a_file_compute_what_transformers_does(published
     mel, tokens = torch.randn(1, 80, 3000), torch.tensor([[50258, 50259, 440, 2182]])
     with torch.no_grad():
         expected = theirs(mel, decoder_input_ids=tokens).logits
-        for model in ours, load_whisper(tmp_path / "a.pt"):
+        for model in ours, for_cpu(load_whisper(tmp_path / "a.pt")):
             torch.testing.assert_close(model(mel, tokens), expected, atol=1e-3, rtol=1e-3)
     assert ours.alignment_heads.to_dense().tolist() == [[False, True], [True, False]]
 

@@ -13,6 +13,7 @@ from whisper.tokenizer import get_tokenizer
 from deixis.learn import torch_device
 from deixis.voice import Sound
 from deixis_whisper.alignment import align
+from deixis_whisper.cpu import for_cpu
 from deixis_whisper.weights import load_whisper
 from deixis_whisper_core import WhisperOptions
 from deixis_whisper_core.transcriber import Decoded, likeliest_languages, most_tokens
@@ -22,8 +23,8 @@ class Engine:
     def __init__(self, weights: Path, options: WhisperOptions) -> None:
         device = torch_device(options.device)
         # Whisper's sparse tensors rule out other accelerators, such as Apple's.
-        self.model = load_whisper(weights).to(device if device.type == "cuda" else "cpu")
-        self.is_half = device.type == "cuda"
+        self.is_half, model = device.type == "cuda", load_whisper(weights)
+        self.model = model.to(device) if self.is_half else for_cpu(model)
         self.prompt = options.prompt
 
     @torch.inference_mode()
