@@ -144,7 +144,7 @@ def _matrix(before: Transform, after: Transform, share: float) -> Floats:
         np.divide(p.rotation_xyzw, np.hypot.reduce(p.rotation_xyzw)) for p in (before, after)
     )
     end = end if start @ end >= 0 else -end
-    turns = np.arccos(min(start @ end, 1)) / np.pi
+    turns = np.arccos(min(float(start @ end), 1)) / np.pi
     mixed = sum(s * np.sinc(s * turns) * q for s, q in ((1 - share, start), (share, end)))
     x, y, z, w = mixed / np.linalg.norm(mixed)
     cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])

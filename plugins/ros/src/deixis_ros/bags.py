@@ -9,19 +9,14 @@ import re
 import shutil
 import sqlite3
 import struct
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import zstandard
 from lz4.frame import LZ4FrameDecompressor
 from rosbags.rosbag1.reader import Header, ReaderError, RecordType
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 ROS1, MCAP, SQLITE, ZSTD = b"#ROSBAG V2.0\n", b"\x89MCAP0\r\n", b"SQLite format 3\0", b"(\xb5/\xfd"
 PART = re.compile(r"(?:_(\d+))?\.(bag(?:\.active)?|(?:mcap|db3)(?:\.zstd)?)$", re.IGNORECASE)
@@ -29,7 +24,7 @@ MAX_CHUNK_BYTES = 1 << 31
 DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "bz2": bz2.BZ2Decompressor,
     "lz4": LZ4FrameDecompressor,
-    "zstd": zstd.ZstdDecompressor,
+    "zstd": lambda: zstandard.ZstdDecompressor().decompressobj(),
 }
 FOOTER, SCHEMA, CHANNEL, MESSAGE, CHUNK = 2, 3, 4, 5, 6
 """The codes of MCAP's records."""
@@ -69,8 +64,8 @@ def unpacked(file: Path, temporary: Path) -> Path:
     """A copy that can be read, if the file is compressed or its last messages lie beside it."""
     copy, log = temporary / file.name, file.with_name(f"{file.name}-wal")
     if head(file, 4) == ZSTD:
-        cut_off = suppress(EOFError, zstd.ZstdError)  # which reading the copy will show
-        with zstd.open(file) as source, copy.open("wb") as target, cut_off:
+        cut_off = suppress(zstandard.ZstdError)  # which reading the copy will show
+        with zstandard.open(file) as source, copy.open("wb") as target, cut_off:
             shutil.copyfileobj(source, target)
         return copy
     if log.is_file():  # SQLite would write to the source's folder to take the log in
@@ -179,7 +174,7 @@ def _expanded(chunk: bytes, compression: str) -> io.BytesIO:
         return io.BytesIO(chunk)
     try:
         return io.BytesIO(DECOMPRESSORS[compression]().decompress(chunk))
-    except (OSError, RuntimeError, zstd.ZstdError) as error:
+    except (OSError, RuntimeError, zstandard.ZstdError) as error:
         raise CutOff from error
 
 
