@@ -31,14 +31,16 @@ class OnnxEngine(Engine):
             if str(error):
                 warn(f"{tower.name} runs in torch, which is slower: {error}")
             return tower.in_torch
-        return opened(folder / GRAPH)
+        return opened(folder / GRAPH, tower.takes_images)
 
 
-def opened(graph: Path) -> Callable[..., Tensors]:
+def opened(graph: Path, takes_images: bool = False) -> Callable[..., Tensors]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = torch.get_num_threads()
     # Idle threads would spin, and slow down torch and the other towers between calls.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if not takes_images:  # repacking the weights would take longer than dozens of calls
+        options.add_session_config_entry("session.disable_prepacking", "1")
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     names = [each.name for each in session.get_inputs()]

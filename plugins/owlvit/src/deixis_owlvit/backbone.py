@@ -18,7 +18,7 @@ from deixis_heads.expressions import parse
 from deixis_heads.matches import MATCHES, PHRASES, phrases_of
 from deixis_owlvit import OwlVitOptions
 from deixis_owlvit.detections import Detections
-from deixis_owlvit.detector import Detector
+from deixis_owlvit.detector import Detector, remembered
 from deixis_owlvit.things import GROUPS, NAMES
 
 TEXT_TOKENS = 4
@@ -100,4 +100,7 @@ class OwlVit(Detector):
 
     @cached_property
     def _names(self) -> Tensor:
-        return self._embed(NAMES)
+        if hasattr(self, "detector"):  # its weights are in torch, and may have been tuned
+            return self._embed(NAMES)
+        rows = remembered(self.checkpoint, "names", lambda: self._embed(NAMES).tolist())
+        return torch.tensor(rows, device=self.device)

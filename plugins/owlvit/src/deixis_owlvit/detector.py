@@ -4,7 +4,7 @@ Importing transformers takes longer than all else in a first answer. So it is pu
 must run in torch, and the little that is needed of the checkpoint's settings is remembered.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -48,7 +48,8 @@ class Detector(ProposingBackbone):
     def __init__(self, options: OwlVitOptions) -> None:
         super().__init__()
         self.checkpoint = options.model
-        self.settings = _settings(options.model)
+        read = partial(_read_settings, options.model)
+        self.settings = Settings(**remembered(options.model, "settings", read))
         self.size_px = options.size_px or self.settings.trained_px
         if self.size_px % self.settings.patch_px:
             raise InputError(
@@ -118,16 +119,15 @@ class Detector(ProposingBackbone):
         return load_preprocessor(AutoImageProcessor, self.checkpoint)
 
 
-def _settings(checkpoint: Path | str) -> Settings:
-    def write(folder: Path) -> None:
-        write_json(folder / "settings.json", asdict(_read_settings(checkpoint)))
-
+def remembered(checkpoint: Path | str, question: str, answer: Callable[[], Any]) -> Any:
+    """`answer()`, a JSON value, kept for these weights and this plugin's code."""
     cache = weights_cache()
-    key = digest(revision(checkpoint, cache), module_digest(__name__))
-    return Settings(**read_json(cache.entry("owlvit", key, write) / "settings.json"))
+    key = digest(revision(checkpoint, cache), module_digest("deixis_owlvit"), question)
+    entry = cache.entry("owlvit", key, lambda folder: write_json(folder / "it.json", answer()))
+    return read_json(entry / "it.json")
 
 
-def _read_settings(checkpoint: Path | str) -> Settings:
+def _read_settings(checkpoint: Path | str) -> dict[str, Any]:
     from transformers import AutoConfig, AutoImageProcessor, AutoTokenizer
 
     config = load_preprocessor(AutoConfig, checkpoint)
@@ -135,7 +135,7 @@ def _read_settings(checkpoint: Path | str) -> Settings:
         raise InputError(f"{checkpoint} is a {config.model_type} model, not OWL-ViT or OWLv2.")
     processor = load_preprocessor(AutoImageProcessor, checkpoint)
     tokenizer = load_preprocessor(AutoTokenizer, checkpoint)
-    return Settings(
+    settings = Settings(
         kind=config.model_type,
         trained_px=config.vision_config.image_size,
         patch_px=config.vision_config.patch_size,
@@ -148,3 +148,4 @@ def _read_settings(checkpoint: Path | str) -> Settings:
         pixel_std=list(processor.image_std),
         resampling=Resampling(processor.resample).name.lower(),
     )
+    return asdict(settings)
