@@ -1,4 +1,4 @@
-"""With a small backbone of its own. tests/plugins/owlvit/test_real_weights.py uses a real one."""
+"""With small backbones of its own. test_first_answer.py uses a real one."""
 
 import json
 

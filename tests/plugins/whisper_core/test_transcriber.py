@@ -85,7 +85,7 @@ def test_windows_fit_the_speech(words, seconds):
 
 
 def test_a_passage_overtakes_another_to_fill_a_window():
-    reader, said = Reader(), [range(1, 23), range(1, 23), range(1, 12), range(1, 12)]
+    reader, said = Reader(), [range(1, 30), range(1, 30), range(1, 14), range(1, 14)]
     transcripts = reader.transcribe(clip(*words) for words in said)
     assert len(reader.windows) == 2
     assert [each.text for each in transcripts] == [" ".join(map(str, words)) for words in said]

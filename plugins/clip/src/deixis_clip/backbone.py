@@ -7,10 +7,11 @@ from typing import Any
 import open_clip
 import torch
 from PIL.Image import Image
+from torch import Tensor
 
 from deixis import InputError
 from deixis.kit import locate
-from deixis.learn import Features, SeparableBackbone
+from deixis.learn import Features, SeparableBackbone, image_tower
 from deixis_clip import ClipOptions
 from deixis_clip.towers import image_tokens, text_tokens
 
@@ -26,8 +27,12 @@ class Clip(SeparableBackbone):
 
     def encode_images(self, images: Sequence[Image]) -> Features:
         pixels = torch.stack([self.transform(image) for image in images]).to(self.device)
-        tokens, pooled = image_tokens(self.model, pixels)
+        tokens, pooled = self.see(pixels)
         return Features(tokens, tokens.new_ones(tokens.shape[:2], dtype=torch.bool), pooled)
+
+    @image_tower
+    def see(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        return image_tokens(self.model, pixels)
 
     def encode_texts(self, texts: Sequence[str]) -> Features:
         tokens, pooled = text_tokens(self.model, self.tokenizer(list(texts)).to(self.device))

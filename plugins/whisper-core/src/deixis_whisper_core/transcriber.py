@@ -28,7 +28,7 @@ E = TypeVar("E")
 
 __all__ = ["Decoded", "WindowTranscriber", "likeliest_languages", "most_tokens"]
 
-BATCH = 12
+BATCH = 10
 """Windows decoded together. Each step reads all the decoder's weights, for one or for many."""
 
 

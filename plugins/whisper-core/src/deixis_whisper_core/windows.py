@@ -1,8 +1,8 @@
 """Packs the speech of many clips into windows for Whisper, and deals the words back out.
 
 Whisper was trained on 30 s of sound, but its encoder takes less, and attention costs the square of
-the length. With about 15 s it still has the context that it needs. It gets only speech, because it
-invents words where nobody speaks.
+the length. Below about 20 s it lacks context and errs more. It gets only speech, because it invents
+words where nobody speaks.
 """
 
 import math
@@ -17,7 +17,7 @@ from deixis.contracts.transcriber import Word
 from deixis.voice import RATE_HZ, SAMPLE_NS, Detector, Sound, Utterance, joined
 
 FULL_SAMPLES = 30 * RATE_HZ
-WINDOW_SAMPLES = 15 * RATE_HZ
+WINDOW_SAMPLES = 19 * RATE_HZ
 TAIL_SAMPLES = RATE_HZ
 """Silence after a window's speech, from which Whisper knows to stop."""
 SHORTEST_SAMPLES = 10 * RATE_HZ
@@ -26,7 +26,7 @@ MARGIN_SAMPLES = RATE_HZ // 4
 """Kept on each side of an utterance, for the soft sounds that the detector misses."""
 GAP_SAMPLES = RATE_HZ // 2
 """The silence between two passages in a window."""
-LOOKAHEAD_SAMPLES = 8 * WINDOW_SAMPLES
+LOOKAHEAD_SAMPLES = 6 * WINDOW_SAMPLES
 GRAIN_SAMPLES = RATE_HZ // 100
 PAUSE_S = 1.0
 """A shorter pause stays within its passage."""
