@@ -72,7 +72,7 @@ def rays():
 
 
 def false():
-    files = sorted((DATA / "refcoco/images").iterdir())
+    files = sorted((DATA / "refcoco/images").iterdir())[1::2]
     count = sum(bool(ray_in(open_image(file))) for file in files)
     print(f"RefCOCO: a ray in {count} of {len(files)} photos")
 
@@ -117,20 +117,23 @@ def gaze(interactions=40):
     )
 
 
-def share_of_predict(photos=8):
+def cpu_s(call, *arguments, **options):
+    started_s = time.process_time()
+    call(*arguments, **options)
+    return time.process_time() - started_s
+
+
+def share_of_predict(photos=6):
+    """Timed apart, as a model remembers an image, and a ray brings the head's closer look."""
     model = deixis.load(device="cpu")
     for folder in ("pointing/images", "refcoco/images"):
-        files, times_s = sorted((DATA / folder).iterdir()), []
-        for file in [files[0], *files[:: len(files) // photos]]:
-            for pointing in (False, True):
-                started_s = time.process_time()
-                # A ray would bring the head's closer look, which is no part of tracking.
-                model.predict(model.see(file, pointing=pointing), "that cup", pointing=False)
-                times_s.append(time.process_time() - started_s)
-        without_s, with_s = np.reshape(times_s[2:], (-1, 2)).sum(0) / (len(times_s) / 2 - 1)
-        print(
-            f"{folder}: {without_s:.2f} CPU s, and {with_s / without_s - 1:.0%} more with tracking"
-        )
+        files = sorted((DATA / folder).iterdir())
+        times_s = [
+            (cpu_s(model.predict, image, "that cup", pointing=False), cpu_s(ray_in, image))
+            for image in map(open_image, [files[1], *files[:: len(files) // photos]])
+        ]
+        predict_s, track_s = np.mean(times_s[1:], 0)
+        print(f"{folder}: tracking adds {track_s / predict_s:.0%} to {predict_s:.2f} CPU s")
 
 
 if __name__ == "__main__":

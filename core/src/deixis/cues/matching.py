@@ -24,7 +24,7 @@ PART_REACH = 1.3
 """A smaller patch within this many sides of a larger one is part of the same object."""
 SLACK = 0.35
 """How far perspective may move a neighbour, as a share of its distance from the object."""
-LEAD = 0.4
+LEAD = 0.7
 """By how many well-placed neighbours the best match must beat the next."""
 
 
@@ -43,7 +43,7 @@ def with_gaze_of(
     there, here = _patches(worn), _patches(image)
     misses = abs(there.centres_px - complex(*gaze_px)) / there.sides_px
     if misses.min(initial=np.inf) < 1:
-        scores = np.append(_scores(there, here, int(misses.argmin())), [-np.inf, -LEAD])
+        scores = np.append(_scores(there, here, int(misses.argmin())), [-np.inf, -1])
         second, best = np.argsort(scores)[-2:]
         if best < len(here.hues) and scores[best] - scores[second] >= LEAD:
             point = here.centres_px[best]

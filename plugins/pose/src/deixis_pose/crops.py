@@ -37,6 +37,12 @@ class Crop(NamedTuple):
         cos, sin = math.cos(self.turn), math.sin(self.turn)
         return self.side_px * np.array([[cos, sin], [-sin, cos]])
 
+    def is_like(self, other: "Crop") -> bool:
+        """Whether a network would see much the same in both."""
+        is_near = math.dist(self[:2], other[:2]) < 0.12 * self.side_px
+        is_aligned = abs(math.remainder(self.turn - other.turn, math.tau)) < 0.4
+        return is_near and is_aligned and 0.75 < other.side_px / self.side_px < 1.33
+
     def to_image(self, points: Points) -> Points:
         """From (..., 2) shares of the crop's side to the image's pixels."""
         placed: Points = (points - 0.5) @ self.axes + self.centre

@@ -21,9 +21,9 @@ from deixis_pose.landmarks import (
     body_crop,
     palm_crop,
 )
-from deixis_pose.networks import Detection, Networks
+from deixis_pose.networks import Detection, Network, Networks
 
-FAINT, MAYBE, SURE = 0.25, 0.35, 0.5
+FAINT, MAYBE, SURE, CLEAR = 0.25, 0.35, 0.5, 0.65
 """Detectors' scores. What is less than `SURE` counts once a second network confirms it."""
 FACELESS = 0.8
 """The score that a head needs if no face is found in it. An arm or a pair of legs gets less."""
@@ -57,6 +57,7 @@ class Search:
         self._networks, self._image, self._most_bodies = networks, image, most_bodies
         self._figures: list[Figure] = []
         self._faces: list[Detection] = []
+        self._heads: list[Detection] = []
         self._tried: list[Points] = []
 
     def figures(self) -> list[Figure]:
@@ -64,8 +65,11 @@ class Search:
         whole, tiles = [*image.tiles(1)], [*image.tiles(TILE)]
         self._faces = networks.faces(image, whole + tiles, MAYBE)
         self._add_hands(whole)  # first, as a large hand passes for a head
-        self._add_bodies(face for face in self._faces if face.score >= SURE)
-        self._add_bodies([*networks.heads(image, whole, MAYBE), *self._faces])
+        sure_faces = [face for face in self._faces if face.score >= SURE]
+        if not self._is_close_up() or any(face.score >= CLEAR for face in sure_faces):
+            self._heads = networks.heads(image, whole, MAYBE)
+            self._add_bodies(sure_faces)
+            self._add_bodies([*self._heads, *self._faces])
         if self._is_unexplained():
             self._add_hands(tiles)
         if not self._points() and not self._bodies():
@@ -77,6 +81,11 @@ class Search:
             if face.score >= SURE and not known and not self._in_a_hand(face.centre):
                 self._figures.append(Figure(face=face))
         return self._figures
+
+    def _is_close_up(self) -> bool:
+        """A hand points from so near that no head of its owner can be in the image."""
+        hands = (figure.hands[None] for figure in self._figures if figure.gesture)
+        return any(hand.height_px > 2.5 * max(self._image.size) for hand in hands)
 
     def _is_unexplained(self) -> bool:
         """Nobody points so far, and nobody is near enough to be who the picture is of."""
@@ -108,14 +117,10 @@ class Search:
 
     def _read_body(self, head: Detection) -> Figure | None:
         networks, image = self._networks, self._image
-        # Seen from close by, the detector places the hips well enough to crop the body.
-        side_px = min(FACES_TO_A_BODY * head.side_px, 1.5 * max(image.size))
-        close = Crop(head.centre[0], head.centre[1] + side_px / 4, side_px)
-        again = (each for each in networks.heads(image, [close], SURE) if each.is_at(head.centre))
-        if (found := next(again, None)) is None:
+        if (found := self._head_from_close_by(head)) is None:
             return None
-        body = BodyLandmarks.read(networks.body, image, body_crop(*found.keypoints[:2]))
-        if body.score >= SURE and (may_point(body, 0) or may_point(body, 1)):
+        body = BodyLandmarks.read(networks.body, image, crop := body_crop(*found.keypoints[:2]))
+        if body.score >= SURE and not _is_settled(crop, body.crop, networks.body):
             body = BodyLandmarks.read(networks.body, image, body.crop)
         nose = body.px[NOSE]
         faces = (f for f in self._faces if f.is_at(nose) and f.side_px < body.height_px / 5)
@@ -125,6 +130,16 @@ class Search:
         apart_px = (np.linalg.norm(nose - other.px[NOSE]) for other in self._bodies())
         is_new = min(apart_px, default=np.inf) > body.height_px / 20
         return Figure(body, face=face) if is_real and is_new else None
+
+    def _head_from_close_by(self, head: Detection) -> Detection | None:
+        """Only then does the detector place the hips well enough to crop the body."""
+        longer_px = max(self._image.size)
+        side_px = min(FACES_TO_A_BODY * head.side_px, 1.5 * longer_px)
+        found = [h for h in self._heads if h.score >= FACELESS and h.is_at(head.centre)]
+        if not found or side_px < longer_px / 2:
+            close = Crop(head.centre[0], head.centre[1] + side_px / 4, side_px)
+            found = self._networks.heads(self._image, [close], SURE)
+        return next((each for each in found if each.is_at(head.centre)), None)
 
     def _add_body(self, figure: Figure) -> None:
         body = figure.body
@@ -158,16 +173,23 @@ class Search:
         self._figures.append(Figure(hands={None: hand}))
 
     def _read_hand(self, crop: Crop, least: float = SURE) -> HandLandmarks | None:
-        """Twice, as fingers are read well only in a crop that fits the hand."""
-        first = HandLandmarks.read(self._networks.hand, self._image, crop)
-        if first.score < least:
-            return None
-        hand = HandLandmarks.read(self._networks.hand, self._image, first.crop)
+        """Fingers are read well only in a crop that fits the hand, which may take a second go."""
+        network = self._networks.hand
+        hand = HandLandmarks.read(network, self._image, crop)
+        if hand.score >= least and not (
+            hand.score >= HAND_SCORE and _is_settled(crop, hand.crop, network)
+        ):
+            hand = HandLandmarks.read(network, self._image, hand.crop)
         return hand if hand.score >= HAND_SCORE else None
 
     def _in_a_hand(self, point: Points) -> bool:
         hands = (hand.px for figure in self._figures for hand in figure.hands.values())
         return any(((px.min(0) <= point) & (point <= px.max(0))).all() for px in hands)
+
+
+def _is_settled(crop: Crop, better: Crop, network: Network) -> bool:
+    """Whether a second reading would tell no more. Of a blurred crop, it often does."""
+    return crop.is_like(better) and crop.side_px > 0.75 * network.side
 
 
 def _belongs(hand: HandLandmarks, body: BodyLandmarks, side: int) -> bool:
