@@ -86,7 +86,13 @@ def test_a_name_is_found_in_an_id(names_of, text):
         *(
             (each, True)
             for each in (
-                *("name_of_participant", "what_is_your_name?", "surname", "participantname"),
+                *(
+                    "name_of_participant",
+                    "what_is_your_name?",
+                    "surname",
+                    "name_of_study_participant",
+                    "participantname",
+                ),
                 *("full_name_(print)", "nickname", "vorname", "prénom", "apellidos", "фио", "姓名"),
             )
         ),

@@ -23,6 +23,13 @@ def test_by_default_only_accepted_interactions_leave(lab):
     assert len(lab.export("all", "--unreviewed")) == 4
 
 
+def test_an_export_among_the_outputs_is_left_as_it_is(lab):
+    lab.label("secret1a", status="withheld")
+    lab.export("out/release", "--unreviewed")
+    lab("run")
+    assert not any((lab.folder / "out/release").glob(".*"))
+
+
 def test_for_labelling_the_unreviewed_leave_as_stills_only(lab):
     lab.label("secret1a", status="accepted")
     lab.label("secret2b", status="rejected")

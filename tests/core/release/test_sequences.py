@@ -165,14 +165,16 @@ class TwoStudies(RuleBasedStateMachine):
                     assert (self.root / lab / f"labels/{number}.json").exists()
 
 
-def test_nothing_is_lost_and_nothing_leaks(tmp_path, cli, monkeypatch):
-    """`SEQUENCES=200` tries more."""
+@pytest.mark.parametrize(
+    ("sequences", "steps"), [(2, 20), pytest.param(12, 30, marks=pytest.mark.slow)]
+)
+def test_nothing_is_lost_and_nothing_leaks(tmp_path, cli, monkeypatch, sequences, steps):
     monkeypatch.setenv("DEIXIS_CACHE", "")
     run_state_machine_as_test(
         lambda: TwoStudies(Path(mkdtemp(dir=tmp_path)), cli),
         settings=settings(
-            max_examples=int(os.environ.get("SEQUENCES", 4)),
-            stateful_step_count=25,
+            max_examples=sequences,
+            stateful_step_count=steps,
             phases=[Phase.generate],
             suppress_health_check=list(HealthCheck),
         ),

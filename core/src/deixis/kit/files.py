@@ -62,12 +62,14 @@ def whole(path: Path) -> Iterator[Path]:
         closed = _closed_bits(path.parent)
         for each in (draft, *draft.rglob("*")):
             if not each.is_symlink():
-                with suppress(PermissionError):  # some disks have no permissions to set
+                with suppress(OSError):  # some disks have no permissions to set
                     each.chmod(each.stat().st_mode & ~closed)
-        with suppress(FileNotFoundError, PermissionError):
+        with suppress(OSError):
             shutil.copymode(path, draft)
             if hasattr(os, "chown"):
                 os.chown(draft, -1, path.stat().st_gid)
+        if draft.is_dir() and path.is_dir():
+            path.rmdir()  # Windows renames onto no folder, not even an empty one
         _rename(draft, path)
     finally:
         remove(draft)
@@ -103,10 +105,9 @@ def write_bytes(path: Path, content: bytes, *, durable: bool = False) -> None:
             os.fsync(file.fileno())
     if durable and os.name == "posix":
         folder = os.open(path.parent, os.O_RDONLY)
-        try:
+        with suppress(OSError):  # some network disks can't sync a folder
             os.fsync(folder)  # the new name is the folder's data
-        finally:
-            os.close(folder)
+        os.close(folder)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -148,11 +148,17 @@ def output_folders(spec: Spec) -> dict[Path, bool]:
     folders = locations.folders("output")
     if (usual := (spec.folder / "out" / spec.name).resolve()).is_dir():
         folders[usual] = True
+    # People keep exports and files of their own under `out/` too.
+    folders = {out: is_own for out, is_own in folders.items() if is_output(out)}
     for folder in folders:
         if written := _read_mark(folder).get("study"):
             owner = (folder / written).resolve()
             folders[folder] = owner == locations.file or (folders[folder] and not owner.exists())
     return folders
+
+
+def is_output(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (MARK, "sync.json", "results.json"))
 
 
 def _files(samples: Iterable[Sample]) -> set[Path]:

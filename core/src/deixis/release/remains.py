@@ -13,6 +13,7 @@ from deixis.kit.files import is_draft
 from deixis.kit.withdrawals import participant_key
 from deixis.release import erasing
 from deixis.release.erasing import Erasure
+from deixis.release.guard import is_output
 from deixis.sessions.manifest import MANIFEST, Manifest, read_manifest
 from deixis.spec import old_cache
 from deixis.spec.loader import Spec
@@ -92,9 +93,7 @@ class Remains:
             elif is_draft(folder):
                 if any(any(folder.rglob(f"{escape(each)}*")) for each in self.sessions):
                     yield f"{folder}: an unfinished export"
-            elif any(
-                map(Path.exists, (folder / "sync.json", folder / "results.json"))
-            ) and self._is_in(folder):
+            elif is_output(folder) and self._is_in(folder):
                 yield f"{folder}: a copy of outputs with their id"
 
     def _is_in(self, out: Path) -> bool:

@@ -15,10 +15,11 @@ NAME_HEADER = re.compile(
 )
 UNSPACED_HEADERS = _set("姓名 名字 氏名 名前 姓氏 이름 성명 اسم نام שם नाम ชื่อ")
 NOT_PEOPLE = _set(
-    "object objects item file device camera robot condition study task session lab room product "
-    "school university department company city country language"
+    "object objects item file filename device camera robot condition study task session lab "
+    "room product school university department company city country language"
 )
-"""A header with one of these asks for the name of a thing."""
+"""A header with one of these asks for the name of a thing, unless it has one of `PEOPLE`."""
+PEOPLE = _set("participant subject person student volunteer first last full given family")
 
 TITLES = _set("mr mrs ms mx miss dr doctor prof professor sir madam herr frau mme sr sra senor")
 UNSPACED_TITLES = _set("先生 女士 小姐 老师 老師 博士 教授 医生 同学 さん 씨 님 선생 박사 교수")
@@ -33,6 +34,6 @@ ORDINARY = _set(
     "sue chase grant hope just case page bell ball box book cup glass bowl plate pot pan key "
     "lamp stone wood brick wall hall house park field hill lane street kitchen garden apple "
     "berry cherry lemon ginger pepper rice cook hand head arm foot back sample test pilot "
-    "speech speaker robot point color scene depth audio video camera marks cam mic"
+    "speech speaker robot point color scene depth audio video camera marks cam mic none unknown"
 )
 """Names that are also words for things, colours or places, or that often begin a sentence."""

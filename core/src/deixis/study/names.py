@@ -29,14 +29,14 @@ def is_name_column(column: str) -> bool:
     words = [_plain(word) for word in _words(column.partition("(")[0] or column)]
     if any(each in column for each in name_words.UNSPACED_HEADERS):
         return True
-    if name_words.NOT_PEOPLE.intersection(words):
+    if name_words.NOT_PEOPLE.intersection(words) and name_words.PEOPLE.isdisjoint(words):
         return False
     return bool(name_words.NAME_HEADER.search(" ".join(words)))
 
 
 def name_forms(person: Participant) -> set[str]:
     cells = [answer for column, answer in person.answers.items() if is_name_column(column)]
-    written = [word for cell in cells if cell != person.id for word in _words(cell)]
+    written = _words(re.sub(r"\w*\d\w*", "", " ".join(cells)))  # a code, such as P01, is no name
     words = [word for word in written if _plain(word) not in name_words.TITLES] or written
     parts = list(dict.fromkeys(plain for word in words if len(plain := _plain(word)) > 1))[:12]
     forms = {f"part {part}" for part in parts if part not in name_words.PARTICLES or not parts[2:]}
