@@ -51,7 +51,7 @@ class Estimates:
     @property
     def offsets_ns(self) -> Floats:
         """Session time less raw time, counted from the first estimate's."""
-        return self.at_ns - np.asarray(self.raw_ns - self.raw_ns[0], float)
+        return np.asarray(self.at_ns - (self.raw_ns - self.raw_ns[0]), float)
 
     def residuals_ns(self, piece: Piece) -> Floats:
         return np.asarray(self.session_ns - piece.to_session(self.raw_ns), float)
@@ -109,7 +109,7 @@ def _line(run: Estimates, expected_ns: float, least_ns: float = 0) -> Line:
         raw_ns=int(run.raw_ns[0]) - round(offsets_ns.mean() + slope * at_ns[0]),
         start_ns=start_ns,
         end_ns=max(int(run.session_ns[-1]), start_ns),
-        drift_ppm=-slope * 1e6,
+        drift_ppm=0 - slope * 1e6,
         error_ns=round(level_error_ns + slope_error * np.abs(at_ns).max()),
     )
     return Line(piece, max(float(slope_error), CRYSTAL_WANDER))
