@@ -119,7 +119,7 @@ def unrelated(path, seed, phrases=None):
     for name in "ab":
         own_seed = int(rng.integers(2**32))
         microphone = Microphone(noise_db=rng.uniform(-40, -5), echo=rng.choice([0, 1]))
-        said = talk(rng.uniform(15, 90), own_seed, phrases, rng.choice([1, 8]))
+        said = talk(rng.uniform(15, 45), own_seed, phrases, rng.choice([1, 8]))
         sounds[name] = microphone.record(said, own_seed)
     return all(fit.pieces for fit in synchronised(write_sounds(path, **sounds)).clocks.values())
 

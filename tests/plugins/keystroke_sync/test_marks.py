@@ -139,7 +139,7 @@ def test_a_corrected_table_takes_the_place_of_the_last(add, films):
 
 def test_imported_marks_become_an_interaction(add, films, cli, tmp_path):
     add(CLEAN, films[0])
-    (tmp_path / "study.yaml").write_text("prepare: {segmenter: keystroke}\n")
+    (tmp_path / "study.yaml").write_text("")
     assert cli("run", tmp_path / "study.yaml", "--until", "segment", "--out", tmp_path).code == 0
     found = json.loads((tmp_path / "interactions.jsonl").read_text())
     assert found["end_ns"] - found["start_ns"] == 1_500_000_000
@@ -147,7 +147,9 @@ def test_imported_marks_become_an_interaction(add, films, cli, tmp_path):
 
 
 def prepared(folder, segmenter="keystroke"):
-    (folder / "study.yaml").write_text(f"prepare: {{segmenter: {segmenter}, transcriber: null}}")
+    (folder / "study.yaml").write_text(
+        f"prepare: {{segmenter: {segmenter}, transcriber: null, tracker: null}}"
+    )
     return deixis.run(folder / "study.yaml").study
 
 

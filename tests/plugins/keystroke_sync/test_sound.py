@@ -106,7 +106,7 @@ def test_two_videos_and_a_wav_need_no_marks_and_no_options(cli, tmp_path):
             write_media(tmp_path / name, range(round(25 * (length_s - start_s))), sound)
     paths = [tmp_path / name for name in starts_s]
     assert cli("import", *paths, "--to", tmp_path / "sessions/s", "--participant", "P1").code == 0
-    (tmp_path / "study.yaml").write_text("prepare: {transcriber: null}")
+    (tmp_path / "study.yaml").write_text("prepare: {transcriber: null, tracker: null}")
     finished = cli("run", tmp_path / "study.yaml")
     assert (finished.code, "Warning" in finished.err) == (0, False)
     clocks = json.loads((tmp_path / "out/study/sync.json").read_text())["s"]

@@ -38,7 +38,8 @@ def run(
         raise InputError(f'--until: no stage "{until}". {suggest(until, STAGES)}')
     stages = STAGES[: STAGES.index(until or STAGES[-1]) + 1]
     spec = spec if isinstance(spec, Spec) else load_spec(spec, overrides, plugins)
-    if spec.sections.prepare is None and spec.sections.data is None:
+    sections = spec.sections
+    if sections.prepare is None and sections.data is None and not sections.study.sessions.is_dir():
         raise InputError(f"{spec.name}: nothing to do. Give it `data`, or a study to `prepare`.")
     folder = (spec.folder / "out" / spec.name if out is None else Path(out)).resolve()
     with guarded_output(spec, folder):
@@ -57,7 +58,7 @@ def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
     executor: Executor = sections.executor.build()
     with executor:
         executor.check(spec.parts, _shared_paths(spec, done.out))
-        if sections.prepare:
+        if sections.prepare or sections.data is None:
             from deixis.prepare import sessions as preparing
 
             last = [stage for stage in preparing.STAGES if stage in stages][-1]
