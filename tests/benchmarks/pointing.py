@@ -62,6 +62,7 @@ def cost_of_tracking(model):
     """The median ratio of a warm `predict` to one without the tracker, in CPU and in wall time."""
 
     def seconds(image, text, pointing):
+        image.putpixel((0, 0), (pointing, 0, 0))  # or the model would remember the image
         start_s = time.process_time(), time.perf_counter()
         model.predict(image, text, pointing=pointing)
         return time.process_time() - start_s[0], time.perf_counter() - start_s[1]
