@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.pointing
 
-No constant was fitted to these photos. Their boxes and words are model-labelled.
+No constant was fitted to these photos, but errors on them suggested three of the rules, so the
+scores are optimistic. Their boxes and words are model-labelled.
 """
 
 import csv

@@ -12,20 +12,22 @@ from pathlib import Path
 import numpy as np
 import torch
 from scipy.optimize import minimize
-from scipy.special import logsumexp
+from scipy.special import log_expit, logsumexp
 
 from deixis.learn.feature_source import FeatureSource
 from deixis.samples import Cues
 from deixis_heads.expressions import parse
 from deixis_heads.matches import MATCHES
 from deixis_heads.select import colours
-from deixis_heads.select.layout import iou_with
+from deixis_heads.select.layout import Layout, area_of, iou_with
 from deixis_heads.select.mismatches import mismatches
 from deixis_heads.select.pointing import AIMS, log_odds, misses
 from tests.benchmarks import grounding
 
 MISMATCHES = 0.5
 """More than the 15 for 100 that they are weighted as, for a steadier fit."""
+SMALL_TARGET = 0.1
+"""Of the image. Things that people point at are small, unlike most of RefCOCO's."""
 
 
 def logistic(features, truth, weights):
@@ -73,19 +75,34 @@ def fit_pointable(batches):
     for batch in batches:
         [sample], found = batch.samples, batch.candidates
         right = iou_with(found.boxes, batch.true_boxes())[0] >= 0.5
-        if right.any() and (said := parse(sample.text)).kind and not said.names_a_person:
+        said, small = parse(sample.text), area_of(batch.true_boxes()) < SMALL_TARGET
+        if right.any() and small and said.kind and not said.names_a_person:
             boxes_px = found.boxes * torch.tensor([sample.image.width, sample.image.height] * 2)
             errors = misses(torch.tensor([sample.cues.rays[0][:4]]), boxes_px)
             size = (boxes_px[0, :, 2:] - boxes_px[0, :, :2]).clamp(min=1).log().mean(dim=-1)
-            features = torch.stack([found.scores[0, :, MATCHES.index("pointable")], size], dim=-1)
+            thing = found.scores[..., MATCHES.index("pointable")]
+            group = Layout.of(found.boxes, found.features.mask).is_a_group(thing)
+            features = torch.stack([thing[0], group[0], size], dim=-1)
             aimed = log_odds(*errors, torch.tensor(AIMS["finger"]))[0]
             rows.append((features.double().numpy(), aimed.numpy(), right.numpy()))
 
+    usual = np.median([features[right, 0].max() for features, _, right in rows])
+
     def loss(weights):
-        logits = ((features @ weights + aimed, right) for features, aimed, right in rows)
+        logits = (
+            (
+                log_expit(weights[0] * (features[:, 0] - usual))
+                + features[:, 1:] @ weights[1:]
+                + aimed,
+                right,
+            )
+            for features, aimed, right in rows
+        )
         return sum(logsumexp(each) - logsumexp(each[right]) for each, right in logits)
 
-    print(f"head.POINTABLE_WEIGHT: {minimize(loss, [1, 0], tol=0.1).x[0]:.2f}")
+    slope, group, _ = minimize(loss, [1, 0, 0], tol=0.1).x
+    print(f"head.THING_LOGIT, THING_SLOPE: {usual:.2f}, {slope:.2f}")
+    print(f"cues.GROUP_WEIGHT: {group:.2f}")
 
 
 def choose_threshold(runs):

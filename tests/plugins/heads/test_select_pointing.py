@@ -38,6 +38,14 @@ def test_a_hand_alone_points_at_the_first_thing_in_its_way():
     assert ask("that one", [("cup", far), ("cup", near)], cues=cues).box == pytest.approx(near)
 
 
+def test_one_of_a_row_is_meant_unless_the_words_are_plural():
+    row = [box_at(x, 240, side=44) for x in (286, 330, 374)]
+    whole = Box(row[0].x1, row[0].y1, row[2].x2, row[2].y2)
+    things = [("cube", box) for box in (*row, whole)]
+    assert ask("that one", things, cues=POINTING).box == pytest.approx(row[1])
+    assert ask("those cubes", things, cues=POINTING).box == pytest.approx(whole)
+
+
 def test_depth_tells_apart_what_lies_on_one_ray_in_the_image():
     far = box_at(380, 290, side=45)
     things = [("cup", CUP), ("cup", far)]

@@ -66,6 +66,11 @@ class Expression:
         return bool(re.search(known.BODY, self.subject))
 
     @property
+    def is_plural(self) -> bool:
+        several = re.search(r"[^s]s$| of ", self.subject)
+        return bool(several) or self.description.startswith(("these", "those"))
+
+    @property
     def is_placed(self) -> bool:
         return bool(self.sides or self.landmark)
 

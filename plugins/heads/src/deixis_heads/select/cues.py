@@ -12,7 +12,7 @@ from deixis.samples import Ray, Sample
 from deixis_heads.expressions import Expression
 from deixis_heads.matches import MATCHES
 from deixis_heads.select.layers import STEP_SCALE
-from deixis_heads.select.layout import area_of, intersection
+from deixis_heads.select.layout import Layout, area_of, intersection
 from deixis_heads.select.pointing import AIMS, REACHES, Aim, log_odds, misses, reach_odds
 
 GAZE_ERROR = 0.02
@@ -25,6 +25,8 @@ ANY_LENGTH = 0.05
 """Added to the odds of a box's distance and size if the ray's end may not be a fingertip."""
 OWN_BODY = 0.02
 """Assumed: how much less often a speaker means a part of themselves, if they name nothing."""
+GROUP_WEIGHT = -1.56
+"""The log-odds of meaning a row or a pile by "that one". From words_fit.py."""
 SHORTEST_RAY_PX = 1e-3
 FARTHEST_PX = 1e7
 
@@ -78,13 +80,14 @@ class CuePriors(nn.Module):
 
     def forward(
         self,
-        boxes: Tensor,
+        layout: Layout,
         matches: Tensor,
         samples: Sequence[Sample],
         cues: Sequence[Usable],
         said: Sequence[Expression],
     ) -> Tensor:
-        """(B, K) from (B, K, 4) boxes in fractions of each image."""
+        """(B, K)"""
+        boxes = layout.boxes
         size_px = boxes.new_tensor([(s.image.width, s.image.height) for s in samples if s.image])
         boxes_px = boxes * size_px.repeat(1, 2)[:, None]
         unnamed = boxes.new_tensor([not each.kind for each in said])[:, None]
@@ -101,17 +104,20 @@ class CuePriors(nn.Module):
         measured = boxes.new_tensor([s.cues.speaker_px is not None for s in samples])[:, None]
         certainty = boxes.new_tensor([s.cues.certainty for s in samples])[:, None]
         trust = (1 - strays) * torch.where(needed, 1, certainty)
-        own = _own_body(boxes_px, matches, speakers_px) * unnamed
+        lone_hand = boxes.new_tensor(["hand" in each.rays for each in cues])[:, None]
+        own = _own_body(boxes_px, matches, speakers_px, lone_hand) * unnamed
+        group = _group(layout, matches, said)
+        meant = (1 - (1 - OWN_BODY) * own) * (GROUP_WEIGHT * group).exp()
         for number, source in enumerate(AIMS):
             if not any(source in each.rays for each in cues):
                 continue
             rays_px = boxes.new_tensor([each.rays.get(source, (0,) * 4)[:4] for each in cues])
-            odds = self._ray(number, rays_px, boxes_px, size_px) * (1 - (1 - OWN_BODY) * own)
+            odds = self._ray(number, rays_px, boxes_px, size_px) * meant
             if source in REACHES:
-                # A name tells the size. And things of one kind tend to stand together, so among
-                # them the distance counts for half.
+                # Things of one kind are alike in size and tend to stand together, so with a name
+                # both count for half.
                 by_distance, by_size = reach_odds(rays_px, boxes_px, REACHES[source])
-                prior = by_distance ** ((1 + unnamed) / 2) * by_size**unnamed
+                prior = (by_distance * by_size) ** ((1 + unnamed) / 2)
                 prior = prior + ANY_LENGTH * (1 - measured)
                 odds = odds * prior ** measured.maximum(unnamed)
             given = boxes.new_tensor([source in each.rays for each in cues])[:, None]
@@ -142,11 +148,20 @@ def is_bare(said: Expression) -> bool:
     return not said.kind and not said.sides
 
 
-def _own_body(boxes_px: Tensor, matches: Tensor, speakers_px: Tensor) -> Tensor:
+def _own_body(boxes_px: Tensor, matches: Tensor, speakers_px: Tensor, lone_hand: Tensor) -> Tensor:
     """(B, K) the probability that a box is the speaker or a part of them, not a thing they hold."""
     within = intersection(boxes_px, speakers_px[:, None])[..., 0] / area_of(boxes_px)
     lead = matches[..., MATCHES.index("body")] - matches[..., MATCHES.index("pointable")]
-    return (2 * within).clamp(max=1) * (3 * (lead + 1.3)).sigmoid()
+    # Where only a hand was found, the rest of the speaker could be anywhere.
+    within = (2 * within).clamp(max=1).maximum(0.8 * lone_hand)
+    return within * (3 * (lead + 1.3)).sigmoid()
+
+
+def _group(layout: Layout, matches: Tensor, said: Sequence[Expression]) -> Tensor:
+    """(B, K) whether each box holds several things, where the words ask for one."""
+    columns = [MATCHES.index("subject" if each.kind else "pointable") for each in said]
+    single = matches.new_tensor([not each.is_plural for each in said])[:, None]
+    return single * layout.is_a_group(matches[range(len(said)), :, columns])
 
 
 def _add_new_sources(module: CuePriors, stored: dict[str, Tensor], prefix: str, *_: Any) -> None:

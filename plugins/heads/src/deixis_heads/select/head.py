@@ -27,8 +27,9 @@ from deixis_heads.select.presence import Presence
 PADDING = -1e4
 LEARNT_COLUMNS = MATCHES.index("anything") + 1
 """The trained layers read the columns up to this one, and rules read the rest."""
-POINTABLE_WEIGHT = 1.86
-"""Of a box's logit for being a thing, where a cue alone must choose. From words_fit.py."""
+THING_LOGIT, THING_SLOPE = -0.87, 2.65
+"""Where a cue alone must choose, a box counts by its chance of being a thing. That levels off past
+a typical target's logit, as people don't prefer what a detector knows best. From words_fit.py."""
 
 
 @dataclass(frozen=True)
@@ -94,12 +95,13 @@ class SelectHead(Head):
             cued = [
                 is_bare(s) and bool(c.rays or c.gaze_px) for s, c in zip(said, cues, strict=True)
             ]
-            thing = POINTABLE_WEIGHT * matches[..., MATCHES.index("pointable")]
+            thing = matches[..., MATCHES.index("pointable")]
+            thing = logsigmoid(THING_SLOPE * (thing - THING_LOGIT))
             thing = thing + self.places.by_rule(placed)
             words = torch.where(words.new_tensor(cued, dtype=torch.bool)[:, None], thing, words)
             return Odds(
                 (words + met).masked_fill(~layout.real, PADDING),
-                self.cues(found.boxes, matches, batch.samples, cues, said),
+                self.cues(layout, matches, batch.samples, cues, said),
                 self.presence(learnt, layout, said),
                 layout,
                 readings,

@@ -42,6 +42,15 @@ class Layout:
         nested = torch.maximum(self.holds, self.holds.mT)
         return ((0.9 - nested) / 0.4).clamp(0, 1) * self.real[:, None]
 
+    def is_a_group(self, logits: Tensor) -> Tensor:
+        """(B, K) near 1 for a box that is mostly filled by smaller ones with logits as good."""
+        area, lead = self.size.prod(dim=-1), logits[:, None] - logits[..., None]
+        share = area[:, None] / area[..., None]
+        best_of_its_object = ~((self.iou > 0.5) & (lead > 0)).any(dim=-1)
+        members = (self.holds > 0.8) & (share > 0.1) & (share < 0.55) & best_of_its_object[:, None]
+        filled = (members * share * (2 * (lead + 1)).sigmoid()).sum(dim=-1)
+        return ((filled - 0.4) / 0.3).clamp(0, 1)
+
     def softmax(self, logits: Tensor) -> Tensor:
         return logits.masked_fill(~self.real, -torch.inf).softmax(dim=1)
 

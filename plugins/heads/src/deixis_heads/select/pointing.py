@@ -66,8 +66,8 @@ ZOOMED_ARMS = 1.5
 """How far past it a zoomed look goes, for 80% of them. Those that are farther are also larger."""
 SEARCHED_RAD = 0.36
 """The miss that 90% of YouRefIt's rays stay within."""
-SMALL_OBJECT = 1 / 16
-"""Of the image's side: a patch and a half of OWL-ViT B/32. For less, a second look is zoomed."""
+SMALL_OBJECT = 1 / 12
+"""Of the image's side: two patches of OWL-ViT B/32. For less, a second look is zoomed."""
 GAZE_REGION = 0.12
 
 
