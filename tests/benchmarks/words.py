@@ -29,7 +29,7 @@ def frame(number, seed=7):
     script = Script(SimulatedOptions(seed=seed), f"S{number}", f"P{number}")
     act, devices = script.act(0), Devices(script)
     time_ns = round(act.canonical_s * SECOND_NS)
-    image = Image.open(BytesIO(devices.video("exo.color", time_ns).data))
+    image = Image.open(BytesIO(devices.video("exo.color", time_ns).payload))
     return act, image, from_body(devices.bodies(time_ns)[-1], devices.camera("exo.color")).cues
 
 

@@ -2,7 +2,9 @@
 
 import pytest
 
+from deixis.plugins import Registry
 from deixis.samples import Cues, Ray
+from deixis.testing.tensors import WIDTHS
 from tests.fakes.candidates import ask, box_at
 
 RED, BOWL, BLUE, LAMP, GREEN = (box_at(x) for x in (70, 190, 310, 430, 560))
@@ -31,6 +33,16 @@ AT_RED = Cues((Ray(320, 60, 195, 180),))
 def test_it_acts_on_what_the_words_leave(text, meant):
     answer = ask(text, TWO_CUPS)
     assert (answer.box, answer.decision) == (pytest.approx(meant), "act")
+
+
+def test_it_asks_if_the_gesture_outweighs_the_name():
+    head = Registry().part("head", "select", {"stray_cues": 1e-9}).build(WIDTHS).eval()
+    looking = Cues(gaze_px=(190, 300))
+    answer = ask(
+        "that lamp", [("bowl", BOWL), ("lamp", box_at(630, 10, side=9))], head, cues=looking
+    )
+    assert (answer.box, answer.decision) == (pytest.approx(BOWL), "ask")
+    assert 'does not look like "lamp"' in answer.notes[0]
 
 
 def test_two_exclusions_both_count():

@@ -11,6 +11,9 @@ from deixis.samples import Box, Sample
 from deixis_heads import SelectOptions
 from deixis_heads.expressions import Expression
 from deixis_heads.select.conditions import Scene
+from deixis_heads.select.cues import usable
+from deixis_heads.select.layout import iou_with
+from deixis_heads.select.pointing import misses
 
 SAME_OBJECT_IOU = 0.5
 LEAST_ALTERNATIVE = 0.01
@@ -40,18 +43,18 @@ def answer(
     said, scene = reading.said, reading.scene
     of_that_kind = scene.of_that_kind() if said.kind else scene.layout.real[0].float()
     presence *= float((reading.met * of_that_kind).max() / of_that_kind.max()) * said.refers
-    doubts, chances = _doubts(said, scene), logits.softmax(dim=-1)
-    cued = sample.cues.rays or sample.cues.gaze_px
-    if cued and not said.names_a_person and chances @ of_that_kind < 0.3:
-        doubts.append(f'what the speaker indicates does not look like "{said.kind}"')
-    if said.kind and presence >= 0.5 and max(scene.found("noun"), scene.found("subject")) < 0.5:
-        doubts.append(f'nothing clearly looks like "{said.kind}"')
+    chances, size_px = logits.softmax(dim=-1), (sample.image.width, sample.image.height)
+    found = _objects(scene, chances, max(LOCATED, 1 + options.alternatives))
+    objects = _with_depth([Alternative(c, box.scaled(*size_px)) for box, c in found], sample)
+
+    doubts = _doubts(said, scene, presence)
+    if (sample.cues.rays or sample.cues.gaze_px) and not said.names_a_person:
+        chosen = chances.new_tensor([objects[0].box]) / chances.new_tensor(size_px * 2)
+        its = chances * (iou_with(scene.layout.boxes, chosen)[0] >= SAME_OBJECT_IOU)
+        if its @ of_that_kind < 0.3 * its.sum():
+            doubts.append(f'what the speaker indicates does not look like "{said.kind}"')
     scale = presence * (NOT_UNDERSTOOD if doubts else 1)
-    objects = [
-        Alternative(chance, box.scaled(sample.image.width, sample.image.height))
-        for box, chance in _objects(scene, chances, max(LOCATED, 1 + options.alternatives))
-    ]
-    best, *others = (replace(o, score=o.score * scale) for o in _with_depth(objects, sample))
+    best, *others = (replace(each, score=each.score * scale) for each in objects)
     notes = [*reading.notes, *doubts]
     if not said.refers:
         notes.append("the words refer to no object")
@@ -73,7 +76,7 @@ def _decision(presence: float, score: float, in_doubt: bool, options: SelectOpti
     return "act" if score >= options.act_above and not in_doubt else "ask"
 
 
-def _doubts(said: Expression, scene: Scene) -> list[str]:
+def _doubts(said: Expression, scene: Scene, presence: float) -> list[str]:
     doubts = []
     if said.refers and not (said.description or said.excluded or said.unclear):
         doubts.append("there were no words to go by")
@@ -81,6 +84,8 @@ def _doubts(said: Expression, scene: Scene) -> list[str]:
         doubts.append("not understood: " + ", ".join(f'"{each}"' for each in said.unclear))
     if said.relation not in (None, "with") and scene.found("landmark") < 0.2:
         doubts.append(f'the landmark "{said.landmark}" was not found')
+    if said.kind and presence >= 0.5 and max(scene.found("noun"), scene.found("subject")) < 0.5:
+        doubts.append(f'nothing clearly looks like "{said.kind}"')
     return doubts
 
 
@@ -102,12 +107,22 @@ def _objects(scene: Scene, chances: Tensor, most: int) -> list[tuple[Box, float]
 
 def _with_depth(objects: list[Alternative], sample: Sample) -> list[Alternative]:
     """Best first. A ray in space tells apart objects that lie on one ray in the image."""
-    ray, locate = sample.cues.ray_mm, sample.locate
-    if ray and locate and len(objects) > 1:
-        points = [each.box and locate(each.box) for each in objects]
-        fits = [p and 0.02 + (1 + (ray.angle_deg(p) / ERROR_3D_DEG) ** 2 / 4) ** -3 for p in points]
+    if sample.cues.ray_mm and sample.locate and len(objects) > 1:
+        fits = [each.box and _fit_in_depth(each.box, sample) for each in objects]
         unknown = mean([fit for fit in fits if fit] or [1])
         scores = [o.score * (fit or unknown) for o, fit in zip(objects, fits, strict=True)]
         rescale = sum(each.score for each in objects) / sum(scores)
         objects = [replace(o, score=s * rescale) for o, s in zip(objects, scores, strict=True)]
     return sorted(objects, key=lambda each: -each.score)
+
+
+def _fit_in_depth(box: Box, sample: Sample) -> float | None:
+    """Of the miss in space, only what the miss in the image has not already counted."""
+    ray_mm, ray = sample.cues.ray_mm, usable(sample).pointing
+    if not (ray_mm and sample.locate and (point_mm := sample.locate(box))):
+        return None
+    seen_deg = (
+        float(misses(torch.Tensor([ray[:4]]), torch.Tensor([[box]]))[0].rad2deg()) if ray else 0
+    )
+    squared = max(ray_mm.angle_deg(point_mm) ** 2 - seen_deg**2, 0) / ERROR_3D_DEG**2
+    return 0.02 + (1 + squared / 4) ** -3
