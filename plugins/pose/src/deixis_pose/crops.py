@@ -35,7 +35,7 @@ class Crop(NamedTuple):
     def axes(self) -> Points:
         """Its top edge and its left edge, as rows."""
         cos, sin = math.cos(self.turn), math.sin(self.turn)
-        return self.side_px * np.array([[cos, sin], [-sin, cos]])
+        return np.asarray(self.side_px * np.array([[cos, sin], [-sin, cos]]))
 
     def is_like(self, other: "Crop") -> bool:
         """Whether a network would see much the same in both."""
