@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from PIL.Image import Image
+from PIL.Image import Image, Resampling
 
 from deixis.contracts.tracker import Person, Tracker
 from deixis.samples import Box
@@ -27,6 +27,8 @@ BODY_JOINTS = {
     },
 }
 HAND_JOINTS = {"WRIST": 0, "THUMB": 4, "HAND": 5, "HANDTIP": 8}
+SMALLEST_PX = 100
+"""No gesture can be read in an image that is smaller across."""
 FACE_M, FLESH_M, FINGER_M = 0.17, 0.08, 0.015
 """A face's width and height, and how far the outline lies beyond a body's or a hand's joints."""
 
@@ -39,7 +41,10 @@ class PoseTracker(Tracker):
         _networks(self._options)
 
     def track(self, image: Image) -> list[Person]:
-        search = Search(_networks(self._options), Pyramid(image), self._options.people)
+        networks = _networks(self._options)
+        if max(image.size) < SMALLEST_PX or _is_blank(image):
+            return []
+        search = Search(networks, Pyramid(image), self._options.people)
         people = (_person(figure, image.size) for figure in search.figures())
         return sorted((p for p in people if p.box_px.area), key=lambda p: -p.height_px)
 
@@ -47,6 +52,12 @@ class PoseTracker(Tracker):
 @cache
 def _networks(options: PoseOptions) -> Networks:
     return Networks.load(weights.read(weights.locate(options)))
+
+
+def _is_blank(image: Image) -> bool:
+    """As behind a lens cap. Finding nobody is the longest search of all."""
+    sampled = np.asarray(image.resize((64, 64), Resampling.NEAREST))
+    return bool(np.ptp(sampled, axis=(0, 1)).max() < 8)
 
 
 def _person(figure: Figure, size_px: tuple[int, int]) -> Person:
