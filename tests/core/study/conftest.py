@@ -28,7 +28,9 @@ class Site:
 
     def __init__(self, folder):
         self.folder, self.spec = folder, folder / "pipeline.yaml"
-        self.spec.write_text("prepare: {transcriber: length}\nexecutor: {workers: 1}\n")
+        self.spec.write_text(
+            "prepare: {transcriber: length, tracker: null}\nexecutor: {workers: 1}\n"
+        )
 
     def record(self, name="A", marks=MARKS, frames=range(75), loud=range(15), **more):
         camera, image = more.get("camera", CAMERA), np.zeros((16, 16, 3), np.uint8)
