@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from deixis.cli.app import main
+from tests.fakes.loopback import is_isolated
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -17,6 +18,13 @@ os.environ["DEIXIS_POSE_WEIGHTS"] = os.environ.get("DEIXIS_POSE_WEIGHTS") or "no
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Outside their namespace, tests/plugins/ros/test_over_dds.py starts the `dds` tests."""
+    if not is_isolated():
+        config.hook.pytest_deselected(items=[it for it in items if it.get_closest_marker("dds")])
+        items[:] = [item for item in items if not item.get_closest_marker("dds")]
 
 
 def lacking(what):

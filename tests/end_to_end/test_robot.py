@@ -99,6 +99,7 @@ class KnowsTheBowl(Transcriber):
         return Prediction(box=Box(*BOWL_PX), score=0.9, decision="act", point_mm=point_mm)
 
 
+@pytest.mark.dds
 def test_topics_in_and_the_point_out_in_base_link(scene, subscriber):
     sections, deadline_s = load_spec(SPEC).sections, time.monotonic() + PATIENCE_S
     with from_sensors(sections.record) as feed:
@@ -114,6 +115,7 @@ def test_topics_in_and_the_point_out_in_base_link(scene, subscriber):
 
 
 @pytest.mark.slow
+@pytest.mark.dds
 def test_the_command_finds_the_bowl_with_real_weights(scene, subscriber, tmp_path):
     (spec := tmp_path / "robot.yaml").write_text(json.dumps(SPEC))
     deadline_s = time.monotonic() + PATIENCE_S

@@ -1,10 +1,12 @@
 """Over real DDS on 127.0.0.1. No real ROS node takes part."""
 
+import socket
 import time
 from contextlib import closing
 from dataclasses import dataclass
 
 import numpy as np
+import psutil
 import pytest
 from cyclonedds.domain import DomainParticipant
 from cyclonedds.idl import IdlStruct, types
@@ -20,6 +22,8 @@ from deixis_ros import NetworkOptions, SensorOptions
 from deixis_ros.dds import Node, configuration
 from deixis_ros.sensor import Ros2Sensor
 from tests.fakes.ros import DOMAIN, Messages, Robot
+
+pytestmark = pytest.mark.dds
 
 MS = 1_000_000
 GREY = np.full((48, 64, 3), 128, np.uint8)
@@ -158,3 +162,14 @@ def test_it_stays_on_this_computer_unless_a_network_is_named():
     for options in ({"peers": ["127.0.0.1"]}, {"network": '"/><Peer'}):
         with pytest.raises(ValidationError):
             NetworkOptions(**options)
+
+
+def test_every_socket_is_tied_to_loopback_unless_a_network_is_named():
+    with closing(Node(NetworkOptions(domain=DOMAIN))):
+        tied = []
+        for each in psutil.Process().net_connections():
+            with socket.fromfd(each.fd, each.family, each.type) as own:
+                device = own.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16)
+            tied.append(each.laddr.ip == "127.0.0.1" or device.rstrip(b"\0") == b"lo")
+    assert len(tied) >= 2
+    assert all(tied)

@@ -4,10 +4,14 @@ import json
 from contextlib import closing
 from dataclasses import replace
 
+import pytest
+
 from deixis.testing.sink import ANSWER, ANSWERS, VIEW, check_sink
 from deixis_ros import SinkOptions
 from deixis_ros.sink import Ros2Sink
 from tests.fakes.ros import DOMAIN, Subscriber
+
+pytestmark = pytest.mark.dds
 
 
 def xyz(vector):

@@ -5,12 +5,16 @@ ROS 2 calls the topic `/a/b` `rt/a/b` in DDS, and the type `pkg/msg/T` `pkg::msg
 
 import os
 import re
+import socket
+import sys
 from functools import cache
 from typing import Any, NamedTuple, Self, cast
 
+import psutil
 from rosbags.interfaces import Nodetype
 
 from deixis import InputError
+from deixis.kit import warn
 from deixis_ros import NetworkOptions
 from deixis_ros.messages import typestore
 
@@ -31,6 +35,7 @@ except ImportError as error:
 PARTICIPANTS = 64
 """How many programs of one computer are looked for where there is no multicast."""
 BATCH = 256
+FIRST_PORT, PORTS_PER_DOMAIN = 7400, 250
 
 
 class Publisher(NamedTuple):
@@ -59,6 +64,8 @@ class Node:
         self.place = f"on {options.network or 'this computer'}, in ROS domain {self.domain_id}"
         try:
             self._domain = _domain(self.domain_id, configuration(options))
+            if not options.network:
+                _hear_only_this_computer(self.domain_id)
             self._participant = DomainParticipant(self.domain_id)
         except DDSException as error:
             raise InputError(
@@ -151,6 +158,23 @@ def configuration(options: NetworkOptions) -> str:
 def _domain(domain_id: int, xml: str) -> Any:
     """A process can configure a domain only once."""
     return Domain(domain_id, xml)
+
+
+def _hear_only_this_computer(domain_id: int) -> None:
+    """Cyclone DDS receives on 0.0.0.0 whatever its interface, and has no setting against that."""
+    unguarded = "DDS can be reached from other computers here. Block it in your firewall."
+    if sys.platform != "linux":
+        warn(unguarded)
+        return
+    for each in psutil.Process().net_connections("udp4"):
+        if each.laddr and (each.laddr.port - FIRST_PORT) // PORTS_PER_DOMAIN == domain_id:
+            with socket.fromfd(each.fd, each.family, each.type) as receiver:
+                try:
+                    if not receiver.getsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, 16):
+                        receiver.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+                except OSError:  # before Linux 5.7, only root may
+                    warn(unguarded)
+                    return
 
 
 def _domain_id(options: NetworkOptions) -> int:
