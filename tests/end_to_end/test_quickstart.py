@@ -25,7 +25,7 @@ def test_with_tiny_checkpoints_it_runs_to_a_report_once_and_survives_a_withdrawa
     text = spec.read_text()
     for real, tiny in {
         "interactions: 12": "interactions: 1, light: true",
-        "{use: whisper, model: base, language: en}": "null",
+        "{use: faster-whisper, model: base, language: en}": "null",
         "{use: owlvit, size_px: 576}": json.dumps(tiny_detector(tmp_path / "detector")),
         "dual-encoder": json.dumps(tiny_backbone),
         "epochs: 10": "epochs: 1",

@@ -10,7 +10,7 @@ record:
 prepare:
   synchronizer: timestamp
   segmenter: keystroke
-  transcriber: {use: whisper, model: base, language: en}
+  transcriber: {use: faster-whisper, model: base, language: en}
 
 data: {use: sessions, view: exo, val: [S04, S08], test: [S05, S06]}
 
