@@ -146,7 +146,9 @@ def _is_convincing(
     if len(found.own_s) * HOP_S >= LASTING_S:
         return True
     shorter_s = min(ours.end_s - ours.start_s, theirs.end_s - theirs.start_s)
-    if np.ptp(found.own_s) < min(LEAST_SPAN_S, shorter_s / 2 - HOP_S):
+    # Faint peaks that came by chance must not stretch one shared phrase into a long match.
+    strong_s = found.own_s[found.heights >= np.median(found.heights) / 2]
+    if np.ptp(strong_s) < min(LEAST_SPAN_S, shorter_s / 2 - HOP_S):
         return False
     lag_s = found.lag_at(found.own_s[0])
     start_s, end_s = (
