@@ -36,6 +36,8 @@ class Assembled(Predictor):
     """In a run, features come from the cache. For single questions, the backbone is in memory."""
 
     options: ModelSection
+    _model: Model
+    """From `fit` or `restore`, or else untrained and built at the first question."""
 
     def __init__(self, options: ModelSection, setup: Setup) -> None:
         super().__init__(options, setup)
@@ -47,9 +49,9 @@ class Assembled(Predictor):
         return self._encoder.see([image])[0]
 
     def predict(self, samples: Sequence[Sample]) -> list[Prediction]:
-        model = self._model.to(torch_device(self._settings.device))
         if self.setup.cache is None:
             return [self._predict_one(sample) for sample in samples]
+        model = self._model.to(torch_device(self._settings.device))
         collator = replace(self._source.collator(), with_tokens=model.reads_tokens)
         return model.predict(collator.batches(samples))
 
@@ -118,14 +120,6 @@ class Assembled(Predictor):
             ) from None
 
     @cached_property
-    def _model(self) -> Model:
-        """Untrained, until `fit` or `restore` replaces it."""
-        example = Sample(id="", image=None, text="a")
-        widths = Collator(self.options, self._encoder.encode)([example]).widths
-        with torch.random.fork_rng(devices=[]):
-            return self._built(widths)
-
-    @cached_property
     def _source(self) -> FeatureSource:
         return FeatureSource.of(self.options, self._settings, self._cache)
 
@@ -159,8 +153,11 @@ class Assembled(Predictor):
             records.update(self._encoder.encode(requests, {p.digest: p.encoded for p in pictures}))
             return records
 
-        batch = Collator(self.options, encode, self._model.reads_tokens)([sample])
-        [prediction] = self._model.predict([batch])
+        batch = Collator(self.options, encode)([sample])
+        if not hasattr(self, "_model"):
+            with torch.random.fork_rng(devices=[]):
+                self._model = self._built(batch.widths)
+        [prediction] = self._model.to(torch_device(self._settings.device)).predict([batch])
         if any("shortened" in record for record in records.values()):
             return prediction.noting("the text was too long and lost its end")
         return prediction

@@ -15,8 +15,8 @@ class Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.flatten(0, -2).to_mkldnn()
-        outputs = nn.functional.linear(rows, self.weight, self.bias).to_dense()
-        return outputs.unflatten(0, inputs.shape[:-1])
+        outputs: Tensor = nn.functional.linear(rows, self.weight, self.bias).to_dense()
+        return outputs.view(*inputs.shape[:-1], -1)
 
 
 class Decoder(nn.Module):
