@@ -24,20 +24,20 @@ def test_labels_stored_in_version_1_still_apply(site):
     assert (box.index, box.box_px, box.by) == (10, (1.5, 2, 9, 12), "model")
 
 
-def test_saving_writes_version_1_and_leaves_other_labels_as_they_are(tmp_path):
+def test_saving_migrates_version_1_and_leaves_other_labels_as_they_are(tmp_path):
     file = LabelFile(tmp_path / "A.json", "PA")
     file.path.write_text(VERSION_1, encoding="utf-8-sig", newline="\r\n")  # as Notepad saves it
     file.save({"A-001007000": Label()})
     written, stored = json.loads(file.path.read_bytes()), json.loads(VERSION_1)
     for each in (written, stored):
         del each["interactions"]["A-001007000"]
-    assert written == stored
+    assert written == stored | {"version": 2}
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 2', "newer Deixis"),
+        ('"version": 1', '"version": 3', "newer Deixis"),
         ('"PA"', '"PB"', 'are of "PB"'),
         ('"withheld"}}', '"withheld"}},', "not JSON .* line"),
         ('"withheld"', '"withhold"', r"A-001007000\.status\.value: .*'withheld'"),

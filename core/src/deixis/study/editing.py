@@ -100,6 +100,7 @@ class Editor:
             boxes=found.boxes,
             edited_by={name: edit.by for name, edit in edits.items()},
             revision=label.revision,
+            blur=label.blur,
             **{name: edits[name].value for name in edits.keys() - {"bounds", "canonical"}},
         )
         flags += self._flags.of(interaction)

@@ -4,8 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from pydantic import TypeAdapter
+
 from deixis.samples import Box, Perspective
-from deixis.study.labels import Author, Status
+from deixis.study.labels import Author, BlurRegion, CueLabel, Status
+
+_CORRECTIONS: dict[str, TypeAdapter[Any]] = {
+    "cues": TypeAdapter(tuple[CueLabel, ...]),
+    "blur": TypeAdapter(tuple[BlurRegion, ...]),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,9 +51,12 @@ class Interaction:
     perspective: Perspective | None = None
     boxes: tuple[FrameBox, ...] = ()
     edited_by: Mapping[str, Author] = field(default_factory=dict)
-    """Who set each of `status`, `transcript`, `bounds`, `canonical` and `perspective`."""
+    """Who set each of `status`, `transcript`, `bounds`, `canonical`, `perspective` and `cues`."""
     revision: int = 0
     """That of its label."""
+    cues: tuple[CueLabel, ...] = ()
+    """What a person corrected. `SessionCues` applies it."""
+    blur: tuple[BlurRegion, ...] = ()
 
     @property
     def accepted(self) -> bool:
@@ -63,11 +73,16 @@ class Interaction:
 
     def to_json(self) -> dict[str, Any]:
         boxes = [{name: getattr(box, name) for name in box.__slots__} for box in self.boxes]
-        return {name: getattr(self, name) for name in self.__slots__} | {"boxes": boxes}
+        written = {name: getattr(self, name) for name in self.__slots__} | {"boxes": boxes}
+        for name, adapter in _CORRECTIONS.items():
+            written[name] = adapter.dump_python(written[name], mode="json", warnings=False)
+        return written
 
     @classmethod
     def from_json(cls, written: dict[str, Any]) -> Self:
         boxes = (FrameBox(**box | {"box_px": Box(*box["box_px"])}) for box in written["boxes"])
         tuples = {name: tuple(written[name]) for name in ("canonical_ns", "flags")}
+        for name, adapter in _CORRECTIONS.items():
+            tuples[name] = adapter.validate_python(written[name]) if written.get(name) else ()
         fields: dict[str, Any] = {**written, **tuples, "boxes": tuple(boxes)}
         return cls(**fields)

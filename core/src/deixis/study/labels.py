@@ -7,6 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from math import isfinite
 from pathlib import Path
 from typing import Annotated, Final, Generic, Literal, Self, TypeVar
 
@@ -20,7 +21,8 @@ from deixis.samples import Box, Perspective
 
 T = TypeVar("T")
 
-VERSION: Final = 1
+VERSION: Final = 2
+"""Version 1 lacks `added`, `merged_into`, `cues` and `blur`, and is otherwise the same."""
 LOCK = ".lock"
 
 Author = Literal["person", "model", "simulator"]
@@ -56,8 +58,43 @@ class BoxLabel:
     """Where it came from, if that is worth knowing: the model that proposed it, or a tool."""
 
     def __post_init__(self) -> None:
-        if not Box(*self.box_px).area > 0:
-            raise ValueError(f"the box {list(self.box_px)} is empty; give x1, y1, x2, y2")
+        _check_box(self.box_px)
+
+
+@dataclass(frozen=True)
+class CueLabel:
+    """A person's correction of the cues in one frame. It wins over any tracker."""
+
+    frame: Moment
+    ray_px: tuple[float, float, float, float] | Literal["none"] | None = None
+    """The pointing ray, from x0, y0 through x1, y1; `none` if nobody points."""
+    speaker_px: Box | None = None
+    """Around the speaker, who is then followed through the interaction in this view."""
+
+    def __post_init__(self) -> None:
+        if self.speaker_px:
+            _check_box(self.speaker_px)
+        if isinstance(self.ray_px, tuple) and self.ray_px[:2] == self.ray_px[2:]:
+            raise ValueError(f"the ray {list(self.ray_px)} has no direction; give x0, y0, x1, y1")
+
+
+@dataclass(frozen=True)
+class BlurRegion:
+    """A part of one video that exports blur throughout the interaction."""
+
+    view: str
+    """The video stream's name, such as `exo.color`."""
+    box_px: Box
+
+    def __post_init__(self) -> None:
+        _check_box(self.box_px)
+
+
+def _check_box(box_px: Box) -> None:
+    if not all(map(isfinite, box_px)):
+        raise ValueError(f"the box {list(box_px)} isn't finite")
+    if not Box(*box_px).area > 0:
+        raise ValueError(f"the box {list(box_px)} is empty; give x1, y1, x2, y2")
 
 
 @dataclass(frozen=True)
@@ -76,6 +113,16 @@ class Label:
     boxes: tuple[BoxLabel, ...] = ()
     recording: dict[str, str] | None = None
     """The checksum of each video and sound that was seen. Saving fills it in."""
+    added: bool = False
+    """Made by adding, splitting or merging: it exists by `bounds`, whatever is segmented."""
+    merged_into: str | None = None
+    """The id of the interaction that this one has become a part of."""
+    cues: tuple[CueLabel, ...] = ()
+    blur: tuple[BlurRegion, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        return self == Label(self.revision)
 
     def with_box(self, box: BoxLabel) -> Self:
         """Sets the box of its frame. A proposal never replaces what a person drew."""
@@ -96,7 +143,7 @@ class Conflict(InputError):
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
 @dataclass(frozen=True)
 class _File:
-    version: Literal[1]
+    version: Literal[1, 2]
     participant: str
     interactions: dict[str, Label] = field(default_factory=dict)
     replaced: dict[str, Label] | None = None
@@ -138,6 +185,10 @@ class LabelFile:
                 saved[name] = replace(label, revision=label.revision + 1)
             file = _File(VERSION, self.participant, dict(sorted(saved.items())), replaced or None)
             written = _FILE.dump_python(file, mode="json", exclude_none=True, warnings=False)
+            for label in (*written["interactions"].values(), *written.get("replaced", {}).values()):
+                for key in ("added", "cues", "blur"):  # few labels have these
+                    if not label[key]:
+                        del label[key]
             self._checked(written)
             write_json(self.path, written, durable=True)
 
@@ -158,7 +209,7 @@ class LabelFile:
                 f'"{self.participant}". Move the file away.'
             )
         for name, label in file.interactions.items():
-            if label.recording is None and label != Label(label.revision):
+            if label.recording is None and not label.is_empty:
                 file.interactions[name] = replace(label, recording=self.recording)
         return file
 
