@@ -48,7 +48,7 @@ def test_a_run_writes_the_clocks_and_the_interactions(site, cli):
     assert (camera["method"], camera["offset_ns"], camera["steps"]) == ("arrivals", -950e9, [])
 
     assert cli(*arguments, site.folder / "some", "--until", "sync").code == 0
-    assert [file.name for file in (site.folder / "some").iterdir()] == ["sync.json"]
+    assert [file.name for file in (site.folder / "some").glob("[!.]*")] == ["sync.json"]
 
 
 def test_words_are_in_session_time(site):
