@@ -52,7 +52,8 @@ def study(folder, deixis, video, count):
     marks = (f"{2 * n},start\n{2 * n + 0.5},canonical\n{2 * n + 1.5},end\n" for n in range(count))
     (folder / "marks.csv").write_text("time,name\n" + "".join(marks))
     (folder / "participants.csv").write_text("id,release_consent\nP1,yes\n")
-    (folder / "s.yaml").write_text("prepare: {transcriber: null}")
+    untracked = ", tracker: null" * (Path(deixis).parent == Path(sys.executable).parent)
+    (folder / "s.yaml").write_text(f"prepare: {{transcriber: null{untracked}}}")
     cpu_s(folder, deixis, "import", video, "marks.csv", "--to", "sessions/a", "--participant", "P1")
     cpu_s(folder, deixis, "run", "s.yaml", "--until", "transcribe")
     return folder
