@@ -49,6 +49,15 @@ class Encoder:
         pass
 
 
+class _Array(Encoder):
+    def encode(self, item: Item) -> Columns:
+        if (array := np.asarray(item.data)).dtype.kind not in "biufc":
+            raise TypeError(f"an array holds numbers, not {array.dtype}")
+        np.save(npy := io.BytesIO(), array)
+        self.file = self.file or self.new_file(storage.ARRAYS)
+        return self.file.size, self.file.write(npy.getvalue())
+
+
 class _Imu(Encoder):
     def encode(self, item: Item) -> Columns:
         (ax, ay, az), (gx, gy, gz) = (map(float, vector) for vector in Imu(*item.data))
@@ -227,5 +236,6 @@ def _array(data: Any, dtype: type, dimensions: int, expected: str) -> np.ndarray
 
 def encoder_for(entry: StreamEntry, new_file: NewFile) -> Encoder:
     encoders = {"imu": _Imu, "gaze": _Gaze, "skeleton": _Skeleton, "audio": _Audio}
-    encoders |= {storage.PROBES: _Probes} | dict.fromkeys(storage.FRAME_KINDS, _Frames)
+    encoders |= {"array": _Array, storage.PROBES: _Probes}
+    encoders |= dict.fromkeys(storage.FRAME_KINDS, _Frames)
     return encoders.get(entry.kind, Encoder)(entry, new_file)

@@ -11,6 +11,7 @@ The `data` of an item, by the kind of its stream:
     imu               `Imu`
     gaze              `Gaze`
     skeleton          a tuple of `Body`, empty when nobody is seen
+    array             a NumPy array of numbers, of any shape, such as a point cloud
     events            the event's name
     any other kind    a mapping of names to numbers, texts or lists of numbers
 """

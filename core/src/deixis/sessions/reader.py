@@ -12,7 +12,7 @@ from deixis.sessions import storage
 from deixis.sessions.audio import AudioStream
 from deixis.sessions.frames import FrameStream
 from deixis.sessions.manifest import MANIFEST, Manifest, StreamEntry, read_manifest
-from deixis.sessions.streams import SkeletonStream, Stream, TableStream
+from deixis.sessions.streams import ArrayStream, SkeletonStream, Stream, TableStream
 
 _READERS: dict[str, type[Stream]] = {
     **dict.fromkeys(storage.FRAME_KINDS, FrameStream),
@@ -97,6 +97,8 @@ class Session:
 
 
 def open_stream(session: Path, entry: StreamEntry) -> Stream:
+    if entry.kind == "array" and (session / entry.folder / storage.ARRAYS).exists():
+        return ArrayStream(session, entry)  # in Deixis 0.1.0, a kind of that name was JSON
     return _READERS.get(entry.kind, Stream)(session, entry)
 
 

@@ -18,6 +18,7 @@ ITEMS = "items.npy"
 CHECKSUMS = "checksums.jsonl"
 AUDIO = "audio.wav"
 BODIES = "bodies.npy"
+ARRAYS = "arrays.bin"
 VALUES = "values.jsonl"
 
 FRAME_KINDS = ("video", "depth", "infrared")

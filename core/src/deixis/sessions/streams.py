@@ -155,6 +155,19 @@ class Stream:
         return InputError(f"{self.folder} is damaged: {how}. Restore it from a copy.")
 
 
+class ArrayStream(Stream):
+    """Each item is a whole .npy file, one after the other."""
+
+    def _stored(self) -> int:
+        return (self.folder / storage.ARRAYS).stat().st_size
+
+    def _data(self, indices: list[int]) -> Iterator[Any]:
+        for offset in self.rows["offset"][indices]:
+            with (self.folder / storage.ARRAYS).open("rb") as file:
+                file.seek(offset)
+                yield np.lib.format.read_array(file, allow_pickle=False)
+
+
 class TableStream(Stream):
     """`imu`, `gaze` and probes, whose data is in their rows."""
 

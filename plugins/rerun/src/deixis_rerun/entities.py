@@ -111,6 +111,9 @@ def _reading(cut: Cut, data: Any) -> Iterator[tuple[list[str], rr.AsComponents]]
             yield from _skeletons(data, cut.layout)
         case "events":
             yield [], rr.TextLog(data)
+        case _ if isinstance(data, np.ndarray):
+            is_cloud = data.ndim == 2 and data.shape[1] == 3
+            yield [], rr.Points3D(data) if is_cloud else rr.Tensor(data)
         case _:
             fields = data if isinstance(data, dict) else getattr(data, "_asdict", dict)()
             for name, value in fields.items():

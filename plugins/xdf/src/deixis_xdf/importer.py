@@ -25,7 +25,7 @@ RECORDER = "recorder"
 """LabRecorder's clock, which every stream's offsets lead to."""
 RESERVED_KINDS = (
     *("video", "depth", "infrared", "audio", "imu", "skeleton", "gaze", "events"),
-    *("probes", "labels", "fixations", "blinks"),
+    *("array", "probes", "labels", "fixations", "blinks"),
 )
 """Their data has a set form and units, which an LSL stream of that type needn't have."""
 AUDIO_BLOCK_S = 0.1

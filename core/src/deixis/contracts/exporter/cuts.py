@@ -49,8 +49,11 @@ class NumbersCut(Cut):
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
         for time_ns, data in super().__iter__():
-            fields = data.items() if isinstance(data, dict) else ()
-            yield time_ns, {name: value for name, value in fields if is_numeric(value)}
+            if isinstance(data, np.ndarray):
+                yield time_ns, data
+            else:
+                fields = data.items() if isinstance(data, dict) else ()
+                yield time_ns, {name: value for name, value in fields if is_numeric(value)}
 
 
 class FrameCut(Cut):
