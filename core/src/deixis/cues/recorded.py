@@ -1,6 +1,6 @@
 """Cues, canonical moments and 3D points from a recorded session. Times are session times."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -11,21 +11,25 @@ from numpy.typing import NDArray
 
 from deixis.cues.gaze import fixations
 from deixis.cues.matching import with_gaze_of
-from deixis.cues.observations import Observations, TrackedFrame
-from deixis.cues.seen import Seen
+from deixis.cues.observations import TRACKED_EVERY_NS, Observations, TrackedFrame
+from deixis.cues.pointing import in_kinect_layout
+from deixis.cues.seen import Seen, body_box_px, with_ray
 from deixis.cues.speaker import PRESENCE_NS, speaker_track
 from deixis.geometry import Camera, Layout, Point, point_in_box
 from deixis.kit.errors import InputError
 from deixis.kit.progress import warn
 from deixis.samples import Box
+from deixis.samples.people import Person
 from deixis.sessions.frames import FrameStream
 from deixis.sessions.items import Body
 from deixis.sessions.reader import Session
 from deixis.sessions.streams import Stream
+from deixis.study.interactions import Interaction
 from deixis.study.timeline import FRAME_REACH_NS, Timeline, Track
 
 AROUND_NS = 500_000_000
 CENSUS_EVERY_NS = 500_000_000
+SAME_PERSON_IOU = 0.2
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,14 @@ def _read(frame: DepthFrame) -> tuple[NDArray[Any], Camera, Camera | None] | Non
 
 
 class SessionCues:
-    """A view gets the cues of its own device: its skeleton or its tracked frames, and its gaze."""
+    """A view gets the cues of its own device: its skeleton or its tracked frames, and its gaze.
 
-    def __init__(self, timeline: Timeline) -> None:
+    What a person corrected in one of the `interactions` wins over them.
+    """
+
+    def __init__(self, timeline: Timeline, interactions: Iterable[Interaction] = ()) -> None:
         self._timeline = timeline
+        self._corrected = [(each, cue) for each in interactions for cue in each.cues]
 
     def at(self, view: str, index: int, *, other_views: bool = False) -> Seen:
         """The cues in one frame of a video stream, such as `exo.color`.
@@ -73,12 +81,26 @@ class SessionCues:
         time_ns = int(video.times_ns[index])
         observed = self._observed(video, time_ns - AROUND_NS, time_ns + AROUND_NS, time_ns)
         seen = observed.at(time_ns)
+        for _, cue in self._corrected:
+            if cue.ray_px and cue.frame == video.moment(index):
+                seen = with_ray(seen, None if cue.ray_px == "none" else cue.ray_px)
         for scene in self._worn() if other_views and observed.gazes is None else ():
             nearest = scene.nearest(time_ns)
             if nearest is not None and (gaze_px := self.at(scene.name, nearest).cues.gaze_px):
                 images = video.stream[index].data, scene.stream[nearest].data
                 return with_gaze_of(seen, *images, gaze_px)
         return seen
+
+    def people_px(self, view: str, index: int) -> list[Box]:
+        """Around each who could be the speaker in a frame, from left to right."""
+        video: Track[FrameStream] = self._timeline[view]
+        time_ns = int(video.times_ns[index])
+        if self._timeline.session.of_kind("skeleton", video.stream.device):
+            return sorted(self._bodies_px(video, time_ns).values())
+        tracked = self._timeline.people.get(view, {})
+        near = video.between(time_ns - TRACKED_EVERY_NS, time_ns + TRACKED_EVERY_NS + 1).tolist()
+        nearest = min(tracked.keys() & near, key=lambda at: abs(at - index), default=-1)
+        return sorted(person.box_px for person in tracked.get(nearest, ()))
 
     def depth_at(self, view: str, index: int) -> DepthFrame | None:
         """None unless the view's device took depth at that moment, and both are calibrated."""
@@ -116,20 +138,45 @@ class SessionCues:
         """With `at_ns`, only the bodies that a frame of that time can show."""
         timeline, depth = self._timeline, self._depth(video)
         bodies = gazes = None
+        picked = None if at_ns is None else self._picked(video, at_ns)
         for stream in timeline.session.of_kind("gaze", video.stream.device)[:1]:
             gazes = _timed(timeline[stream.name], start_ns, end_ns)
         for stream in timeline.session.of_kind("skeleton", video.stream.device)[:1]:
-            speaker = _speaker(timeline[stream.name], start_ns, end_ns)
+            who = None
+            if picked and (boxes_px := self._bodies_px(video, picked[0])):
+                who = max(boxes_px, key=lambda each: boxes_px[each].iou(picked[1]))
+            speaker = _speaker(timeline[stream.name], start_ns, end_ns, who)
             bodies = [b for b in speaker if at_ns is None or abs(b[0] - at_ns) <= FRAME_REACH_NS]
         people = timeline.people.get(video.name, {})
         tracked = [
-            TrackedFrame(time_ns, people[index], partial(_depth_mm, depth, time_ns))
+            TrackedFrame(time_ns, _among(people[index], picked), partial(_depth_mm, depth, time_ns))
             for index in video.between(start_ns, end_ns).tolist()
             if index in people
             for time_ns in [int(video.times_ns[index])]
         ]
         cameras = video.stream.camera, depth.stream.camera if depth else None
         return Observations(video.stream.size_px, *cameras, bodies, tracked, gazes)
+
+    def _picked(self, video: Track[FrameStream], at_ns: int) -> tuple[int, Box] | None:
+        """When and where a person picked the speaker of the interaction at this time."""
+        picks = [
+            (picked_ns, Box(*cue.speaker_px))
+            for each, cue in self._corrected
+            if cue.speaker_px and cue.frame.stream == video.name
+            if (picked_ns := video.to_session(cue.frame)) is not None
+            if picked_ns == at_ns or each.start_ns <= at_ns <= each.end_ns
+        ]
+        return min(picks, key=lambda pick: abs(pick[0] - at_ns), default=None)
+
+    def _bodies_px(self, video: Track[FrameStream], time_ns: int) -> dict[int, Box]:
+        """By id, the bodies that the device's skeleton stream has in the picture."""
+        camera = video.stream.camera and video.stream.camera.resized(*video.stream.size_px)
+        for skeletons in self._timeline.of_kind("skeleton", video.stream.device)[:1]:
+            if camera and (index := skeletons.nearest(time_ns)) is not None:
+                layout = Layout.of(skeletons.stream.details)
+                bodies = (in_kinect_layout(each, layout) for each in skeletons.stream[index].data)
+                return {b.id: box_px for b in bodies if (box_px := body_box_px(b, camera))}
+        return {}
 
     def _depth(self, video: Track[FrameStream]) -> Track[FrameStream] | None:
         depths = self._timeline.of_kind("depth", video.stream.device)
@@ -141,14 +188,28 @@ class SessionCues:
         return [scene for device in devices for scene in self._timeline.of_kind("video", device)]
 
 
-def _speaker(skeletons: Track[Stream], start_ns: int, end_ns: int) -> list[tuple[int, Body]]:
+def _among(people: Sequence[Person], picked: tuple[int, Box] | None) -> Sequence[Person]:
+    """Only the one who stands where the speaker was picked, if one was."""
+    if picked is None:
+        return people
+    there = [person for person in people if person.box_px.iou(picked[1]) >= SAME_PERSON_IOU]
+    return sorted(there, key=lambda person: person.box_px.iou(picked[1]))[-1:]
+
+
+def _speaker(
+    skeletons: Track[Stream], start_ns: int, end_ns: int, who: int | None = None
+) -> list[tuple[int, Body]]:
     def census() -> Iterator[tuple[Body, ...]]:
         near = skeletons.between(start_ns - PRESENCE_NS // 2, end_ns + PRESENCE_NS // 2)
         _, firsts = np.unique(skeletons.times_ns[near] // CENSUS_EVERY_NS, return_index=True)
         yield from (item.data for item in skeletons.stream.items(near[firsts]))
 
     layout = Layout.of(skeletons.stream.details)
-    return speaker_track(_timed(skeletons, start_ns, end_ns), census(), layout)
+    during = [
+        (time_ns, [body for body in bodies if who in (None, body.id)])
+        for time_ns, bodies in _timed(skeletons, start_ns, end_ns)
+    ]
+    return speaker_track(during, census(), layout)
 
 
 def _timed(track: Track[Stream], start_ns: int, end_ns: int) -> list[tuple[int, Any]]:

@@ -54,6 +54,12 @@ class Lack(StrEnum):
     NO_WORDS = "no words were understood"
 
 
+POINTING_LACKS = {*Lack} - {
+    *(Lack.NO_HEAD, Lack.NO_GAZE, Lack.NOT_WORN, Lack.GAZE_OUTSIDE),
+    *(Lack.NO_FIXATION, Lack.NO_MATCH, Lack.NO_WORDS),
+}
+
+
 class Seen(NamedTuple):
     cues: Cues = Cues()
     lacks: tuple[Lack, ...] = ()
@@ -115,7 +121,7 @@ def from_body(body: Body | None, camera: Camera | None) -> Seen:
     cues = Cues(rays, facing_camera=_faces(body, camera))
     if isinstance(pointing := found[0], Ray) and (gesture := gesture_of(body)):
         ends_mm = camera.from_depth_frame(_arm_mm(body, gesture.arm)[pointing.source])
-        cues = replace(cues, speaker_px=_box_px(body, camera), ray_mm=_ray_mm(ends_mm))
+        cues = replace(cues, speaker_px=body_box_px(body, camera), ray_mm=_ray_mm(ends_mm))
     return Seen(cues, lacks)
 
 
@@ -131,6 +137,20 @@ def from_gaze(gazes: Sequence[tuple[int, Gaze]], time_ns: int, size_px: tuple[in
         inside = 0 <= x_px < size_px[0] and 0 <= y_px < size_px[1]
         lack = (Lack.NO_FIXATION if inside else Lack.GAZE_OUTSIDE) if worn else Lack.NOT_WORN
     return Seen(Cues(facing_camera=None if lack is Lack.NOT_WORN else False), (lack,))
+
+
+def with_ray(seen: Seen, ray_px: tuple[float, float, float, float] | None) -> Seen:
+    """Puts a person's ray, or none, in the place of the pointing that was found."""
+    cues, box_px = seen.cues, seen.cues.speaker_px
+    head = tuple(ray for ray in cues.rays if ray.source == "head")
+    lacks = tuple(lack for lack in seen.lacks if lack not in POINTING_LACKS)
+    cues = replace(cues, rays=head, speaker_px=None, certainty=1, ray_mm=None)
+    if ray_px is None:
+        return Seen(cues, (Lack.NO_POINTING, *lacks))
+    if box_px and not (box_px.x1 <= ray_px[0] <= box_px.x2 and box_px.y1 <= ray_px[1] <= box_px.y2):
+        # It starts at someone else, whose head and stance aren't known.
+        return Seen(replace(cues, rays=(Ray(*ray_px),), facing_camera=None), lacks)
+    return Seen(replace(cues, rays=(Ray(*ray_px), *head), speaker_px=box_px), lacks)
 
 
 def only(wanted: Collection[str], cues: Cues) -> Cues:
@@ -167,12 +187,16 @@ def _arm_mm(body: Body, arm: Arm) -> dict[RaySource, ArrayLike]:
     return forearm if sight is None else {"finger": [sight[:2].mean(0), sight[2]], **forearm}
 
 
-def _box_px(body: Body, camera: Camera) -> Box:
+def body_box_px(body: Body, camera: Camera) -> Box | None:
+    """None if nothing of them is in the image."""
     known = (body.confidence >= PREDICTED) & np.isfinite(body.joints_mm).all(1)
     joints_mm = camera.from_depth_frame(body.joints_mm[known])
     pixels = camera.project([joints_mm + side * FLESH_MM * np.array([1, 1, 0]) for side in (-1, 1)])
+    if not np.isfinite(pixels).any():
+        return None
     corners = np.nanmin(pixels, (0, 1)), np.nanmax(pixels, (0, 1))
-    return Box(*np.clip(corners, 0, (camera.width, camera.height)).ravel().tolist())
+    box_px = Box(*np.clip(corners, 0, (camera.width, camera.height)).ravel().tolist())
+    return box_px if box_px.area else None
 
 
 def _head_ray(body: Body, camera: Camera) -> Ray | Lack:

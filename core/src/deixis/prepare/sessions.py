@@ -83,7 +83,7 @@ def prepare(
         raise InputError("No session could be prepared.", *failures.values())
     if not quiet:
         _report(failures.values(), warnings)
-    return Study(sessions, participants, failures, segmented="segment" in stages.parts)
+    return Study(sessions, participants, failures, "segment" in stages.parts, stages.transcribe)
 
 
 def write_outputs(study: Study, out: Path) -> None:

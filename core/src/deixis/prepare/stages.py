@@ -16,22 +16,25 @@ from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Transcript
 from deixis.kit.cache import Cache
 from deixis.kit.digests import digest
+from deixis.kit.errors import InputError
 from deixis.kit.files import read_json, write_bytes, write_json, write_jsonl
+from deixis.kit.progress import warn
 from deixis.plugins.component import Component
 from deixis.plugins.part import Part
 from deixis.prepare.tracking import Tracking, at_apex
-from deixis.prepare.transcription import CachedTranscriber, with_transcript
+from deixis.prepare.transcription import CachedTranscriber
 from deixis.prepare.verification import verify
 from deixis.samples.people import TRACKED
 from deixis.sessions.reader import Session
 from deixis.study import clocks
-from deixis.study.audio import NoAudio, audio_track
+from deixis.study.audio import NoAudio, audio_track, speech_ns
 from deixis.study.boxes import TRUE_BOXES, TrueBox
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Label, LabelFile
 from deixis.study.study import DERIVED, INTERACTIONS, PEOPLE, TRUTH, WORDS
 from deixis.study.timeline import Timeline
+from deixis.study.words import HEARD, SessionWords, SpanNs
 
 PREPARED = "prepared"
 """The last stage. Its entry holds this summary, and the files that a `Study` reads."""
@@ -76,6 +79,19 @@ class Stages:
         make = partial(self._prepare, session, labels, labels.read())
         return self.cache.entry(PREPARED, key, make, session.participant).name
 
+    def transcribe(
+        self, timeline: Timeline, span_ns: SpanNs, unheard_ns: list[SpanNs]
+    ) -> Transcript | None:
+        """For bounds that were set since. None if their parts without a transcript are silent."""
+        try:
+            transcriber = self._transcriber(timeline, [])
+            speech = (each for part in unheard_ns for each in speech_ns(transcriber.track, *part))
+            if unheard_ns == [span_ns] or any(speech):
+                return transcriber.transcripts([span_ns])[span_ns]
+        except InputError as error:
+            warn(f"The new part of an interaction isn't transcribed. {error}")
+        return None
+
     def _prepare(
         self, session: Session, label_file: LabelFile, labels: Mapping[str, Label], folder: Path
     ) -> None:
@@ -93,7 +109,7 @@ class Stages:
         timeline = Timeline(session, clocks.fits(described))
         warnings = [*session.losses, *clocks.unplaced(timeline)]
         derived: list[Interaction] = []
-        heard: dict[str, Transcript] = {}
+        heard: dict[SpanNs, Transcript] = {}
         if "segment" in self.parts:
             found = cached(
                 "segment", (described, session.participant), lambda: self._segment(timeline)
@@ -102,35 +118,37 @@ class Stages:
                 segmenter = self.parts["segment"].name
                 warnings.append(f"{session.path}: the {segmenter} segmenter found no interaction.")
         truth = self._truth(timeline) if session.simulated else []
-        editor = Editor(timeline, labels if "segment" in self.parts else {}, derived, truth)
+        labels = labels if "segment" in self.parts else {}
+        editor = Editor(timeline, labels, derived, truth)
         people = {}
         if self.tracking and self.tracking.key(session):
-            people = self.tracking.people(timeline, [*map(editor.edited, derived)], used)
+            people = self.tracking.people(timeline, editor.interactions(), used)
         timeline.people = people
         derived = [at_apex(each, timeline, editor.label(each.id)) for each in derived]
-        if "transcribe" in self.parts and derived:
+        if "transcribe" in self.parts and editor.unedited:
             try:
                 heard = self._transcribe(timeline, derived, editor, used)
             except NoAudio as error:
                 warnings.append(f"{error} Its transcripts are empty.")
-            derived = [with_transcript(each, heard.get(each.id)) for each in derived]
+                derived = [replace(e, flags=(*e.flags, "no_audio", "no_speech")) for e in derived]
+        editor = Editor(timeline, labels, derived, truth, SessionWords(heard))
         if orphans := editor.orphans:
             warnings.append(
                 f"{label_file.path}: {len(orphans)} labels are of interactions or recordings that "
                 f"are no longer found, such as {orphans[0]}. They are kept, but not used."
             )
 
-        write_jsonl(folder / INTERACTIONS, (editor.edited(each).to_json() for each in derived))
+        write_jsonl(folder / INTERACTIONS, (each.to_json() for each in editor.interactions()))
         write_jsonl(folder / DERIVED, (each.to_json() for each in derived))
         write_bytes(folder / PEOPLE, TRACKED.dump_json(people))
         write_bytes(folder / TRUTH, TRUE_BOXES.dump_json(truth))
-        write_jsonl(folder / WORDS, ((name, each.words) for name, each in heard.items()))
+        write_bytes(folder / WORDS, HEARD.dump_json([*heard.items()]))
         # The folder may move while this entry stays good, so its paths are filled in on reading.
         for path, name in ((label_file.path, "{labels}"), (session.path, "{session}")):
             warnings = [warning.replace(str(path), name) for warning in warnings]
         summary = {"clocks": described, "orphans": orphans, "warnings": warnings}
         sources = [entry.relative_to(self.cache.root).as_posix() for entry in used]
-        write_json(folder / SUMMARY, summary | {"count": len(derived), "sources": sources})
+        write_json(folder / SUMMARY, summary | {"count": len(editor.unedited), "sources": sources})
 
     def _synchronize(self, session: Session) -> dict[str, Any]:
         fits = self.parts["sync"].build().synchronize(session)
@@ -147,8 +165,17 @@ class Stages:
 
     def _transcribe(
         self, timeline: Timeline, derived: list[Interaction], editor: Editor, used: list[Path]
-    ) -> dict[str, Transcript]:
-        transcriber = CachedTranscriber(
+    ) -> dict[SpanNs, Transcript]:
+        transcriber = self._transcriber(timeline, used)
+        heard = transcriber.transcripts([(each.start_ns, each.end_ns) for each in derived])
+        # Each on its own, so that moving one interaction's bounds changes no other's transcript.
+        for span_ns in map(editor.bounds_ns, editor.unedited.values()):
+            if span_ns not in heard:
+                heard |= transcriber.transcripts([span_ns])
+        return heard
+
+    def _transcriber(self, timeline: Timeline, used: list[Path]) -> CachedTranscriber:
+        return CachedTranscriber(
             audio_track(timeline, self.audio),
             self.parts["transcribe"],
             self.fingerprints["transcribe"],
@@ -156,13 +183,6 @@ class Stages:
             timeline.session.participant,
             used,
         )
-        heard = transcriber.transcripts(derived)
-        # Each on its own, so that moving one interaction's bounds changes no other's transcript.
-        for each in derived:
-            start_ns, end_ns = editor.bounds_ns(each)
-            if (start_ns, end_ns) != (each.start_ns, each.end_ns):
-                heard |= transcriber.transcripts([replace(each, start_ns=start_ns, end_ns=end_ns)])
-        return heard
 
 
 def identified(spans: Iterable[Span], session: str, participant: str) -> list[Interaction]:

@@ -1,7 +1,7 @@
 """The transcribe stage: what was said in each interaction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from deixis.contracts.transcriber import Transcript, Word
@@ -10,8 +10,8 @@ from deixis.kit.digests import digest
 from deixis.kit.files import read_json, write_json
 from deixis.plugins.part import Part
 from deixis.sessions.audio import AudioStream
-from deixis.study.interactions import Interaction
 from deixis.study.timeline import Track
+from deixis.study.words import SpanNs
 from deixis.voice.sound import as_sound
 
 
@@ -27,11 +27,10 @@ class CachedTranscriber:
     used: list[Path]
     """Gains each cache entry that is read."""
 
-    def transcripts(self, interactions: Sequence[Interaction]) -> dict[str, Transcript]:
-        """By interaction id, with words in session time."""
-        if not interactions:
+    def transcripts(self, spans_ns: Sequence[SpanNs]) -> dict[SpanNs, Transcript]:
+        """With words in session time."""
+        if not spans_ns:
             return {}
-        spans_ns = [(each.start_ns, each.end_ns) for each in interactions]
 
         def make(folder: Path) -> None:
             rate_hz = self.track.stream.rate_hz
@@ -48,21 +47,12 @@ class CachedTranscriber:
         folder = self.cache.entry("transcribe", key, make, self.participant)
         self.used.append(folder)
         return {
-            each.id: Transcript(text, tuple(_shifted(Word(*w), each) for w in words), doubtful)
-            for each, (text, words, doubtful) in zip(
-                interactions, read_json(folder / "heard.json"), strict=True
+            span_ns: Transcript(text, tuple(_shifted(Word(*w), span_ns[0]) for w in words), doubtful)
+            for span_ns, (text, words, doubtful) in zip(
+                spans_ns, read_json(folder / "heard.json"), strict=True
             )
         }
 
 
-def _shifted(word: Word, interaction: Interaction) -> Word:
-    start_ns = interaction.start_ns
-    return word._replace(start_ns=start_ns + word.start_ns, end_ns=start_ns + word.end_ns)
-
-
-def with_transcript(interaction: Interaction, heard: Transcript | None) -> Interaction:
-    """`heard` is None if there was nothing to listen to."""
-    if heard is None:
-        return replace(interaction, flags=(*interaction.flags, "no_audio", "no_speech"))
-    flags = ["no_speech"] * (not heard.text) + ["doubtful_transcript"] * heard.doubtful
-    return replace(interaction, transcript=heard.text, flags=(*interaction.flags, *flags))
+def _shifted(word: Word, by_ns: int) -> Word:
+    return word._replace(start_ns=by_ns + word.start_ns, end_ns=by_ns + word.end_ns)

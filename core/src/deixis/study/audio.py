@@ -1,12 +1,16 @@
 """Chooses the audio stream that holds a session's speech."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from deixis.kit.errors import InputError
 from deixis.sessions.audio import AudioStream, Downmix
 from deixis.study.timeline import Timeline, Track
+from deixis.voice import Converter, Detector
 
 BLOCK_FRAMES = 1 << 16
+BLOCK_NS = 10 * 10**9
 SAMPLED_SECONDS = 300
 STEPS_A_SECOND = 25
 VOICE_HZ = 250, 2500
@@ -41,6 +45,15 @@ def audio_track(timeline: Timeline, name: str | None = None) -> Track[AudioStrea
         return timeline[usable[first].name]
     why = "; ".join(faults) or "it has no audio stream (a Kinect's MKV never holds one)"
     raise NoAudio(f"{timeline.session.path} has no sound: {why}.")
+
+
+def speech_ns(track: Track[AudioStream], start_ns: int, end_ns: int) -> Iterator[tuple[int, int]]:
+    """The utterances between two session times. Raises `InputError` without voice detection."""
+    converter = Converter(track.stream.rate_hz)
+    starts_ns = range(start_ns, end_ns, BLOCK_NS)
+    blocks = (track.samples(at_ns, min(at_ns + BLOCK_NS, end_ns)) for at_ns in starts_ns)
+    for each in Detector().utterances(map(converter.convert, filter(len, blocks))):
+        yield start_ns + each.start_ns, start_ns + each.end_ns
 
 
 def _all_zeros(stream: AudioStream) -> bool:

@@ -1,11 +1,11 @@
 """A prepared study: its sessions, and their interactions with people's edits applied."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 from deixis.kit.errors import InputError
@@ -20,13 +20,14 @@ from deixis.study.labels import Edit, Label, LabelFile
 from deixis.study.participants import Participants
 from deixis.study.recording import Recording
 from deixis.study.timeline import Timeline
-from deixis.voice.transcripts import Word
+from deixis.study.words import HEARD, SessionWords, SpanNs
+from deixis.voice.transcripts import Transcript, Word
 
 OPEN_SESSIONS = 4
 INTERACTIONS = "interactions.jsonl"
 DERIVED = "derived.jsonl"
-"""The interactions before their labels are applied."""
-WORDS = "words.jsonl"
+"""The segmenter's interactions, without words or labels."""
+WORDS = "words.json"
 TRUTH = "truth.json"
 PEOPLE = "people.json"
 
@@ -65,18 +66,20 @@ class Study:
         participants: Participants,
         failures: Mapping[Path, str],
         segmented: bool = True,
+        transcribe: Callable[[Timeline, SpanNs, list[SpanNs]], Transcript | None] | None = None,
     ) -> None:
         self.sessions = {session.id: session for session in sessions}
         self.participants = participants
-        self.failures = failures
+        self.failures = dict(failures)
         """Why each session that is left out could not be prepared."""
-        self.segmented = segmented
+        self.segmented, self._transcribe = segmented, transcribe
         self.timeline = lru_cache(OPEN_SESSIONS)(self._open)
         """`timeline(session_id)`. The last few stay open."""
         self.truth = lru_cache(OPEN_SESSIONS)(self._read_truth)
         """`truth(session_id)`: the boxes that a simulated rig recorded."""
         self._details = lru_cache(OPEN_SESSIONS)(self._read_details)
-        self._saving = Lock()
+        self._saving = RLock()
+        self._stamps = {name: _stamp(each.labels.path) for name, each in self.sessions.items()}
 
     @property
     def simulated(self) -> bool:
@@ -95,22 +98,23 @@ class Study:
     def __getitem__(self, interaction: str) -> Interaction:
         if interaction not in self:
             raise InputError(f'The study has no interaction "{interaction}".')
-        return self.interactions[self._positions[interaction]]
+        return self._by_id[interaction]
 
     def __contains__(self, interaction: str) -> bool:
-        return interaction in self._positions
+        return interaction in self._by_id
 
     def words(self, interaction: str) -> list[Word]:
         """The transcriber's words in session time; none once a person has changed the text."""
-        current = self[interaction]
-        derived, words = self._details(current.session)
-        if current.transcript != derived[interaction].transcript:
-            return []
-        return [Word(*word) for word in words.get(interaction, ())]
+        heard = self._heard(interaction)
+        return list(heard.words) if heard.text == self[interaction].transcript else []
 
     def heard(self, interaction: str) -> str:
         """The transcriber's text, whatever a person has made of it."""
-        return self._details(self[interaction].session)[0][interaction].transcript
+        return self._heard(interaction).text
+
+    def transcript(self, session: str, start_ns: int, end_ns: int) -> Transcript:
+        """What the transcriber hears in any span of a session, with words in session time."""
+        return self._details(session)[1].within((start_ns, end_ns)) or Transcript()
 
     def why_withheld(self, interaction: Interaction) -> str | None:
         """Why it may not be exported or shown to others; None if it may."""
@@ -130,7 +134,7 @@ class Study:
             }
             self.sessions = {name: s for name, s in self.sessions.items() if name not in gone}
             self.interactions = [each for each in self.interactions if each.session not in gone]
-            vars(self).pop("_positions", None)
+            vars(self).pop("_by_id", None)
             self.timeline.cache_clear()
             self._details.cache_clear()
 
@@ -153,28 +157,50 @@ class Study:
         self.save_many({interaction: label}, verbatim=verbatim)
         return self[interaction]
 
-    def save_many(self, labels: Mapping[str, Label], *, verbatim: bool = False) -> None:
-        """As `save` for each of these interactions, with one write a session."""
+    def save_many(
+        self, labels: Mapping[str, Label], *, verbatim: bool = False, session: str | None = None
+    ) -> None:
+        """As `save` for each of these interactions, with one write a session.
+
+        Labels that add interactions need their `session` named.
+        """
         by_session: dict[str, dict[str, Label]] = defaultdict(dict)
         for name, label in labels.items():
-            by_session[self[name].session][name] = label
+            by_session[session or self[name].session][name] = label
         with self._saving:
-            for session, own in by_session.items():
-                self._save(self.sessions[session], own, verbatim)
-                self._refresh(session, own)
+            for each, own in by_session.items():
+                is_current = self._is_current(each)
+                self._save(self.sessions[each], own, verbatim)
+                self._refresh(each, own if is_current else ())
 
     def refresh(self, interaction: str) -> Interaction:
         """Applies its label as it is on disk now, whoever wrote it."""
         with self._saving:
-            self._refresh(self[interaction].session, [interaction])
+            session = self[interaction].session
+            self._refresh(session, [interaction] if self._is_current(session) else ())
             return self[interaction]
+
+    def refresh_all(self) -> None:
+        """Applies every label file that has changed. A damaged one is listed in `failures`."""
+        with self._saving:
+            for session in [each for each in self.sessions.values() if each.path.is_dir()]:
+                try:
+                    if not self._is_current(session.id):
+                        self._refresh(session.id)
+                    self.failures.pop(session.path, None)
+                except InputError as damage:
+                    self.failures[session.path] = str(damage)
 
     def _save(self, session: PreparedSession, labels: dict[str, Label], verbatim: bool) -> None:
         recording, stored = Recording(self.timeline(session.id).session), session.labels.read()
-        for name, label in () if verbatim else labels.items():
-            old = recording.applicable(stored.get(name, Label()))
-            label = self._confirmed(self[name], label, old)
-            labels[name] = replace(label, recording=label.recording or recording.checksums)
+        if not verbatim:
+            editor = self._editor(session.id, stored | {n: e for n, e in labels.items() if n not in self})
+            for name, label in labels.items():
+                old = recording.applicable(stored.get(name, Label()))
+                if not (derived := editor.unedited.get(name)):
+                    raise InputError(f'The study has no interaction "{name}".')
+                label = self._confirmed(derived, label, old, editor.heard(derived, label).text)
+                labels[name] = replace(label, recording=label.recording or recording.checksums)
         replaced = [
             name for name in labels if recording.replaced_streams(stored.get(name, Label()))
         ]
@@ -184,44 +210,86 @@ class Study:
             session.labels.path.unlink(missing_ok=True)
             raise InputError(f"{session.participant} has withdrawn from the study.")
 
-    def _confirmed(self, current: Interaction, label: Label, old: Label) -> Label:
-        timeline = self.timeline(current.session)
-        derived = self._details(current.session)[0][current.id]
+    def _confirmed(self, derived: Interaction, label: Label, old: Label, heard: str) -> Label:
         only_boxes = label != old and replace(label, boxes=old.boxes) == old
         if label.seen is not None and only_boxes:
             return label
-        accepted = label.status if label.status and label.status.value == "accepted" else None
-        if accepted and "label_moved" in current.flags and accepted == old.status and label != old:
+        has_moved = derived.id in self and "label_moved" in self[derived.id].flags
+        if has_moved and _is_accepted(label) and label.status == old.status and label != old:
             # Another edit must not bring back the acceptance of what was here before.
-            label, accepted = replace(label, status=None), None
-        if accepted and derived.transcript and not label.transcript:
-            label = replace(label, transcript=Edit(derived.transcript, accepted.by))
+            label = replace(label, status=None)
+        if _is_accepted(label) and heard and not label.transcript:
+            label = replace(label, transcript=Edit(heard, "model"))
+        elif _is_accepted(old) and not _is_accepted(label) and label.transcript:
+            label = replace(label, transcript=None) if label.transcript.value == heard else label
+        timeline = self.timeline(derived.session)
         seen = timeline.anchor(derived.start_ns), timeline.anchor(derived.end_ns)
         return replace(label, seen=seen, recording=None)
 
-    def _refresh(self, session: str, names: Iterable[str]) -> None:
-        derived = self._details(session)[0]
-        labels = self.sessions[session].labels.read()
-        editor = Editor(self.timeline(session), labels, derived.values(), self.truth(session))
-        fresh = [editor.edited(derived[name]) for name in names]
-        if any("withheld" in (self[each.id].status, each.status) for each in fresh):
-            fresh = list(map(editor.edited, derived.values()))  # it reaches all which overlap it
-        for each in fresh:
-            self.interactions[self._positions[each.id]] = each
+    def _refresh(self, session: str, names: Iterable[str] = ()) -> None:
+        """`names` are the only ones whose labels have changed, if that is known."""
+        file = self.sessions[session].labels
+        stamp = _stamp(file.path)
+        editor = self._editor(session, file.read())
+        places = [at for at, each in enumerate(self.interactions) if each.session == session]
+        before = {self.interactions[at].id: self.interactions[at] for at in places}
+        fresh = {n: editor.edited(editor.unedited[n]) for n in names if n in editor.unedited}
+        is_local = before.keys() == editor.unedited.keys() and all(
+            _reach(each) == _reach(before[name]) for name, each in fresh.items()
+        )
+        after = [*(before | fresh).values()] if fresh and is_local else editor.interactions()
+        first = places[0] if places else len(self.interactions)
+        self.interactions[first : first + len(places)] = after
+        self._by_id.update((each.id, each) for each in after)
+        for name in before.keys() - editor.unedited.keys():
+            del self._by_id[name]
+        self._stamps[session] = stamp
+
+    def _is_current(self, session: str) -> bool:
+        return self._stamps[session] == _stamp(self.sessions[session].labels.path)
+
+    def _editor(self, session: str, labels: Mapping[str, Label]) -> Editor:
+        derived, words = self._details(session)
+        return Editor(self.timeline(session), labels, derived, self.truth(session), words)
+
+    def _heard(self, interaction: str) -> Transcript:
+        each = self[interaction]
+        return self.transcript(each.session, each.start_ns, each.end_ns)
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
-        return {each.id: position for position, each in enumerate(self.interactions)}
+    def _by_id(self) -> dict[str, Interaction]:
+        return {each.id: each for each in self.interactions}
 
     def _open(self, session: str) -> Timeline:
         prepared = self.sessions[session]
         people = TRACKED.validate_json((prepared.entry / PEOPLE).read_bytes())
-        return Timeline(Session(prepared.path), clocks.fits(prepared.clocks), people)
+        opened = Session(prepared.path)
+        opened.participant = prepared.participant  # as the study spells it
+        return Timeline(opened, clocks.fits(prepared.clocks), people)
 
     def _read_truth(self, session: str) -> list[TrueBox]:
         return TRUE_BOXES.validate_json((self.sessions[session].entry / TRUTH).read_bytes())
 
-    def _read_details(self, session: str) -> tuple[dict[str, Interaction], dict[str, Any]]:
+    def _read_details(self, session: str) -> tuple[list[Interaction], SessionWords]:
         entry = self.sessions[session].entry
-        derived = {row["id"]: Interaction.from_json(row) for row in read_jsonl(entry / DERIVED)}
-        return derived, dict(read_jsonl(entry / WORDS))
+        heard = dict(HEARD.validate_json((entry / WORDS).read_bytes()))
+        transcribe = self._transcribe and partial(self._transcribe, self.timeline(session))
+        derived = list(map(Interaction.from_json, read_jsonl(entry / DERIVED)))
+        return derived, SessionWords(heard, transcribe)
+
+
+def _is_accepted(label: Label) -> bool:
+    return label.status is not None and label.status.value == "accepted"
+
+
+def _reach(each: Interaction) -> tuple[int, int, str | None]:
+    """All by which an interaction bears on the others of its session."""
+    return each.start_ns, each.end_ns, None if each.status == "accepted" else each.status
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    try:
+        facts = file.stat()
+    except FileNotFoundError:
+        return ()
+    return facts.st_ino, facts.st_size, facts.st_mtime_ns

@@ -32,7 +32,7 @@ class SessionsDataset(Dataset):
         count = 0
         for session, labelled in track(self._labelled(study, left_out).items(), "Taking frames"):
             try:
-                taken = stills.of(study.sessions[session], [box for _, box in labelled])
+                taken = stills.of(study.sessions[session], labelled)
             except InputError as error:
                 warn(f"The session {session} is left out of the samples: {error}")
                 continue

@@ -12,7 +12,7 @@ from deixis.kit import Cache, digest, digest_file, read_json, write_json
 from deixis.samples import Cues, Picture
 from deixis.samples.pictures import open_image
 from deixis.sessions import FrameStream, image_files
-from deixis.study import FrameBox, PreparedSession, Study, Timeline
+from deixis.study import FrameBox, Interaction, PreparedSession, Study, Timeline
 
 FACTS = "frames.json"
 CUES = TypeAdapter(Cues)
@@ -36,25 +36,26 @@ class Stills:
     context: Sequence[str]
     code: str
 
-    def of(self, session: PreparedSession, boxes: Sequence[FrameBox]) -> list[Still]:
+    def of(self, session: PreparedSession, boxes: Sequence[tuple[Interaction, FrameBox]]) -> list[Still]:
         """One for each box. The session isn't opened if they are in the cache."""
-        frames = [(box.view, box.index, box.canonical_ns) for box in boxes]
+        frames = [(box.view, box.index, box.canonical_ns) for _, box in boxes]
+        corrected = [each for each, _ in boxes if each.cues]
 
         def make(folder: Path) -> None:
-            write_json(
-                folder / FACTS, self._extract(self.study.timeline(session.id), frames, folder)
-            )
+            timeline = self.study.timeline(session.id)
+            cues = SessionCues(timeline, corrected)
+            write_json(folder / FACTS, self._extract(timeline, cues, frames, folder))
 
-        key = digest(session.entry.name, frames, self.context, self.code)
+        key = digest(session.entry.name, frames, [repr(e.cues) for e in corrected], self.context, self.code)
         folder = self.cache.entry("frames", key, make, session.participant)
         return [_still(facts, folder, session.path) for facts in read_json(folder / FACTS)]
 
     def _extract(
-        self, timeline: Timeline, frames: Sequence[tuple[str, int, int]], folder: Path
+        self, timeline: Timeline, cues: SessionCues, frames: Sequence[tuple[str, int, int]], folder: Path
     ) -> list[dict[str, Any]]:
         videos = [stream.name for stream in timeline.session.of_kind("video")]
         others = [timeline[video_of(view, videos)] for view in self.context]
-        cues, found = SessionCues(timeline), []
+        found = []
         for view, index, moment_ns in frames:
             video, seen = timeline[view], cues.at(view, index, other_views=True)
             nearest = [(other, other.nearest(moment_ns)) for other in others]
