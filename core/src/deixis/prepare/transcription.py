@@ -47,7 +47,9 @@ class CachedTranscriber:
         folder = self.cache.entry("transcribe", key, make, self.participant)
         self.used.append(folder)
         return {
-            span_ns: Transcript(text, tuple(_shifted(Word(*w), span_ns[0]) for w in words), doubtful)
+            span_ns: Transcript(
+                text, tuple(_shifted(Word(*w), span_ns[0]) for w in words), doubtful
+            )
             for span_ns, (text, words, doubtful) in zip(
                 spans_ns, read_json(folder / "heard.json"), strict=True
             )

@@ -1,13 +1,23 @@
 """A study: its timelines, interactions, labels and participants. See docs/preparing.md."""
 
-from deixis.study.audio import NoAudio, audio_track
+from deixis.study.audio import NoAudio, audio_track, speech_ns
 from deixis.study.interactions import FrameBox, Interaction
-from deixis.study.labels import BoxLabel, Conflict, Edit, Label, Moment, Status
+from deixis.study.labels import (
+    BlurRegion,
+    BoxLabel,
+    Conflict,
+    CueLabel,
+    Edit,
+    Label,
+    Moment,
+    Status,
+)
 from deixis.study.names import Names, is_name_column
 from deixis.study.participants import CONSENT_COLUMN, NO, YES, Participant
 from deixis.study.selection import select, stream_aliases
 from deixis.study.study import OPEN_SESSIONS, PreparedSession, Study
 from deixis.study.timeline import UNKNOWN_NS, Timeline, Track
+from deixis.study.words import is_within
 
 __all__ = [
     "CONSENT_COLUMN",
@@ -15,8 +25,10 @@ __all__ = [
     "OPEN_SESSIONS",
     "UNKNOWN_NS",
     "YES",
+    "BlurRegion",
     "BoxLabel",
     "Conflict",
+    "CueLabel",
     "Edit",
     "FrameBox",
     "Interaction",
@@ -32,6 +44,8 @@ __all__ = [
     "Track",
     "audio_track",
     "is_name_column",
+    "is_within",
     "select",
+    "speech_ns",
     "stream_aliases",
 ]

@@ -113,7 +113,9 @@ class Editor:
 
         if derived.id in self._used_ns:
             others = self._used_ns if label.bounds else self._bounded
-            flags += ["overlap"] * any(overlaps(self._used_ns[n]) for n in others if n != derived.id)
+            flags += ["overlap"] * any(
+                overlaps(self._used_ns[n]) for n in others if n != derived.id
+            )
         if "status" not in edits:
             flags += ["label_orphaned"] * any(map(overlaps, self._orphaned_ns.values()))
             # The bystander or the mistake is still there, however that time is cut up now.

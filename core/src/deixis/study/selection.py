@@ -40,11 +40,15 @@ class Selection:
         yield from study.failures.values()
 
 
-def select(study: Study, unreviewed: bool | None = None) -> Selection:
-    """By default, interactions that no person has accepted leave only a simulated study."""
+def select(study: Study, unreviewed: bool | None = None, only: str | None = None) -> Selection:
+    """By default, interactions that no person has accepted leave only a simulated study.
+
+    `only` is the id of an interaction, if no other is asked about.
+    """
+    sessions = study.sessions.values() if only is None else [study.sessions[study[only].session]]
     unreviewed = study.simulated if unreviewed is None else unreviewed
     selection, names = Selection(), Names(study.participants)
-    for participant in {session.participant for session in study.sessions.values()}:
+    for participant in {session.participant for session in sessions}:
         if reason := study.participants.why_withheld(participant):
             selection.people[participant] = reason
         elif names.in_id(participant, participant):
@@ -55,7 +59,7 @@ def select(study: Study, unreviewed: bool | None = None) -> Selection:
 
     named = {
         each.id
-        for each in study.sessions.values()
+        for each in sessions
         for text in (each.id, each.condition, each.environment)
         if text and names.in_id(text, each.participant)
     }
@@ -80,7 +84,7 @@ def select(study: Study, unreviewed: bool | None = None) -> Selection:
             return "in which a participant's name is said"
         return None
 
-    for each in study.interactions:
+    for each in study.interactions if only is None else [study[only]]:
         if each.participant in selection.people:
             continue
         if reason := objection(each):

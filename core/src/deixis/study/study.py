@@ -194,7 +194,9 @@ class Study:
     def _save(self, session: PreparedSession, labels: dict[str, Label], verbatim: bool) -> None:
         recording, stored = Recording(self.timeline(session.id).session), session.labels.read()
         if not verbatim:
-            editor = self._editor(session.id, stored | {n: e for n, e in labels.items() if n not in self})
+            editor = self._editor(
+                session.id, stored | {n: e for n, e in labels.items() if n not in self}
+            )
             for name, label in labels.items():
                 old = recording.applicable(stored.get(name, Label()))
                 if not (derived := editor.unedited.get(name)):

@@ -36,7 +36,9 @@ class Stills:
     context: Sequence[str]
     code: str
 
-    def of(self, session: PreparedSession, boxes: Sequence[tuple[Interaction, FrameBox]]) -> list[Still]:
+    def of(
+        self, session: PreparedSession, boxes: Sequence[tuple[Interaction, FrameBox]]
+    ) -> list[Still]:
         """One for each box. The session isn't opened if they are in the cache."""
         frames = [(box.view, box.index, box.canonical_ns) for _, box in boxes]
         corrected = [each for each, _ in boxes if each.cues]
@@ -46,12 +48,18 @@ class Stills:
             cues = SessionCues(timeline, corrected)
             write_json(folder / FACTS, self._extract(timeline, cues, frames, folder))
 
-        key = digest(session.entry.name, frames, [repr(e.cues) for e in corrected], self.context, self.code)
+        key = digest(
+            session.entry.name, frames, [repr(e.cues) for e in corrected], self.context, self.code
+        )
         folder = self.cache.entry("frames", key, make, session.participant)
         return [_still(facts, folder, session.path) for facts in read_json(folder / FACTS)]
 
     def _extract(
-        self, timeline: Timeline, cues: SessionCues, frames: Sequence[tuple[str, int, int]], folder: Path
+        self,
+        timeline: Timeline,
+        cues: SessionCues,
+        frames: Sequence[tuple[str, int, int]],
+        folder: Path,
     ) -> list[dict[str, Any]]:
         videos = [stream.name for stream in timeline.session.of_kind("video")]
         others = [timeline[video_of(view, videos)] for view in self.context]
