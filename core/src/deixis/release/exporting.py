@@ -22,6 +22,7 @@ from deixis.sessions.storage import VALUES
 from deixis.spec.loader import Spec
 from deixis.study import clocks
 from deixis.study.names import Names
+from deixis.study.participants import Participants
 from deixis.study.selection import NOT_REVIEWED, SHOWN_IDS, Selection, select, stream_aliases
 from deixis.study.study import Study
 
@@ -48,6 +49,7 @@ def export(
     to = to.resolve()
     if to.exists() and (to.is_file() or any(to.iterdir())):
         raise InputError(f"{to} exists, and an export overwrites nothing. Give a new folder.")
+    Participants.of(spec.sections.study).check_consent_columns()
     exporter: Exporter = part.build()
     executor: Executor = spec.sections.executor.build()
     with executor:
@@ -81,8 +83,18 @@ def export(
 
 
 def _check_consent(study: Study, people: set[str]) -> None:
-    now = study.participants.reread()
-    if changed := sorted(each for each in people if not now.may_release(each)):
+    then, now = study.participants, study.participants.reread()
+    now.check_consent_columns()
+
+    def has_ended(who: str) -> bool:
+        face = now.face_consent(who)
+        return (
+            not now.may_release(who)
+            or then.may_release_voice(who) > now.may_release_voice(who)
+            or (face != then.face_consent(who) and not face)
+        )
+
+    if changed := sorted(filter(has_ended, people)):
         raise InputError(f"The consent of {', '.join(changed)} ended meanwhile. Export again.")
 
 
@@ -131,6 +143,7 @@ def _sessions(
             as_stills,
             study.timeline(name).people,
             {each.stream for each in study.truth(name)},
+            study.participants.may_release_voice(prepared.participant),
         )
         facts = (split(prepared.participant), prepared.condition, prepared.environment)
         sessions.append(ReleasedSession(name, prepared.participant, *facts, source))

@@ -11,11 +11,16 @@ from deixis.kit.errors import InputError, suggest
 from deixis.kit.tables import Row, read_table
 from deixis.kit.withdrawals import Withdrawals, participant_key
 from deixis.spec.study import StudySection
+from deixis.study.consent import (
+    CONSENT_COLUMN,
+    FACE_COLUMN,
+    NO,
+    VOICE_COLUMN,
+    YES,
+    unknown_consent_columns,
+)
 
 ID_COLUMNS = ("id", "participant", "participant_id")
-CONSENT_COLUMN = "release_consent"
-YES = frozenset({"yes", "y", "true", "1"})
-NO = frozenset({"no", "n", "false", "0"})
 FOOTERS = frozenset({"total", "sum", "mean", "average"})
 """What a spreadsheet's last row may have in place of an id."""
 
@@ -94,6 +99,30 @@ class Participants:
 
     def may_release(self, participant: str) -> bool:
         return self.why_withheld(participant) is None
+
+    def may_release_voice(self, participant: str) -> bool:
+        """Without a `voice_consent` column, `release_consent` covers the voice too."""
+        row = self.find(participant)
+        return row is not None and row.answers.get(VOICE_COLUMN, "yes").lower() in YES
+
+    def face_consent(self, participant: str) -> bool | None:
+        """None if they gave no answer. Any answer but yes is a refusal."""
+        answer = row.answers.get(FACE_COLUMN) if (row := self.find(participant)) else None
+        return answer.lower() in YES if answer else None
+
+    def check_consent_columns(self) -> None:
+        """Raises `InputError` if a column may hold a refusal that an export wouldn't obey."""
+        columns = dict.fromkeys(c for row in (self.listed or {}).values() for c in row.answers)
+        if unknown := unknown_consent_columns(columns):
+            raise InputError(
+                *(
+                    f'{self.file}: "{column}" looks like consent, but Deixis doesn\'t know it.'
+                    for column in unknown
+                ),
+                f"Nothing was exported. Put the answers in {CONSENT_COLUMN} (all their data), "
+                f"{FACE_COLUMN} (unblurred faces) or {VOICE_COLUMN} (the sound), and then delete "
+                "the column. If it is not about consent, rename it.",
+            )
 
     def _nearest(self, participant: str) -> str:
         known = list(self.listed or ())

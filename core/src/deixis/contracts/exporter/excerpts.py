@@ -44,7 +44,7 @@ class Excerpt:
     frames: Sequence[FrameCut]
     """Video, depth and infrared with `start_ns <= time < end_ns`. No cut is empty."""
     sounds: Sequence[Sound]
-    """The one that is transcribed comes first."""
+    """The one that is transcribed comes first. There is none without consent to the voice."""
     readings: Sequence[Cut]
     """Skeleton, gaze, IMU, events, and plugins' own kinds."""
 
@@ -67,6 +67,7 @@ class Source:
     people: Mapping[str, Mapping[int, Sequence[Person]]] = field(default_factory=dict)
     truth_streams: Collection[str] = ()
     """Those of a simulated rig's true boxes, which leave with the stills."""
+    with_sound: bool = True
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,8 @@ class _Cutter:
         tracks = [t for t in self.timeline.tracks.values() if is_whole and t]
         tracks = [track for track in tracks if track.name not in self.source.truth_streams]
         cuts = [self._cut(track, *span_ns) for track in tracks if track.stream.kind != "audio"]
-        audio = self.audio if is_whole and span_ns[0] < span_ns[1] else []
+        is_heard = is_whole and self.source.with_sound and span_ns[0] < span_ns[1]
+        audio = self.audio if is_heard else []
         return Excerpt(
             interaction.id,
             *span_ns,
