@@ -8,9 +8,10 @@ import pytest
 import deixis
 from deixis import InputError
 from deixis.contracts.dataset import Sources
+from deixis.contracts.sensor import Device
 from deixis.samples import Box, Cues
 from deixis.samples.pictures import open_image
-from deixis.sessions import FrameStream
+from deixis.sessions import FrameStream, Item, SessionWriter, StreamInfo
 from deixis.spec import load_spec
 from deixis.study import BoxLabel, Edit
 from deixis.testing.dataset import check_dataset
@@ -155,3 +156,17 @@ def test_a_wrong_name_is_refused(folder, options, message):
     with pytest.raises(InputError) as refusal:
         folder.samples(**options)
     assert message in str(refusal.value)
+
+
+def test_a_view_is_one_video_though_its_device_has_two(folder):
+    path, pixels = folder.path / "sessions/S01-01", np.zeros((8, 8, 3), np.uint8)
+    scene = deixis.Session(path).streams["ego.scene"]
+    with SessionWriter(path, deixis.Session(path).manifest) as session:
+        eyes = session.add_device("ego", Device([StreamInfo("eyes", "video", scene.clock)]))
+        eyes.write(Item("eyes", time_ns, pixels) for time_ns in scene.times_ns.tolist())
+    study = folder.study()
+    each, video = study.interactions[0], study.timeline("S01-01")["ego.eyes"]
+    box = BoxLabel(video.moment(video.nearest(each.canonical_ns[0])), Box(1, 1, 5, 5), by="model")
+    study.save(each.id, study.label(each.id).with_box(box))
+    assert all("ego.scene" in sample.id for sample in folder.samples(view="ego"))
+    assert [sample.box for sample in folder.samples(view="ego.eyes")] == [box.box_px]

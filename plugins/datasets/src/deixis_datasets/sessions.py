@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from deixis import InputError
 from deixis.contracts.dataset import Dataset, Sources, split_of
@@ -55,12 +56,19 @@ class SessionsDataset(Dataset):
 
     def _labelled(self, study: Study, left_out: Counter[str]) -> dict[str, list[Labelled]]:
         by_session: dict[str, list[Labelled]] = defaultdict(list)
+
+        @cache
+        def video(session: str) -> str | None:
+            """A device's other videos, such as an eye tracker's of the eyes, are not the view."""
+            names = (each.name for each in study.timeline(session).session.of_kind("video"))
+            return next((name for name in names if names_view(self._options.view, name)), None)
+
         for interaction in study.interactions:
             # Two canonical moments may share their nearest frame.
             boxes = {
                 (box.view, box.index): box
                 for box in interaction.boxes
-                if names_view(self._options.view, box.view)
+                if box.view == video(interaction.session)
             }
             if interaction.status == "rejected":
                 left_out["rejected interactions"] += 1
