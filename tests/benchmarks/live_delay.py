@@ -1,56 +1,65 @@
-"""The time from the end of speech to `live`'s answer, on a simulated session replayed in real time.
+"""The time from the end of speech to the answer of `deixis live`, beside an earlier version's.
 
-It includes the 0.4 s pause that ends an utterance. The baseline encodes the image only then.
+Each replays simulated sessions of the quickstart in real time, with its spec and its `select`
+model. The delay includes the 0.4 s pause that ends an utterance. It needs a quiet machine.
 """
 
 import argparse
-import math
+import json
+import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from statistics import median
-from unittest.mock import patch
 
-from deixis.inference import LoadedModel
-from deixis.live import listener
-from deixis.live.loop import answer_live
-from deixis.live.replay import replay
-from deixis.plugins import Registry
-from deixis.spec import load_spec
-from tests.fakes.simulated import record_session, synchronizer
+from tests.fakes.librispeech import word_errors_percent
+from tests.fakes.simulated import record_session
 
-ROWS = [
-    ("after speech (baseline)", math.inf, "whisper", "base"),
-    ("during speech", listener.LOOK_AFTER_NS, "whisper", "base"),
-    ("during speech", listener.LOOK_AFTER_NS, "faster-whisper", "base"),
-    ("during speech", listener.LOOK_AFTER_NS, "faster-whisper", "tiny"),
-]
+QUICKSTART = {"interactions": 12, "fps": 5}
+PLAIN = ["exo.color", "mic.audio", "marks"]
 
 
-def delays_ms(session, predictor, look_after_ns, engine, size):
-    transcriber = Registry().part("transcriber", engine, {"model": size, "language": "en"}).build()
-    answers = []
-    with patch.object(listener, "LOOK_AFTER_NS", look_after_ns):
-        answer_live(replay(session, synchronizer()), predictor, transcriber, answers.append)
-    return [answer["delay_ms"] for answer in answers]
+def answers(python, quickstart, session, settings):
+    [model] = quickstart.glob("out/pipeline/models/owlvit-*")
+    arguments = ["live", quickstart / "pipeline.yaml", "--model", model, "--replay", session]
+    variables = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
+    printed = subprocess.check_output(
+        [python, "-m", "deixis", *arguments, *(f"--set={each}" for each in settings)],
+        env=variables | {"ORT_DISABLE_TELEMETRY": "1"},
+        cwd=quickstart,
+    )
+    return [json.loads(line) for line in printed.splitlines()]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--utterances", type=int, default=8)
-    parser.add_argument("--size-px", type=int, default=768, help="what OWL-ViT sees")
+    parser.add_argument("quickstart", type=Path, help="as the earlier version left it")
+    parser.add_argument("earlier", type=Path, help="the Python of the earlier version")
+    parser.add_argument("--participants", nargs="+", default=["S05", "S06"])
+    parser.add_argument("--set", action="append", default=[], help="for both versions' spec")
     given = parser.parse_args()
-    model = {"backbone": {"use": "owlvit", "size_px": given.size_px}, "head": "select"}
-    predictor = LoadedModel(load_spec({"model": model}).sections)
-    streams = ["exo.color", "exo.depth", "exo.skeleton", "mic.audio"]
-    with tempfile.TemporaryDirectory() as folder:
-        session, _ = record_session(Path(folder), interactions=given.utterances, streams=streams)
-        delays = [delays_ms(session, predictor, *row[1:]) for row in ROWS]
-    print(f"OWL-ViT at {given.size_px} px with `select`, {given.utterances} utterances.\n")
-    print("| Image encoded | Transcriber | Answers | Median ms | Longest ms | Sooner |")
-    print("|---|---|---|---|---|---|")
-    for (when, _, engine, size), each in zip(ROWS, delays, strict=True):
-        figures = f"{median(each):.0f} | {max(each)} | {median(delays[0]) / median(each):.1f}×"
-        print(f"| {when} | `{engine}` {size} | {len(each)} | {figures} |")
+    quickstart, said, told = given.quickstart.resolve(), [], {}
+    for participant in given.participants:
+        whole = quickstart / "sessions" / f"{participant}-01"
+        with tempfile.TemporaryDirectory() as folder:
+            plain, script = record_session(Path(folder), participant, streams=PLAIN, **QUICKSTART)
+            said += [script.act(number).sentence for number in range(script.options.interactions)]
+            for name, python, session in (
+                ("Earlier version", given.earlier.absolute(), whole),
+                ("This version", sys.executable, whole),
+                ("This version, colour camera and tracker", sys.executable, plain),
+            ):
+                told.setdefault(name, []).extend(answers(python, quickstart, session, given.set))
+    print("| | Answers | Median ms | Longest ms | Sooner | Word errors |\n" + "|---" * 6 + "|")
+    baseline_ms = median(each["delay_ms"] for each in told["Earlier version"])
+    for name, rows in told.items():
+        delays_ms = [each["delay_ms"] for each in rows]
+        errors = word_errors_percent([" ".join(said)], [" ".join(each["text"] for each in rows)])
+        times = (
+            f"{median(delays_ms):.0f} | {max(delays_ms)} | {baseline_ms / median(delays_ms):.2f}×"
+        )
+        print(f"| {name} | {len(rows)} of {len(said)} | {times} | {errors:.1f}% |")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from deixis.cues.pointing import apex_ns, steadiest_ns
 from deixis.cues.seen import Lack, Seen, from_body, from_gaze, from_people, with_depth
 from deixis.cues.speaker import body_at
 from deixis.geometry import Camera
+from deixis.samples import Cues
 from deixis.samples.people import Person
 from deixis.sessions.items import Body, Gaze
 
@@ -40,7 +41,11 @@ class Observations:
         """When the gesture is held; None if nobody points."""
         if self.bodies is not None:
             return apex_ns(self.bodies)
-        return steadiest_ns((f.time_ns, self._from_people(f).cues) for f in self.tracked)
+        return steadiest_ns(self.rays())
+
+    def rays(self) -> list[tuple[int, Cues]]:
+        """What each tracked frame shows, without depth."""
+        return [(frame.time_ns, self._from_people(frame).cues) for frame in self.tracked]
 
     def at(self, time_ns: int) -> Seen:
         pointing = self._pointing(time_ns)

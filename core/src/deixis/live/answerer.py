@@ -1,111 +1,163 @@
-"""Does the slow part of a live answer: encoding, transcribing and predicting."""
+"""Does the slow part of a live answer: transcribing, predicting, and taking replies."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from deixis.contracts.language import Language
 from deixis.contracts.sink import Answer
-from deixis.contracts.transcriber import Transcriber
-from deixis.cues.matching import with_gaze_of
-from deixis.cues.observations import Observations
-from deixis.cues.seen import Lack, Seen, from_gaze, only
-from deixis.live.listener import GESTURE_MARGIN_NS, Listener, Query, Snapshot
-from deixis.live.tracking import LiveTracker
-
-if TYPE_CHECKING:
-    from deixis.inference.model import LoadedModel, Sight
+from deixis.contracts.transcriber import Transcriber, Transcript
+from deixis.cues.seen import Lack
+from deixis.inference.conversation import Turn
+from deixis.inference.model import LoadedModel, Sight
+from deixis.live.encoding import FrameEncoder
+from deixis.live.gestures import Gestures, phrases_of
+from deixis.live.reader import Query, Snapshot
+from deixis.voice.detector import Utterance
 
 NO_ANSWER: Answer = {
     **dict.fromkeys(("box", "point_mm", "score", "presence", "decision", "question")),
     **dict.fromkeys(("view", "stamp_ns", "host_ns", "size_px")),
-    "alternatives": [],
-    "rays": [],
+    **{key: [] for key in ("alternatives", "rays", "cues")},
 }
+NO_FRAME = "a camera delivered no usable frame"
+
+
+class Moment(NamedTuple):
+    """What the model is given for one reference, and what the answer says of that."""
+
+    sight: Sight | None
+    given: dict[str, Any]
+    frame: Answer
+    cues: Sequence[str]
+    notes: Sequence[str]
+
+
+class Referent(NamedTuple):
+    text: str
+    moment: Moment
+    turn: Turn | None
+    """None if there was no frame."""
+
+    @property
+    def decision(self) -> str | None:
+        return self.turn.prediction.decision if self.turn else None
+
+    def to_json(self) -> Answer:
+        found = self.turn.prediction.to_json() if self.turn else {}
+        told = {"cues": self.moment.cues, "notes": [*self.moment.notes, *found.get("notes", ())]}
+        return {"text": self.text, **NO_ANSWER, **found, **self.moment.frame, **told}
+
+
+@dataclass(frozen=True)
+class Draft:
+    span: Utterance
+    transcript: Transcript
+    snapshots: Sequence[Snapshot] = ()
+    referents: Sequence[Referent] = ()
+    is_reply: bool = False
 
 
 @dataclass
 class Answerer:
-    model: "LoadedModel"
+    model: LoadedModel
     transcriber: Transcriber
-    tracker: LiveTracker
-    cues: Collection[str]
-    listener: Listener
-    _snapshot: Snapshot | None = None
-    _sights: "tuple[Sight | None, ...]" = ()
+    language: Language
+    encoder: FrameEncoder
+    gestures: Gestures
+    reply_s: float
+    _draft: Draft | None = None
+    _asked: Sequence[Referent] = ()
+    """The last request, while a question about it is open."""
+    _asked_until_ns: int = 0
 
-    def warm_up(self) -> None:
-        """Loads the weights, so that the first answer is as quick as the rest."""
-        self.transcriber.warm_up()
-        self.tracker.warm_up()
-        self.model.predict(np.zeros((64, 64, 3), np.uint8), "a cup", pointing=False)
-
-    def see(self, snapshot: Snapshot) -> None:
-        if snapshot is not self._snapshot:
-            images = (frame() if frame else None for frame in snapshot.views)
-            self._sights = tuple(
-                None if image is None else self.model.see(image, pointing=False) for image in images
+    def draft(self, query: Query, is_wanted: Callable[[], bool] = lambda: True) -> Draft | None:
+        """Works an answer out, and does again only what the rest of the pause has changed."""
+        draft = self._draft
+        if (draft is None or draft.span != query.span) and is_wanted():
+            (transcript,) = self.transcriber.transcribe([query.sound])
+            draft = self._draft = Draft(query.span, transcript)
+        if draft is None or draft.span != query.span or not is_wanted():
+            return None
+        texts, phrases = zip(*phrases_of(query, draft.transcript, self.language), strict=True)
+        snapshots = self.gestures.moments(query, phrases, draft.snapshots)
+        if snapshots != draft.snapshots:
+            replied = self._replied(query, texts[0], snapshots[0]) if len(texts) == 1 else ()
+            referents = replied or [
+                self._referent(query, *pair) for pair in zip(texts, snapshots, strict=True)
+            ]
+            self._draft = replace(
+                draft, snapshots=snapshots, referents=referents, is_reply=bool(replied)
             )
-            self._snapshot = snapshot
+        return self._draft
 
     def answer(self, query: Query) -> Answer:
-        snapshot, depth_camera = query.snapshot, self.listener.depth_camera
-        self.see(snapshot)
-        (transcript,) = self.transcriber.transcribe([query.sound])
+        """Its top level is the first reference that can't be acted on, or else the first."""
+        draft, self._draft = self.draft(query), None
+        assert draft is not None
+        transcript, referents = draft.transcript, draft.referents
+        lead = _lead(referents)
+        reply_to = self._asked and draft.is_reply and _lead(self._asked).text
+        if draft.is_reply or lead.decision != "absent":  # other talk leaves a question open
+            self._asked = referents if lead.turn and lead.turn.is_open else ()
+            self._asked_until_ns = query.end_ns + round(self.reply_s * 1e9)
+        answer = lead.to_json()
         notes: list[str] = [] if transcript.text else [Lack.NO_WORDS]
         if transcript.doubtful:
             notes.append("the transcript is doubtful")
-        sight, *context = self._sights
-        if sight is None or None in context:
-            notes.append("a camera delivered no usable frame")
-        if sight is None:
-            return {"text": transcript.text, **NO_ANSWER, "cues": [], "notes": notes}
+        return answer | {
+            "text": transcript.text,
+            "notes": [*notes, *answer["notes"]],
+            "reply_to": reply_to or None,
+            "references": [each.to_json() for each in referents] if referents[1:] else [],
+        }
 
-        size_px = sight.picture.width, sight.picture.height
-        camera = self.listener.camera and self.listener.camera.resized(*size_px)
-        found, lacks = self._seen(query, size_px)
-        cues = only(self.cues, found)
-        depth = snapshot.depth() if snapshot.depth else None
-        if depth is None and depth_camera:
+    def _referent(self, query: Query, text: str, snapshot: Snapshot) -> Referent:
+        moment = self._moment(query, snapshot)
+        turn = Turn.of(self.model, moment.sight, text, moment.given) if moment.sight else None
+        return Referent(text, moment, turn)
+
+    def _replied(self, query: Query, text: str, snapshot: Snapshot) -> Sequence[Referent]:
+        """The last request as this utterance settles it; nothing if it is no reply."""
+        if not self._asked or query.start_ns > self._asked_until_ns:
+            return ()
+        lead = _lead(self._asked)
+        if not lead.turn or not (reply := lead.turn.read(text, self.language)):
+            return ()
+        moment = self._moment(query, snapshot)
+        is_meant = text or {*moment.cues} - {"gaze", "head"}  # a cough and a glance are no reply
+        turn = lead.turn.after(reply, moment.sight if is_meant else None, moment.given)
+        # The boxes and points stay those of the request's frame, unless the model looked anew.
+        settled = Referent(lead.text, moment if turn.given is moment.given else lead.moment, turn)
+        return [settled if each is lead else each for each in self._asked]
+
+    def _moment(self, query: Query, snapshot: Snapshot) -> Moment:
+        if not (encoded := self.encoder.at(snapshot)):
+            return Moment(None, {}, {}, [], [NO_FRAME])
+        sources, shot = self.gestures.sources, encoded.snapshot
+        notes = [NO_FRAME] if None in encoded.context else []
+        size_px = encoded.sight.picture.width, encoded.sight.picture.height
+        camera = sources.camera and sources.camera.resized(*size_px)
+        cues, lacks = self.gestures.seen(query, snapshot, size_px)
+        depth = shot.depth() if shot.depth else None
+        if depth is None and sources.depth_camera:
             notes.append("no depth was delivered")
-        prediction = self.model.predict(
-            sight,
-            transcript.text,
-            cues=cues,
-            context=[each for each in context if each],
-            depth=depth if camera and depth_camera else None,
-            camera=camera,
-            depth_camera=depth_camera,
-        )
-        told = {
-            "cues": [*(ray.source for ray in cues.rays), *["gaze"] * bool(cues.gaze_px)],
-            "notes": [*notes, *lacks, *prediction.notes],
-            "view": self.listener.view,
-            "stamp_ns": snapshot.stamp_ns,
-            "host_ns": snapshot.time_ns,
+        given = {
+            "cues": cues,
+            "context": [each for each in encoded.context if each],
+            "depth": depth if camera and sources.depth_camera else None,
+            "camera": camera,
+            "depth_camera": sources.depth_camera,
+        }
+        frame = {
+            "view": sources.view,
+            "stamp_ns": shot.stamp_ns,
+            "host_ns": shot.time_ns,
             "size_px": size_px,
         }
-        return {"text": transcript.text, **NO_ANSWER, **prediction.to_json(), **told}
+        names = [*(ray.source for ray in cues.rays), *["gaze"] * bool(cues.gaze_px)]
+        return Moment(encoded.sight, given, frame, names, [*notes, *lacks])
 
-    def _seen(self, query: Query, size_px: tuple[int, int]) -> Seen:
-        """Glasses' cues belong to their frame. A fixed camera's frame takes the gesture's apex."""
-        listener, snapshot = self.listener, query.snapshot
-        span_ns = query.start_ns - GESTURE_MARGIN_NS, query.end_ns + GESTURE_MARGIN_NS
-        observed = Observations(
-            size_px,
-            listener.camera,
-            listener.depth_camera,
-            query.bodies,
-            self.tracker.between(*span_ns),
-            query.gazes if listener.is_worn else None,
-        )
-        if listener.is_worn:
-            return observed.at(snapshot.time_ns)
-        seen = observed.at(observed.apex_ns() or snapshot.time_ns)
-        if "gaze" not in self.cues or not (snapshot.glasses and snapshot.views[0]):
-            return seen
-        if (worn := snapshot.glasses()) is None or (image := snapshot.views[0]()) is None:
-            return seen
-        gaze = from_gaze(query.gazes or (), snapshot.time_ns, (worn.shape[1], worn.shape[0]))
-        return with_gaze_of(seen, image, worn, gaze.cues.gaze_px) if gaze.cues.gaze_px else seen
+
+def _lead(referents: Sequence[Referent]) -> Referent:
+    return next((each for each in referents if each.decision != "act"), referents[0])

@@ -2,26 +2,31 @@
 
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
+import numpy as np
+
+from deixis.contracts.language import Language
 from deixis.contracts.sink import Answer
 from deixis.contracts.tracker import Person, Tracker
 from deixis.contracts.transcriber import Transcriber
 from deixis.cues.seen import CUES
+from deixis.inference.conversation import default_language
+from deixis.inference.model import LoadedModel
 from deixis.kit.progress import say, warn
 from deixis.live.answerer import Answerer
+from deixis.live.encoding import FrameEncoder
 from deixis.live.feed import Feed
-from deixis.live.listener import Listener, Query, Snapshot, ToTrack
+from deixis.live.gestures import Gestures
+from deixis.live.reader import FeedReader, Query, Snapshot
+from deixis.live.sources import Sources
 from deixis.live.tracking import LiveTracker
 from deixis.sessions.items import host_ns
-
-if TYPE_CHECKING:
-    from deixis.inference.model import LoadedModel
+from deixis.spec.live import REPLY_S
 
 
 def answer_live(
     feed: Feed,
-    predictor: "LoadedModel",
+    predictor: LoadedModel,
     transcriber: Transcriber,
     tell: Callable[[Answer], object],
     *,
@@ -31,47 +36,48 @@ def answer_live(
     pause_s: float = 0.4,
     tracker: Tracker | None = None,
     on_people: Callable[[Sequence[Person]], object] | None = None,
+    language: Language | None = None,
+    reply_s: float = REPLY_S,
 ) -> None:
     """Calls `tell`, from another thread, with the answer to each utterance until the feed ends.
 
     `views` are the view and its context views, and `audio` a stream; by default, the first ones.
     `tracker` looks for pointing if the view has no skeleton, and `on_people` gets whom it finds.
-    Besides the job under way, only the newest snapshot and the newest query wait.
+    A question stays open for `reply_s`. The `language` is English by default.
     """
-    listener = Listener(feed, views, audio, pause_s)
-    is_needed = not listener.skeleton and {"pointing", "head"} & {*cues}
+    sources = Sources(feed, views, audio)
+    reader, encoder = FeedReader(feed, sources, pause_s), FrameEncoder(predictor)
+    is_needed = not sources.skeleton and {"pointing", "head"} & {*cues}
     tracking = LiveTracker(tracker if is_needed else None, on_people)
-    answerer = Answerer(predictor, transcriber, tracking, cues, listener)
+    language, gestures = language or default_language(), Gestures(sources, tracking, cues)
+    answerer = Answerer(predictor, transcriber, language, encoder, gestures, reply_s)
 
-    def respond(query: Query) -> None:
-        answer = answerer.answer(query)
-        delay_ms = round((host_ns() - query.end_ns) / 1e6) if feed.realtime else None
-        start_s, end_s = (round(time_ns / 1e9, 2) for time_ns in query.span)
-        tell(answer | {"start_s": start_s, "end_s": end_s, "delay_ms": delay_ms})
+    def work(event: Snapshot | Query) -> None:
+        if isinstance(event, Snapshot):
+            encoder.at(event, ahead=True)
+        elif event.is_draft:
+            answerer.draft(event, lambda: reader.utterance in (event.span, None))
+        else:
+            answer = answerer.answer(event)
+            delay_ms = round((host_ns() - event.end_ns) / 1e6) if feed.realtime else None
+            start_s, end_s = (round(time_ns / 1e9, 2) for time_ns in event.span)
+            tell(answer | {"start_s": start_s, "end_s": end_s, "delay_ms": delay_ms})
 
-    answerer.warm_up()
+    # With the weights loaded, the first answer is as quick as the rest.
+    transcriber.warm_up()
+    tracking.warm_up()
+    predictor.predict(np.zeros((64, 64, 3), np.uint8), "a cup", pointing=False)
     say("Listening. Ctrl+C stops.")
     jobs: dict[Future[None], Snapshot | Query] = {}
     worker = ThreadPoolExecutor(1)
     try:
-        for event in listener:
-            if isinstance(event, ToTrack):
-                tracking.submit(event.snapshot, wait=not feed.realtime)
-                continue
-            for job, earlier in list(jobs.items()):
-                overtaken = isinstance(earlier, Snapshot) or isinstance(event, Query)
-                if job.done():
-                    del jobs[job]
-                    job.result()
-                elif overtaken and job.cancel():
-                    del jobs[job]
-                    if isinstance(earlier, Query):
-                        warn("answers are falling behind, so an older utterance was dropped.")
+        for event in reader:
             if isinstance(event, Snapshot):
-                job = worker.submit(answerer.see, event)
-            else:
-                job = worker.submit(respond, event)
-            jobs[job] = event
+                tracking.submit(event, wait=not feed.realtime)
+                if reader.is_pausing:
+                    continue
+            _drop_overtaken(jobs, event)
+            jobs[job := worker.submit(work, event)] = event
             if not feed.realtime:
                 job.result()
         for job in jobs:
@@ -79,3 +85,19 @@ def answer_live(
     finally:
         worker.shutdown(cancel_futures=True)
         tracking.close()
+
+
+def _drop_overtaken(jobs: dict[Future[None], Snapshot | Query], newest: Snapshot | Query) -> None:
+    """Besides the job under way, one finished utterance and the newest other job may wait."""
+    for job, earlier in list(jobs.items()):
+        if job.done():
+            del jobs[job]
+            job.result()
+        elif (_is_final(newest) or not _is_final(earlier)) and job.cancel():
+            del jobs[job]
+            if _is_final(earlier):
+                warn("answers are falling behind, so an older utterance was dropped.")
+
+
+def _is_final(event: Snapshot | Query) -> bool:
+    return isinstance(event, Query) and not event.is_draft

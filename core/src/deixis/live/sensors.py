@@ -14,7 +14,7 @@ from deixis.spec.record import RecordSection
 
 WINDOW_NS = 2_000_000_000
 MAX_WAITING = 2000
-"""Items, which the listener takes at once. Should it ever stall, the oldest are dropped."""
+"""Items, which the reader takes at once. Should it ever stall, the oldest are dropped."""
 
 
 class RunningOffset:

@@ -10,9 +10,7 @@ from deixis.contracts.tracker import Person, Tracker
 from deixis.cues.observations import TrackedFrame
 from deixis.kit.errors import InputError
 from deixis.kit.progress import warn
-from deixis.live.listener import Snapshot
-
-KEPT_FRAMES = 40
+from deixis.live.reader import KEPT_SNAPSHOTS, Snapshot
 
 
 class LiveTracker:
@@ -21,7 +19,7 @@ class LiveTracker:
     ) -> None:
         self._tracker, self._on_people = tracker, on_people
         self._worker = ThreadPoolExecutor(1)
-        self._jobs: deque[tuple[int, Future[TrackedFrame]]] = deque(maxlen=KEPT_FRAMES)
+        self._jobs: deque[tuple[int, Future[TrackedFrame]]] = deque(maxlen=KEPT_SNAPSHOTS)
 
     def warm_up(self) -> None:
         try:
@@ -40,8 +38,11 @@ class LiveTracker:
             if wait:
                 job.result()
 
-    def between(self, start_ns: int, end_ns: int) -> list[TrackedFrame]:
-        return [job.result() for time_ns, job in [*self._jobs] if start_ns <= time_ns <= end_ns]
+    def of(self, snapshots: Sequence[Snapshot]) -> list[TrackedFrame]:
+        """Those that are tracked by now. It waits only if none is."""
+        times_ns = {snapshot.time_ns for snapshot in snapshots}
+        jobs = {time_ns: job for time_ns, job in [*self._jobs] if time_ns in times_ns}.values()
+        return [job.result() for job in [job for job in jobs if job.done()] or jobs]
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)

@@ -42,6 +42,7 @@ PLUGIN_OF = {
         **dict.fromkeys(("refer360", "coco", "elan", "huggingface"), "exports"),
         "rerun": "rerun",
     },
+    "language": {"english": "heads"},
     "sink": {"rerun": "rerun", "ros2": "ros"},
     "executor": {"dask": "dask"},
 }

@@ -84,6 +84,10 @@ class Hooks(Protocol):
         """Writers of another tool's files: `deixis.contracts.exporter.Exporter`."""
 
     @hookspec
+    def deixis_languages(self) -> Iterable[Component]:
+        """Readers of references and replies: `deixis.contracts.language.Language`."""
+
+    @hookspec
     def deixis_sinks(self) -> Iterable[Component]:
         """Takers of live answers: `deixis.contracts.sink.Sink`."""
 

@@ -11,6 +11,8 @@ from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.spec.slots import Slot
 
+REPLY_S = 15.0
+
 FrameName = Annotated[str, AfterValidator(lambda name: name.strip().lstrip("/"))]
 """tf ignores a slash at the start."""
 
@@ -35,7 +37,7 @@ class CameraPose(Options):
 
 
 class LiveSection(Options):
-    """Where the answers of `deixis live` go, and in which coordinates."""
+    """Where the answers of `deixis live` go, in which coordinates, and how it takes replies."""
 
     sinks: list[Annotated[Part, Slot("sink")]] = Field(
         default=["stdout"], validate_default=True, min_length=1
@@ -45,6 +47,10 @@ class LiveSection(Options):
     """The coordinate frame of 3D points, such as `base_link`; by default the camera's own."""
     camera_pose: CameraPose | None = None
     """For a camera whose pose tf doesn't give."""
+    reply_s: float = Field(REPLY_S, ge=0, le=50)
+    """For how long after an `ask` an utterance may be its reply. With 0, none is."""
+    language: Annotated[Part, Slot("language", "english")] | None = None
+    """Reads replies, and finds the references in a sentence; by default `english`."""
 
     @field_validator("sinks", mode="before")
     @classmethod

@@ -42,9 +42,21 @@ class Detector:
         self._now_ns = self._end_ns = self._voiced_ns = 0
 
     @property
+    def under_way(self) -> Utterance | None:
+        """What has been heard of an utterance that isn't over yet."""
+        if self._start_ns is None or self._voiced_ns < self._shortest_ns:
+            return None
+        return Utterance(self._start_ns, self._end_ns)
+
+    @property
     def started_ns(self) -> int | None:
         """When the utterance that is under way began; None if there is none."""
-        return self._start_ns if self._voiced_ns >= self._shortest_ns else None
+        return self.under_way.start_ns if self.under_way else None
+
+    @property
+    def silence_ns(self) -> int:
+        """Since speech was last heard."""
+        return self._now_ns - self._end_ns
 
     def hear(self, sound: Sound) -> list[Utterance]:
         """The utterances that this block shows to be over."""

@@ -32,6 +32,12 @@ class SelectOptions(Options):
 
 
 @hookimpl
+def deixis_languages() -> list[Component]:
+    summary = "Finds the references in an English sentence, and reads replies to a question."
+    return [Component("english", "deixis_heads.dialogue:English", summary=summary)]
+
+
+@hookimpl
 def deixis_heads() -> list[Component]:
     return [
         Component(

@@ -74,6 +74,12 @@ STARTERS = {
     "reporter": Starter(
         "Writes the results as a Markdown table.", f"{DOWNLOADS} Yours is `results.md` beside it."
     ),
+    "language": Starter(
+        "Takes one word for yes and one for no as the reply to a question.",
+        "This records a simulated session, and replays it to the ready model. The first run "
+        "downloads the models.",
+        (RUN, "deixis live pipeline.yaml --replay sessions/P01-01 --fast"),
+    ),
     "sink": Starter(
         "Adds each live answer to a file.",
         "This records a simulated session, replays it to the ready model, and writes "

@@ -35,7 +35,7 @@ def live(
 ) -> None:
     """Answer as a person speaks: which object they mean, and where it is."""
     loaded = open_spec(spec, settings, plugins)
-    record, data = loaded.sections.record, loaded.sections.data
+    record, data, section = loaded.sections.record, loaded.sections.data, loaded.sections.live
     context = {"folder": loaded.folder, "registry": loaded.registry}
     prepare = loaded.sections.prepare or PrepareSection.model_validate({}, context=context)
     if prepare.transcriber is None:
@@ -66,7 +66,7 @@ def live(
     with (
         suppress(KeyboardInterrupt),
         source as feed,
-        Sinks(loaded.sections.live, feed, views) as sinks,
+        Sinks(section, feed, views) as sinks,
     ):
         answer_live(
             sinks.feed,
@@ -79,4 +79,6 @@ def live(
             pause_s=pause_s,
             tracker=prepare.tracker.build() if prepare.tracker else None,
             on_people=sinks.previews.see,
+            language=section.language.build() if section.language else None,
+            reply_s=section.reply_s,
         )

@@ -1,0 +1,100 @@
+"""Finds each reference of an utterance, the moment of its gesture, and the cues of that moment."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from deixis.contracts.language import Language, Reference
+from deixis.contracts.transcriber import Transcript
+from deixis.cues.dwelling import Phrase, arm_aims, gaze_aims, gaze_at, merits, ray_aims
+from deixis.cues.matching import with_gaze_of
+from deixis.cues.observations import Observations
+from deixis.cues.seen import Seen, only
+from deixis.live.reader import GESTURE_MARGIN_NS, Query, Snapshot
+from deixis.live.sources import Sources
+from deixis.live.tracking import LiveTracker
+
+AS_GOOD = 0.8
+"""A moment that was chosen early in the pause stands if it has this share of the best's merit."""
+Size = tuple[int, int]
+
+
+def phrases_of(
+    query: Query, transcript: Transcript, language: Language
+) -> list[tuple[str, Phrase]]:
+    """Each reference's text and time. Words that have no times are taken to be equally long."""
+    words = [word.text for word in transcript.words] or transcript.text.split()
+    references = language.references(words) if words else []
+    if len(references) < 2:
+        references = [Reference(transcript.text, references[0].word if references else 0)]
+    step_ns = (query.end_ns - query.start_ns) // (len(words) or 2)
+    # A hand arrives during its word, and stays after it.
+    ends_ns = [query.sound_ns + word.end_ns for word in transcript.words]
+    words_ns = [
+        ends_ns[n] if ends_ns else query.start_ns + (n + 1) * step_ns for _, n in references
+    ]
+    between_ns = [(earlier + later) // 2 for earlier, later in pairwise(words_ns)]
+    borders_ns = pairwise([query.start_ns, *between_ns, query.end_ns + GESTURE_MARGIN_NS])
+    return [
+        (text, Phrase(start_ns, word_ns, end_ns))
+        for (text, _), word_ns, (start_ns, end_ns) in zip(
+            references, words_ns, borders_ns, strict=True
+        )
+    ]
+
+
+@dataclass
+class Gestures:
+    sources: Sources
+    tracker: LiveTracker
+    wanted: Collection[str]
+    _glasses_px: Size | None = None
+
+    def moments(
+        self, query: Query, phrases: Sequence[Phrase], earlier: Sequence[Snapshot] = ()
+    ) -> list[Snapshot]:
+        """For each phrase, the snapshot in which gaze and pointing rest on what it means."""
+        observed, cues = self._observed(query, (0, 0)), []
+        if {"pointing", "head"} & {*self.wanted}:
+            has_skeleton = observed.bodies is not None
+            cues.append(arm_aims(query.bodies or ()) if has_skeleton else ray_aims(observed.rays()))
+        if "gaze" in self.wanted and query.gazes and (size_px := self._glasses_size(query)):
+            cues.append(gaze_aims(query.gazes, size_px))
+        snapshots = [each for each in query.snapshots if each.views[0]] or query.snapshots
+        tracked_ns = {frame.time_ns for frame in observed.tracked}  # a busy tracker skips some
+        snapshots = [each for each in snapshots if each.time_ns in tracked_ns] or snapshots
+        times_ns, chosen = [each.time_ns for each in snapshots], []
+        for number, phrase in enumerate(phrases):
+            merit = dict(zip(snapshots, merits(phrase, times_ns, cues), strict=True))
+            best = max(merit, key=merit.__getitem__)
+            stands = earlier and merit.get(earlier[number], 0) >= AS_GOOD * merit[best]
+            chosen.append(earlier[number] if stands else best)
+        return chosen
+
+    def seen(self, query: Query, moment: Snapshot, size_px: Size) -> Seen:
+        seen, gaze_px = self._observed(query, size_px).at(moment.time_ns), None
+        if "gaze" in self.wanted and query.gazes and self._glasses_px:
+            gaze_px = gaze_at(query.gazes, moment.time_ns, self._glasses_px)
+        if gaze_px and self.sources.is_worn:
+            seen = Seen(replace(seen.cues, gaze_px=gaze_px, facing_camera=False))
+        elif gaze_px:
+            image, worn = (each() if each else None for each in (moment.views[0], moment.glasses))
+            if image is not None and worn is not None:
+                seen = with_gaze_of(seen, image, worn, gaze_px)
+        return seen._replace(cues=only(self.wanted, seen.cues))
+
+    def _observed(self, query: Query, size_px: Size) -> Observations:
+        sources = self.sources
+        tracked = self.tracker.of(query.snapshots)
+        gazes = query.gazes if sources.is_worn else None
+        return Observations(
+            size_px, sources.camera, sources.depth_camera, query.bodies, tracked, gazes
+        )
+
+    def _glasses_size(self, query: Query) -> Size | None:
+        frames = (it.views[0] if self.sources.is_worn else it.glasses for it in query.snapshots)
+        for frame in filter(None, () if self._glasses_px else frames):
+            if (image := frame()) is not None:
+                self._glasses_px = image.shape[1], image.shape[0]
+                break
+        return self._glasses_px
