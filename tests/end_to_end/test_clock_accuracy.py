@@ -1,6 +1,6 @@
 import pytest
 
-from tests.benchmarks.clocks import VIEWS, measure
+from tests.fakes.clock_accuracy import VIEWS, measure
 
 
 @pytest.mark.slow

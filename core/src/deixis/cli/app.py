@@ -5,14 +5,42 @@ import pkgutil
 import sys
 from enum import IntEnum
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from deixis.cli import commands
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
 from deixis.plugins.registry import Registry
+
+HELP_ORDER = {
+    "Start": ("predict", "init", "validate", "fetch"),
+    "Record or import": ("record", "import", "pupil-cloud", "inspect"),
+    "Label, train and answer": ("run", "review", "import-boxes", "evaluate", "live"),
+    "Release": ("stats", "export", "withdraw"),
+    "Extend and maintain": ("plugins", "new-plugin", "schema", "cache"),
+}
+"""How `--help` lists the commands that are installed: in the order of their use."""
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Typer would show `<bool>` beside a flag, as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
 
 
 class ExitCode(IntEnum):
@@ -35,17 +63,26 @@ def _deixis(
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(_deixis)
-    for module in pkgutil.iter_modules(commands.__path__):
-        function = pkgutil.resolve_name(f"{commands.__name__}.{module.name}:{module.name}")
-        app.command(module.name.rstrip("_").replace("_", "-"))(function)
+    functions = {
+        each.name.rstrip("_"): pkgutil.resolve_name(f"{commands.__name__}.{each.name}:{each.name}")
+        for each in pkgutil.iter_modules(commands.__path__)
+    }
     registry = Registry()
     for name in dict.fromkeys(provided.component.name for provided in registry.of_kind("command")):
         try:
-            app.command(name)(registry.find("command", name).component.load())
+            functions[name] = registry.find("command", name).component.load()
         except Exception as error:  # one plugin's fault must leave the other commands working
             warn(f'the command "{name}" failed to load: {error}')
+
+    app = typer.Typer(
+        cls=_Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    app.callback()(_deixis)
+    headings = {name: heading for heading, names in HELP_ORDER.items() for name in names}
+    for name in headings | functions:
+        if name in functions:
+            heading = headings.get(name, "Other commands")
+            app.command(name, cls=_Command, rich_help_panel=heading)(functions[name])
     return app
 
 
