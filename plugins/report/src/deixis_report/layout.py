@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -54,7 +55,7 @@ def breakdowns(test: Sequence[Sample]) -> dict[str, Subsets]:
 
 def owner(test: Sequence[Sample], members: NDArray[np.bool_]) -> str | None:
     """The participant whose samples these all are. The row is then theirs, and goes with them."""
-    people = {test[index].participant for index in np.flatnonzero(members)}
+    people = {sample.participant for sample in compress(test, members)}
     return people.pop() if len(people) == 1 else None
 
 
