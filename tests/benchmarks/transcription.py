@@ -52,17 +52,23 @@ def pipeline(size):
     return transcribe
 
 
-def ours(name, size):
-    transcriber = Registry().part("transcriber", name, {"model": size, "device": "cpu"}).build()
+def ours(name, size, window_s):
+    options = {"model": size, "device": "cpu", "window_s": window_s}
+    transcriber = Registry().part("transcriber", name, options).build()
     return lambda clips: " ".join(each.text for each in transcriber.transcribe(clips))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="base", choices=["tiny", "base", "small"])
-    size = parser.parse_args().model
+    parser.add_argument("--window-s", type=int, default=30)
+    given = parser.parse_args()
+    size = given.model
     sets = speech_sets(sentences(SHARED / "speech"))
-    methods = [pipeline(size), ours("faster-whisper", size), ours("whisper", size)]
+    methods = [
+        pipeline(size),
+        *(ours(name, size, given.window_s) for name in ("faster-whisper", "whisper")),
+    ]
     print("| Speech | The pipeline | `faster-whisper` (target 2×) | `whisper` (1×) |")
     print("|---|---|---|---|")
     for name, pairs in sets.items():

@@ -31,7 +31,7 @@ class Reader(WindowTranscriber):
         self.distort, self.windows, self.languages, self.lengths = distort, [], [], []
 
     def decode(self, windows, samples, language):
-        assert all(len(window) < samples <= 30 * 16_000 for window in windows)
+        assert all(len(window) <= samples <= 30 * 16_000 for window in windows)
         self.lengths.append(samples / 16_000)
         self.windows += windows
         self.languages.append(language)
@@ -59,10 +59,10 @@ def test_keeps_the_contract():
     check_transcriber(Reader(), clip(1, 2, 3))
 
 
-@given(st.lists(st.lists(st.booleans(), max_size=120), max_size=6))
-def test_every_word_returns_to_its_clip_and_time(patterns):
+@given(st.lists(st.lists(st.booleans(), max_size=120), max_size=6), st.integers(10, 30))
+def test_every_word_returns_to_its_clip_and_time(patterns, window_s):
     clips = [[(at + 1) * spoken for at, spoken in enumerate(pattern)] for pattern in patterns]
-    reader = Reader()
+    reader = Reader(window_s=window_s)
     transcripts = reader.transcribe(clip(*words) for words in clips)
     for words, transcript in zip(clips, transcripts, strict=True):
         heard = [next(same) for _, same in groupby(transcript.words, lambda word: word.text)]
@@ -73,30 +73,32 @@ def test_every_word_returns_to_its_clip_and_time(patterns):
 
 def test_only_speech_is_decoded_and_short_clips_share_a_window():
     reader = Reader()
-    reader.transcribe([clip(*[0] * 100, 1, 2, 3, *[0] * 100)] * 6)
+    reader.transcribe([clip(*[0] * 100, 1, 2, 3, *[0] * 100)] * 10)
     assert len(reader.windows) == 1
 
 
-@pytest.mark.parametrize(("words", "seconds"), [(2, 10), (31, 14), (36, 16)])
-def test_windows_fit_the_speech(words, seconds):
-    reader = Reader()
+@pytest.mark.parametrize(
+    ("words", "window_s", "seconds"), [(2, 30, 10), (25, 30, 15), (60, 30, 30), (44, 20, 20)]
+)
+def test_windows_fit_the_speech(words, window_s, seconds):
+    reader = Reader(window_s=window_s)
     reader.transcribe([clip(*range(1, words + 1))])
     assert seconds - 1 <= max(reader.lengths) <= seconds
 
 
 def test_a_passage_overtakes_another_to_fill_a_window():
-    reader, said = Reader(), [range(1, 30), range(1, 30), range(1, 14), range(1, 14)]
+    reader, said = Reader(), [range(1, 45), range(1, 45), range(1, 25), range(1, 25)]
     transcripts = reader.transcribe(clip(*words) for words in said)
     assert len(reader.windows) == 2
     assert [each.text for each in transcripts] == [" ".join(map(str, words)) for words in said]
 
 
 def test_speech_longer_than_a_window_is_cut_in_a_breath():
-    words = [*range(1, 26), 0, *range(27, 51)]
+    words = [*range(1, 51), 0, *range(52, 101)]
     reader = Reader()
     [transcript] = reader.transcribe([clip(*words)])
     assert transcript.text.split() == [str(word) for word in words if word]
-    assert 9.9 <= len(reader.windows[0]) / 16_000 <= 10.4
+    assert 19.9 <= len(reader.windows[0]) / 16_000 <= 20.4
 
 
 def test_punctuation_stays_with_its_word():

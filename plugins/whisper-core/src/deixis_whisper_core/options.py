@@ -41,6 +41,8 @@ class WhisperOptions(Options):
     """A code such as `en`. Left out, it is detected, which can err on short utterances."""
     prompt: str = Field(default="", max_length=400)
     """Text in the words and spelling to expect, such as the names of the study's objects."""
+    window_s: int = Field(default=30, ge=10, le=30)
+    """The most sound that Whisper hears at once. 20 is faster, and makes more word errors."""
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`cpu`, `cuda` or `cuda:1`; `auto` takes a GPU if there is one."""
 

@@ -17,18 +17,20 @@ from deixis_whisper_core.faults import is_broken, is_doubtful, stutters, without
 from deixis_whisper_core.options import WhisperOptions
 from deixis_whisper_core.windows import (
     FULL_SAMPLES,
+    SHORTEST_SAMPLES,
     Passage,
     Window,
     fitted_samples,
     pack,
     passages,
+    room_in,
 )
 
 E = TypeVar("E")
 
 __all__ = ["Decoded", "WindowTranscriber", "likeliest_languages", "most_tokens"]
 
-BATCH = 10
+BATCH = 6
 """Windows decoded together. Each step reads all the decoder's weights, for one or for many."""
 
 
@@ -57,18 +59,18 @@ class WindowTranscriber(Transcriber):
         return loaded
 
     def warm_up(self) -> None:
-        silence = [np.zeros(RATE_HZ, np.float32)]
-        self.decode(silence, fitted_samples(silence), self.options.language)
+        self.decode([np.zeros(RATE_HZ, np.float32)], SHORTEST_SAMPLES, self.options.language)
 
     def transcribe(self, clips: Iterable[Sound]) -> list[Transcript]:
+        room = room_in(self.options.window_s)
         heard: list[dict[int, tuple[list[Word], bool]]] = []
 
         def speech() -> Iterator[Passage]:
             for index, clip in enumerate(clips):
                 heard.append({})
-                yield from passages(index, clip)
+                yield from passages(index, clip, room)
 
-        windows = pack(speech())
+        windows = pack(speech(), room)
         while batch := list(islice(windows, BATCH)):
             for passage, words in self._hear(batch):
                 heard[passage.clip][passage.offset] = words, is_doubtful(passage, words)
@@ -101,7 +103,8 @@ class WindowTranscriber(Transcriber):
         self, windows: Sequence[Window], language: str | None, samples: int | None = None
     ) -> Sequence[Decoded]:
         sounds = [window.sound() for window in windows]
-        return self.decode(sounds, samples or fitted_samples(sounds), language)
+        fitted = max(fitted_samples(sound, self.options.window_s) for sound in sounds)
+        return self.decode(sounds, samples or fitted, language)
 
 
 def most_tokens(samples: int) -> int:

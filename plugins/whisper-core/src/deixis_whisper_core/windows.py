@@ -1,8 +1,7 @@
 """Packs the speech of many clips into windows for Whisper, and deals the words back out.
 
-Whisper was trained on 30 s of sound, but its encoder takes less, and attention costs the square of
-the length. Below about 20 s it lacks context and errs more. It gets only speech, because it invents
-words where nobody speaks.
+Whisper was trained on windows of 30 s, but its encoder takes shorter ones, at far less cost. It is
+given only speech, because it invents words where nobody speaks.
 """
 
 import math
@@ -17,16 +16,13 @@ from deixis.contracts.transcriber import Word
 from deixis.voice import RATE_HZ, SAMPLE_NS, Detector, Sound, Utterance, joined
 
 FULL_SAMPLES = 30 * RATE_HZ
-WINDOW_SAMPLES = 19 * RATE_HZ
-TAIL_SAMPLES = RATE_HZ
-"""Silence after a window's speech, from which Whisper knows to stop."""
 SHORTEST_SAMPLES = 10 * RATE_HZ
 """In less than this, silence included, Whisper tends to repeat itself."""
 MARGIN_SAMPLES = RATE_HZ // 4
 """Kept on each side of an utterance, for the soft sounds that the detector misses."""
 GAP_SAMPLES = RATE_HZ // 2
 """The silence between two passages in a window."""
-LOOKAHEAD_SAMPLES = 6 * WINDOW_SAMPLES
+LOOKAHEAD_SAMPLES = 4 * FULL_SAMPLES
 GRAIN_SAMPLES = RATE_HZ // 100
 PAUSE_S = 1.0
 """A shorter pause stays within its passage."""
@@ -43,23 +39,23 @@ class Passage:
     """Where in the clip the detector heard the voice that this is all or part of."""
 
 
-def passages(clip: int, sound: Sound) -> Iterator[Passage]:
-    """The speech in a clip, in pieces that each fit a window."""
+def passages(clip: int, sound: Sound, room: int = FULL_SAMPLES) -> Iterator[Passage]:
+    """The speech in a clip, in pieces that each fit in `room` samples."""
     # A missed word costs more here than a false alarm, which Whisper gets to judge again.
     detector = Detector(pause_s=PAUSE_S, threshold=0.35, ignore_chatter=False)
     for utterance in detector.utterances([sound]):
         start = max(0, utterance.start_ns // SAMPLE_NS - MARGIN_SAMPLES)
         end = min(len(sound), utterance.end_ns // SAMPLE_NS + MARGIN_SAMPLES)
         while start < end:
-            stop = end if end - start <= WINDOW_SAMPLES else start + _cut(sound[start:end])
+            stop = end if end - start <= room else start + _cut(sound[start:end], room)
             yield Passage(clip, start, sound[start:stop].copy(), utterance)
             start = stop
 
 
-def _cut(sound: Sound) -> int:
+def _cut(sound: Sound, room: int) -> int:
     """The quietest fifth of a second in a window's second half: a breath, most likely."""
-    first, width = WINDOW_SAMPLES // 2, RATE_HZ // 5
-    last = min(WINDOW_SAMPLES, len(sound) - 2 * RATE_HZ)  # the rest is more than a scrap
+    first, width = room // 2, RATE_HZ // 5
+    last = room - 2 * RATE_HZ  # so that the rest is more than a scrap
     energy = np.cumsum(np.square(sound[first:last], dtype=np.float64))
     return first + int(np.argmin(energy[width:] - energy[:-width])) + width // 2
 
@@ -102,27 +98,32 @@ class Window:
         return min(max((passage.offset + sample) * SAMPLE_NS, passage.voice[0]), passage.voice[1])
 
 
-def fitted_samples(sounds: Iterable[Sound]) -> int:
-    """The length to pad these windows to, in whole seconds."""
-    samples = max(SHORTEST_SAMPLES, *(len(sound) + TAIL_SAMPLES for sound in sounds))
-    return math.ceil(samples / RATE_HZ) * RATE_HZ
+def room_in(window_s: int) -> int:
+    """How many samples a window holds. One that is cut short needs silence to mark its end."""
+    return FULL_SAMPLES if window_s * RATE_HZ == FULL_SAMPLES else (window_s - 1) * RATE_HZ
 
 
-def pack(passages: Iterable[Passage]) -> Iterator[Window]:
+def fitted_samples(sound: Sound, window_s: int) -> int:
+    """The length to pad a window to: half as long again, in whole seconds."""
+    samples = max(SHORTEST_SAMPLES, len(sound) * 3 // 2)
+    return min(math.ceil(samples / RATE_HZ), window_s) * RATE_HZ
+
+
+def pack(passages: Iterable[Passage], room: int) -> Iterator[Window]:
     """As few windows as may be, for which a passage can overtake others."""
     waiting: list[Passage] = []
     for passage in passages:
         waiting.append(passage)
         while sum(len(each.sound) for each in waiting) > LOOKAHEAD_SAMPLES:
-            yield _take_fullest(waiting)
+            yield _take_fullest(waiting, room)
     while waiting:
-        yield _take_fullest(waiting)
+        yield _take_fullest(waiting, room)
 
 
-def _take_fullest(waiting: list[Passage]) -> Window:
+def _take_fullest(waiting: list[Passage], room: int) -> Window:
     """Takes out the first passage, and those others that leave the least of its window unused."""
     sizes = [math.ceil((len(each.sound) + GAP_SAMPLES) / GRAIN_SAMPLES) for each in waiting]
-    fitting = (2 << (WINDOW_SAMPLES + GAP_SAMPLES) // GRAIN_SAMPLES) - 1
+    fitting = (2 << (room + GAP_SAMPLES) // GRAIN_SAMPLES) - 1
     # Bit n of totals[i] says that a choice among the passages up to i has the size n.
     totals = [1 << sizes[0]]
     for size in sizes[1:]:
