@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from deixis import Options
 from deixis.contracts.language import Reply
+from deixis.predictions import Alternative
+from deixis.samples import Box
 from deixis.testing.language import QUESTION, check_language
 from deixis_heads.dialogue import English
 
@@ -54,6 +58,13 @@ def test_references(said, expected):
 def test_replies(texts, expected):
     replies = {text: english.reply(text, QUESTION) for text in texts.split("|")}
     assert replies == dict.fromkeys(replies, expected)
+
+
+def test_a_place_is_among_the_objects_that_the_question_named_if_they_have_it():
+    unnamed = Alternative(0.08, Box(0.0, 0.5, 0.1, 0.7))
+    question = replace(QUESTION, objects=(*QUESTION.objects, unnamed))
+    texts = "the left one", "the middle one", "the third from the right"
+    assert [english.reply(text, question).kept for text in texts] == [LEFT, LEFT, (2,)]
 
 
 @given(st.lists(st.sampled_from(VOCABULARY.split()), min_size=1, max_size=12))

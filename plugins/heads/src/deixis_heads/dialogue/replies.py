@@ -72,13 +72,14 @@ def _described(said: Expression, words: str, kept: tuple[int, ...], question: Qu
         sides["x"] *= -1
     if said.from_speaker and question.facing_camera and "nearness" in sides:
         sides["nearness"] *= -1
+    fewest = max(said.ordinal, 3 if "centrality" in sides else 2)
+    named = tuple(index for index in kept if objects[index].label)
+    kept = named if len(named) >= fewest else kept  # the speaker answers the question as it was put
+    if len(kept) < fewest:  # these have no such order, so the model looks at the whole image
+        return Reply(kept, words if said.kind else _naming(asked.subject, words))
     boxes = [box for index in kept if (box := objects[index].box)]
     merit = [sum(sign * _along(axis, box, boxes) for axis, sign in sides.items()) for box in boxes]
     order = sorted(range(len(boxes)), key=lambda index: -merit[index])
-    has_no_middle = "centrality" in sides and len(boxes) < 3
-    if len(boxes) < max(said.ordinal, 2) or has_no_middle:
-        # The objects in question have no such order, so the model looks at the whole image.
-        return Reply(kept, words if said.kind else _naming(asked.subject, words))
     chosen = merit[order[said.ordinal - 1]]
     return Reply(tuple(kept[index] for index in order if abs(merit[index] - chosen) < CLEARLY))
 
