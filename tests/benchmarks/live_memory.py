@@ -21,9 +21,8 @@ TEXTS = ("the square", "the left one", "put that in there", "nice weather")
 
 
 def image(number, time_s):
-    """In a new buffer of 0.9 MB each time, as a camera gives it, so that a frame kept shows."""
-    drawn = table(pointed_px=RIGHT if number % 4 == 2 else None, shift_px=number % 9)
-    return np.pad(drawn, ((0, 360), (0, 480), (0, 0)), "edge")[:120, :160]
+    """A new one of 58 kB each time, so one frame kept from each utterance would add 80 MB."""
+    return table(pointed_px=RIGHT if number % 4 == 2 else None, shift_px=number % 9)
 
 
 def main():

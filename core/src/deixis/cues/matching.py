@@ -40,7 +40,13 @@ def with_gaze_of(
     seen: Seen, image: NDArray[np.uint8], worn: NDArray[np.uint8], gaze_px: tuple[float, float]
 ) -> Seen:
     """Adds to the cues of `image` the gaze that lies at `gaze_px` of the glasses' image `worn`."""
-    there, here = _patches(worn), _patches(image)
+    return with_matched_gaze(seen, patches_in(image), patches_in(worn), gaze_px)
+
+
+def with_matched_gaze(
+    seen: Seen, here: Patches, there: Patches, gaze_px: tuple[float, float]
+) -> Seen:
+    """The same from the two images' patches, which are slow to find and need no gaze."""
     misses = abs(there.centres_px - complex(*gaze_px)) / there.sides_px
     if misses.min(initial=np.inf) < 1:
         scores = np.append(_scores(there, here, int(misses.argmin())), [-np.inf, -1])
@@ -75,7 +81,7 @@ def _scores(there: Patches, here: Patches, target: int) -> Floats:
     return scores
 
 
-def _patches(image: NDArray[np.uint8]) -> Patches:
+def patches_in(image: NDArray[np.uint8]) -> Patches:
     small = Image.fromarray(image)
     small.thumbnail((SIDE_PX, SIDE_PX), Image.Resampling.BOX)
     hue, saturation, value = np.moveaxis(np.asarray(small.convert("HSV")) / 256, -1, 0)

@@ -1,13 +1,14 @@
 """Finds each reference of an utterance, the moment of its gesture, and the cues of that moment."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 from deixis.contracts.language import Language, Reference
 from deixis.contracts.transcriber import Transcript
 from deixis.cues.dwelling import Phrase, arm_aims, gaze_aims, gaze_at, merits, ray_aims
-from deixis.cues.matching import with_gaze_of
+from deixis.cues.matching import Patches, patches_in, with_matched_gaze
 from deixis.cues.observations import Observations
 from deixis.cues.seen import Seen, only
 from deixis.live.reader import GESTURE_MARGIN_NS, Query, Snapshot
@@ -49,6 +50,17 @@ class Gestures:
     tracker: LiveTracker
     wanted: Collection[str]
     _glasses_px: Size | None = None
+    _patches: WeakKeyDictionary[Snapshot, tuple[Patches, Patches]] = field(
+        default_factory=WeakKeyDictionary
+    )
+
+    def patches(self, snapshot: Snapshot) -> tuple[Patches, Patches] | None:
+        """What carries gaze from the glasses to the view. Ask ahead of need, to save time later."""
+        if "gaze" in self.wanted and snapshot.glasses and snapshot not in self._patches:
+            image, worn = (it() if it else None for it in (snapshot.views[0], snapshot.glasses))
+            if image is not None and worn is not None:
+                self._patches[snapshot] = patches_in(image), patches_in(worn)
+        return self._patches.get(snapshot)
 
     def moments(
         self, query: Query, phrases: Sequence[Phrase], earlier: Sequence[Snapshot] = ()
@@ -77,10 +89,8 @@ class Gestures:
             gaze_px = gaze_at(query.gazes, moment.time_ns, self._glasses_px)
         if gaze_px and self.sources.is_worn:
             seen = Seen(replace(seen.cues, gaze_px=gaze_px, facing_camera=False))
-        elif gaze_px:
-            image, worn = (each() if each else None for each in (moment.views[0], moment.glasses))
-            if image is not None and worn is not None:
-                seen = with_gaze_of(seen, image, worn, gaze_px)
+        elif gaze_px and (patches := self.patches(moment)):
+            seen = with_matched_gaze(seen, *patches, gaze_px)
         return seen._replace(cues=only(self.wanted, seen.cues))
 
     def _observed(self, query: Query, size_px: Size) -> Observations:

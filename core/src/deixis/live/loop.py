@@ -55,6 +55,8 @@ def answer_live(
     def work(event: Snapshot | Query) -> None:
         if isinstance(event, Snapshot):
             encoder.at(event, ahead=True)
+            if not reader.is_pausing:
+                gestures.patches(event)
         elif event.is_draft:
             answerer.draft(event, lambda: reader.utterance in (event.span, None))
         else:
