@@ -3,6 +3,7 @@
 from deixis import Component, hookimpl
 from deixis_datasets.options import (
     AokvqaOptions,
+    CaesarOptions,
     RefcocoOptions,
     ScienceqaOptions,
     TableOptions,
@@ -43,6 +44,13 @@ def deixis_datasets() -> list[Component]:
             "deixis_datasets.yourefit:Yourefit",
             YourefitOptions,
             summary="YouRefIt's canonical frames, with pointing rays where they are annotated.",
+            offers=("boxes",),
+        ),
+        Component(
+            "caesar",
+            "deixis_datasets.caesar:Caesar",
+            CaesarOptions,
+            summary="CAESAR-L or CAESAR-XL: simulated people who refer to objects, in three views.",
             offers=("boxes",),
         ),
         Component(

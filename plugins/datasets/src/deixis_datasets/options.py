@@ -107,3 +107,17 @@ class RefcocoOptions(BenchmarkOptions, TrackedOptions):
 class YourefitOptions(BenchmarkOptions, TrackedOptions):
     val: Names = ()
     """Which split picks the checkpoint. YouRefIt has none, so a fifth of train is held out."""
+
+
+CaesarView = Literal["ego", "exo", "top"]
+
+
+class CaesarOptions(BenchmarkOptions, TrackedOptions):
+    val: Names = ("valid",)
+    """Which split picks the checkpoint; with null, a fifth of the training scenes is held out."""
+    name: str | None = None
+    """The NAME of `train_NAME.csv` and the other tables, if `path` holds several sets."""
+    view: CaesarView = "exo"
+    """The view in which the box is to be found."""
+    context: Annotated[tuple[CaesarView, ...], BeforeValidator(_listed)] = ()
+    """Other views of the same moment to give the model."""
