@@ -55,6 +55,9 @@ class Prediction:
     """The rays that the model was given or that the tracker found, the pointing ray first."""
     notes: tuple[str, ...] = ()
     """What the model had to go without, such as a cue that was unusable."""
+    failed: bool = False
+    """Whether something that may pass, such as a time-out, left it with no answer. It is a miss,
+    and the next run asks again."""
     drawing: Callable[["Prediction"], "Image"] | None = field(
         default=None, compare=False, repr=False
     )
@@ -78,7 +81,7 @@ class Prediction:
         return file.getvalue()
 
     def to_json(self) -> dict[str, Any]:
-        given = _given(asdict(replace(self, drawing=None)))
+        given = _given(asdict(replace(self, drawing=None)) | {"failed": self.failed or None})
         alternatives = [_given(asdict(each)) for each in self.alternatives]
         always = {"score": self.score, "decision": self.decision, "question": self.question}
         return given | always | {"rays": list(self.rays), "alternatives": alternatives}

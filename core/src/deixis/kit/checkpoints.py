@@ -11,7 +11,7 @@ from deixis.kit.digests import digest_path
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say
 
-SETTINGS = (".json", ".txt", ".model")
+SETTINGS = (".json", ".txt", ".model", ".jinja")
 WEIGHTS_BY_PREFERENCE = (".safetensors", ".bin")
 
 

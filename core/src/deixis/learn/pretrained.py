@@ -20,11 +20,11 @@ from deixis.kit.errors import InputError
 def load_model(
     model_class: Any, checkpoint: Path | str, unused: Collection[str] = (), **arguments: Any
 ) -> Any:
-    """The model in float32. Only weights whose names start with one of `unused` may be absent."""
+    """The model, by default in float32. Only weights under `unused` may be absent."""
+    arguments.setdefault("dtype", torch.float32)
     with _loading(checkpoint, model_class) as folder:
         model, report = model_class.from_pretrained(
             folder,
-            dtype=torch.float32,
             trust_remote_code=False,
             output_loading_info=True,
             **arguments,

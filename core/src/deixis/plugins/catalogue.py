@@ -25,7 +25,7 @@ PLUGIN_OF = {
     "segmenter": {"keystroke": "keystroke-sync", "speech": "speech"},
     "transcriber": {name: name for name in ("whisper", "faster-whisper")},
     "dataset": dict.fromkeys(
-        ("sessions", "table", "refcoco", "yourefit", "scienceqa", "aokvqa"), "datasets"
+        ("sessions", "table", "refcoco", "yourefit", "caesar", "scienceqa", "aokvqa"), "datasets"
     ),
     "task": dict.fromkeys(("boxes", "choices"), "tasks"),
     "metric": dict.fromkeys(("iou25", "iou50", "iou75", "centre", "accuracy"), "tasks"),
@@ -34,7 +34,7 @@ PLUGIN_OF = {
         name: name for name in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")
     },
     "engine": {"onnx": "onnx"},
-    "predictor": {"ready": "owlvit"},
+    "predictor": {"ready": "owlvit", "vlm": "vlm"},
     "residual": dict.fromkeys(("none", "vanilla", "mures"), "mures"),
     "head": dict.fromkeys(("box", "choice", "select"), "heads"),
     "trainer": {"lightning": "lightning"},
@@ -53,6 +53,7 @@ BUILDS_ON = {
     "heads": ("tasks",),
     "owlvit": ("heads", "mures", "tasks"),
     "realsense": ("ros",),
+    "vlm": ("tasks",),
     "whisper": ("whisper-core",),
 }
 """The other plugins that each needs. pip must be given them too, or it would ask an index."""

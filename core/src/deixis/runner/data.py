@@ -14,6 +14,7 @@ from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
 from deixis.plugins.part import Part
 from deixis.release.guard import usable
+from deixis.release.sending import marked_for_release
 from deixis.samples import SPLITS, Sample
 from deixis.samples.splits import folds_of, leaks, with_splits
 from deixis.spec.loader import Spec
@@ -66,6 +67,7 @@ def load_data(part: Part, task: Task, sources: Sources, spec: Spec) -> list[Data
     if repeated := [name for name, count in Counter(s.id for s in given).items() if count > 1]:
         raise InputError(*(f'{part.name}: two samples have the id "{name}".' for name in repeated))
     is_study = "sessions" in part.component.needs
+    given = marked_for_release(given, spec, sources.study if is_study else None)
     remarks = _remarks(given, sources if is_study else None, folds := part.common.get("folds"))
     if folds:
         divisions = [_answered(each, task) for each in folds_of(given, folds)]

@@ -15,7 +15,7 @@ from deixis.inference.model import answer
 from deixis.kit.cache import Cache
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
-from deixis.kit.files import read_jsonl, write_jsonl
+from deixis.kit.files import read_jsonl, remove, write_jsonl
 from deixis.plugins.code import module_digest
 from deixis.plugins.part import Part
 from deixis.runner.data import Data
@@ -26,6 +26,8 @@ from deixis.spec.sections import Sections
 from deixis.spec.train import TrainOptions
 
 ANSWERS = "answers.jsonl"
+FAILED = "failed"
+"""Lies beside answers of which some are to be asked for again."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -97,7 +99,9 @@ class Job:
     @property
     def is_done(self) -> bool:
         answers = map(self._answers_of, self.data.test_by_participant)
-        return all(each.exists() for each in (self.saved_model, *answers))
+        return self.saved_model.exists() and all(
+            each.exists() and not (each / FAILED).exists() for each in answers
+        )
 
     @property
     def is_follower(self) -> bool:
@@ -128,11 +132,17 @@ class Job:
         predictor = folder.build_predictor(self.sections, self.cache, saved)
 
         def write(samples: Sequence[Sample], draft: Path) -> None:
-            write_jsonl(draft / ANSWERS, stored_answers(predictor, samples))
+            write_jsonl(draft / ANSWERS, rows := stored_answers(predictor, samples))
+            if any(row.get("failed") for row in rows):
+                (draft / FAILED).touch()
 
         # Apart for each participant, so that withdrawing one takes just theirs.
         for who, (_, samples) in self.data.test_by_participant.items():
-            self.cache.entry("answers", self._answers_of(who).name, partial(write, samples), who)
+            entry = self._answers_of(who)
+            with self.cache.lock("answering", entry.name):
+                if (entry / FAILED).exists():
+                    remove(entry)
+                self.cache.entry("answers", entry.name, partial(write, samples), who)
 
     def answers(self) -> list[dict[str, Any]]:
         """In the order of the test samples."""

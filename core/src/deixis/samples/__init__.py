@@ -139,5 +139,7 @@ class Sample:
     """Where there is depth: the point in a box, in mm in the camera's frame. It can be pickled."""
     may_show: bool = True
     """Whether a report may show the picture and the text."""
+    may_release: bool = True
+    """Whether they may go to another computer as they are. Deixis decides, as for an export."""
     tags: Mapping[str, str] = field(default_factory=dict)
     """Facts to break the metrics down by, such as a question's subject."""
