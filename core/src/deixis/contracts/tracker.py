@@ -1,13 +1,17 @@
 """The tracker contract."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from PIL.Image import Image
 
+from deixis.samples import Box
 from deixis.samples.people import Person
 
 __all__ = ["Person", "Tracker"]
+
+HEAD_JOINTS = ("HEAD", "NOSE", "EYE", "EAR")
+"""How their names begin."""
 
 
 class Tracker(ABC):
@@ -24,3 +28,21 @@ class Tracker(ABC):
     @abstractmethod
     def track(self, image: Image) -> Sequence[Person]:
         """Everyone in an upright RGB image of any size. The same image gives the same result."""
+
+    def faces(self, frames: Iterable[tuple[int, Image]]) -> Iterator[Sequence[Box]]:
+        """What exports blur in each of a clip's frames, which come with their times in ns.
+
+        Override it to search harder than `track`, or to follow faces from frame to frame. A box
+        may reach beyond the image. Deixis widens it, and bridges frames in which a face is lost.
+        """
+        for _, image in frames:
+            yield [box for person in self.track(image) if (box := _head_px(person))]
+
+
+def _head_px(person: Person) -> Box | None:
+    """Their face, or else the place of their head's joints."""
+    joints = [px for name, px in person.joints_px.items() if name.startswith(HEAD_JOINTS)]
+    if person.face_px or not joints:
+        return person.face_px
+    (xs, ys), reach_px = zip(*joints, strict=True), person.height_px / 16
+    return Box(min(xs) - reach_px, min(ys) - reach_px, max(xs) + reach_px, max(ys) + reach_px)

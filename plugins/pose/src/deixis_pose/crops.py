@@ -82,6 +82,12 @@ class Pyramid:
         width, height = self.size
         return (Crop(x, y, side_px) for y in centres(height) for x in centres(width))
 
+    @property
+    def is_blank(self) -> bool:
+        """As behind a lens cap. Finding nobody is the longest search of all."""
+        sampled = np.asarray(self._levels[1].resize((64, 64), Image.Resampling.NEAREST))
+        return bool(np.ptp(sampled, axis=(0, 1)).max() < 8)
+
     def contains(self, points: Points) -> NDArray[np.bool_]:
         return np.asarray(((points >= 0) & (points <= self.size)).all(-1))
 

@@ -1,14 +1,16 @@
 """Turns what the search found into the contract's people."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
-from PIL.Image import Image, Resampling
+from PIL.Image import Image
 
 from deixis.contracts.tracker import Person, Tracker
 from deixis.samples import Box
 from deixis_pose import PoseOptions, weights
 from deixis_pose.crops import Points, Pyramid
+from deixis_pose.faces import FaceFinder
 from deixis_pose.gestures import aims_down, faces_camera, head_ray
 from deixis_pose.landmarks import ADULT_M, EARS, NOSE
 from deixis_pose.networks import Networks
@@ -41,23 +43,23 @@ class PoseTracker(Tracker):
         _networks(self._options)
 
     def track(self, image: Image) -> list[Person]:
-        networks = _networks(self._options)
-        if max(image.size) < SMALLEST_PX or _is_blank(image):
+        networks, pyramid = _networks(self._options), Pyramid(image)
+        if max(image.size) < SMALLEST_PX or pyramid.is_blank:
             return []
-        search = Search(networks, Pyramid(image), self._options.people)
+        search = Search(networks, pyramid, self._options.people)
         people = (_person(figure, image.size) for figure in search.figures())
         return sorted((p for p in people if p.box_px.area), key=lambda p: -p.height_px)
+
+    def faces(self, frames: Iterable[tuple[int, Image]]) -> Iterator[list[Box]]:
+        finder = FaceFinder(_networks(self._options), self._options.smallest_face_px)
+        for faces in finder.in_clip((time_ns, Pyramid(image)) for time_ns, image in frames):
+            corners = (_around(np.array([face[:2]]), 0.6 * face.side_px) for face in faces)
+            yield [Box(*each.ravel().tolist()) for each in corners]
 
 
 @cache
 def _networks(options: PoseOptions) -> Networks:
     return Networks.load(weights.read(weights.locate(options)))
-
-
-def _is_blank(image: Image) -> bool:
-    """As behind a lens cap. Finding nobody is the longest search of all."""
-    sampled = np.asarray(image.resize((64, 64), Resampling.NEAREST))
-    return bool(np.ptp(sampled, axis=(0, 1)).max() < 8)
 
 
 def _person(figure: Figure, size_px: tuple[int, int]) -> Person:
