@@ -16,12 +16,13 @@ from deixis.contracts.exporter import Exporter
 from deixis.contracts.importer import Imported, Importer
 from deixis.contracts.segmenter import Segmenter, Span
 from deixis.contracts.sensor import Device
+from deixis.contracts.tracker import Tracker
 from deixis.contracts.transcriber import Transcriber, Transcript
 from deixis.sessions import HOST, Item, StreamInfo
 from deixis.study import Edit
 
 SECOND_NS = 10**9
-SPEC = "prepare: {segmenter: fixed, transcriber: secrets, tracker: null}\n"
+SPEC = "prepare: {segmenter: fixed, transcriber: secrets, tracker: nobody}\n"
 MEANWHILE = []
 """Each is called once, in the middle of the next transcription or export."""
 
@@ -72,6 +73,11 @@ class Secrets(Part, Transcriber):
         return list(map(Transcript, said))
 
 
+class Nobody(Part, Tracker):
+    def track(self, image):
+        return []
+
+
 class Listing(Part, Exporter):
     """Writes the words and the names of all that it is given."""
 
@@ -102,6 +108,11 @@ def deixis_importers():
 @hookimpl
 def deixis_segmenters():
     return [Component("fixed", Fixed, FixedOptions)]
+
+
+@hookimpl
+def deixis_trackers():
+    return [Component("nobody", Nobody)]
 
 
 @hookimpl

@@ -32,7 +32,10 @@ class DotTracker(Tracker):
         dots = np.concatenate([eye, tip])
         box = Box(*dots.min(0).tolist(), *dots.max(0).tolist())
         ray = Ray(*eye.mean(0).tolist(), *tip.mean(0).tolist()) if len(tip) else None
-        return [Person(box, image.height, pointing=ray, facing_camera=True)]
+        face = Box(
+            *(eye.min(0) - 4).clip(0).tolist(), *(eye.max(0) + 5).clip(0, image.size).tolist()
+        )
+        return [Person(box, image.height, face, pointing=ray, facing_camera=True)]
 
 
 @hookimpl

@@ -4,15 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from deixis.contracts.dataset import Dataset
 from deixis.contracts.executor import Executor
 from deixis.contracts.exporter import Exporter, Release
+from deixis.contracts.exporter.blurring import with_shared_regions
 from deixis.contracts.exporter.excerpts import ReleasedSession, Source
+from deixis.contracts.exporter.faces import FaceSearch, is_real, must_blur_faces
 from deixis.kit.errors import InputError
 from deixis.kit.files import write_json
 from deixis.plugins.part import Part
 from deixis.prepare.sessions import prepare
+from deixis.release.datasheet import write_datasheet
 from deixis.release.drafts import noted_export
 from deixis.release.guard import enforce
 from deixis.samples import Split
@@ -34,6 +38,8 @@ MANIFEST = "release.json"
 class Exported:
     release: Release
     unreviewed: int
+    blurred: int
+    """How many interactions had their faces blurred."""
     omissions: list[str]
     """Who and what was left out, and why. It is for the study's owner, and not in the export."""
 
@@ -63,7 +69,9 @@ def export(
                 "No interaction may be exported.", *omissions, _advice(study, selection)
             )
         names = Names(study.participants)
-        sessions = _sessions(spec, study, selection, names, stream_texts, as_stills)
+        searches = _face_searches(spec, study, selection, executor)
+        sessions = _sessions(spec, study, selection, names, searches, stream_texts, as_stills)
+        blurred = sum(map(len, searches.values()))
         title = "study" if names.in_id(spec.name) else spec.name
         release = Release(title, study.simulated, sessions, executor)
         people = {each.participant for each in sessions}
@@ -71,15 +79,37 @@ def export(
             executor.check([part], [spec.sections.study.sessions, draft])
             try:
                 exporter.export(release, draft)
+                write_datasheet(
+                    spec, study, selection, release, part.name, blurred, stream_texts, draft
+                )
                 _write_manifest(release, part.name, draft)
             except Exception:
                 _check_consent(study, people)  # a withdrawal deletes the files under an exporter
                 raise
             _check_consent(study, people)
-            _check_labels(
-                selection, select(prepare(spec, executor, quiet=True), as_stills or unreviewed)
-            )
-    return Exported(release, len(selection.unreviewed), omissions)
+            now = prepare(spec, executor, quiet=True)
+            _check_labels(selection, select(now, as_stills or unreviewed))
+    return Exported(release, len(selection.unreviewed), blurred, omissions)
+
+
+def _face_searches(
+    spec: Spec, study: Study, selection: Selection, executor: Executor
+) -> dict[str, dict[str, FaceSearch]]:
+    """By session, then by each interaction whose faces must be blurred.
+
+    Raises `InputError` now, before anything is written, if the tracker is needed and can't run.
+    """
+    searches, is_checked = {}, False
+    for name, interactions in selection.released.items():
+        search = FaceSearch.of(spec, study.sessions[name].participant)
+        must = {seen: must_blur_faces(spec, study, name, seen) for seen in (True, False)}
+        searches[name] = {each.id: search for each in interactions if must[each.accepted]}
+        if searches[name] and not is_checked:
+            session = study.timeline(name).session
+            if is_checked := bool(session.of_kind("video") or session.of_kind("infrared")):
+                search.warmed_up()
+                executor.check([search.tracker] if search.tracker else [], [])
+    return searches
 
 
 def _check_consent(study: Study, people: set[str]) -> None:
@@ -101,9 +131,9 @@ def _check_consent(study: Study, people: set[str]) -> None:
 def _check_labels(exported: Selection, now: Selection) -> None:
     """Raises `InputError` if something in the export would no longer be allowed into it."""
 
-    def content(selection: Selection) -> set[tuple[str, int, int, str]]:
+    def content(selection: Selection) -> set[tuple[Any, ...]]:
         released = (each for some in selection.released.values() for each in some)
-        return {(each.id, each.start_ns, each.end_ns, each.transcript) for each in released}
+        return {(e.id, e.start_ns, e.end_ns, e.transcript, e.blur, e.accepted) for e in released}
 
     changed = {each[0] for each in content(exported) - content(now)}
     # A still may lie just outside its interaction, in time that has been withheld since.
@@ -124,17 +154,20 @@ def _sessions(
     study: Study,
     selection: Selection,
     names: Names,
+    searches: dict[str, dict[str, FaceSearch]],
     stream_texts: bool,
     as_stills: bool,
 ) -> list[ReleasedSession]:
     split, section = _splitter(spec), spec.sections.prepare
-    sessions = []
+    with spec.locations.editing() as record:  # which gives the study its identity
+        secret = record.study
+    sessions, marked = [], [each for each in study.interactions if each.blur]
     for name, interactions in selection.released.items():
         prepared, session = study.sessions[name], study.timeline(name).session
         source = Source(
             prepared.path,
             clocks.fits(prepared.clocks),
-            interactions,
+            [with_shared_regions(each, marked) for each in interactions],
             {each.id: study.words(each.id) for each in interactions},
             selection.withheld_ns[name],
             section.audio if section else None,
@@ -144,6 +177,8 @@ def _sessions(
             study.timeline(name).people,
             {each.stream for each in study.truth(name)},
             study.participants.may_release_voice(prepared.participant),
+            searches[name],
+            secret if is_real(spec, study, name) else None,
         )
         facts = (split(prepared.participant), prepared.condition, prepared.environment)
         sessions.append(ReleasedSession(name, prepared.participant, *facts, source))

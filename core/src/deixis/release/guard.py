@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from deixis.contracts.exporter.dates import undated_id
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.files import make_folder, read_json, remove, write_json
@@ -21,6 +22,8 @@ from deixis.study.participants import Participants
 
 MARK = ".study.json"
 """In an output folder: whose it is, and which restrictions its files are known to obey."""
+HIDING_KEYS = ("merged_into", "blur")
+"""Of a label. Reports blur nothing, so they don't show an interaction with a region to blur."""
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,20 @@ class Restrictions:
 
     participants: Participants
     held_back: dict[str, set[str]]
-    """The ids of the withheld and rejected interactions, by participant."""
+    """By participant, the ids of the interactions that are withheld, rejected, merged into
+    another or have a region to blur: as they are stored, and as they are exported."""
 
     @classmethod
     def of(cls, locations: Locations) -> Self:
         held_back = defaultdict(set)
+        secret = locations.read().study if locations.file.exists() else None
         for file in locations.study.labels.glob("[!.]*.json"):
             with suppress(ValueError, LookupError, TypeError, AttributeError):  # preparing says so
                 written = read_json(file)
                 for name, label in written["interactions"].items():
-                    if (label.get("status") or {}).get("value") in ("withheld", "rejected"):
-                        held_back[written["participant"]].add(name)
+                    status = (label.get("status") or {}).get("value")
+                    if status in ("withheld", "rejected") or any(map(label.get, HIDING_KEYS)):
+                        held_back[written["participant"]] |= {name, undated_id(name, secret)}
         return cls(Participants.of(locations.study), dict(held_back))
 
     def may_show(self, sample: Sample) -> bool:
@@ -47,7 +53,7 @@ class Restrictions:
         if sample.participant is None:
             return True
         is_listed = self.participants.find(sample.participant) is not None
-        if is_listed and not self.participants.may_release(sample.participant):
+        if is_listed and self._is_hidden(sample.participant):
             return False
         # A table that was exported has the interaction only in the sample's id.
         held_back = self.held_back.get(sample.participant, ())
@@ -60,10 +66,14 @@ class Restrictions:
         people = self.participants
         found = [
             *((who, None, "withdrew") for who in people.withdrawn),
-            *((who, None, "consent") for who in people.listed or () if not people.may_release(who)),
+            *((who, None, "consent") for who in people.listed or () if self._is_hidden(who)),
             *((who, name, "label") for who, names in self.held_back.items() for name in names),
         ]
         return {digest(participant_key(who), *rest)[:16]: (who, rest[0]) for who, *rest in found}
+
+    def _is_hidden(self, participant: str) -> bool:
+        people = self.participants
+        return not people.may_release(participant) or people.face_consent(participant) is False
 
 
 def usable(spec: Spec, samples: Iterable[Sample], read_from: Iterable[Path] = ()) -> list[Sample]:

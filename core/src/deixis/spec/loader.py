@@ -161,7 +161,9 @@ class _Checker:
         if "model" in implied | written:
             implied |= implied_by_model(written, self.registry)
         dataset = dataset_of(data, self.registry)
-        if {"study", "record", "prepare"} & set(data) or (dataset and "sessions" in dataset.needs):
+        if {"study", "record", "prepare", "release"} & set(data) or (
+            dataset and "sessions" in dataset.needs
+        ):
             implied["prepare"] = {}
         return {key: value for key, value in (implied | written).items() if key not in self.unused}
 

@@ -11,7 +11,7 @@ from deixis.spec.model import FeaturesSection
 from deixis.spec.prepare import PrepareSection
 from deixis.spec.record import RecordSection
 from deixis.spec.slots import Slot
-from deixis.spec.study import StudySection
+from deixis.spec.study import ReleaseSection, StudySection
 from deixis.spec.train import TrainOptions
 
 PARTS_HINT = "A backbone, a residual or a head goes in a mapping: `model: {residual: NAME}`."
@@ -37,6 +37,7 @@ class Sections(Options):
     study: StudySection = Field(default={}, validate_default=True)
     record: RecordSection | None = None
     prepare: PrepareSection | None = None
+    release: ReleaseSection = Field(default={}, validate_default=True)
     data: Annotated[Part, Slot("dataset", common=DataOptions)] | None = None
     """The samples to train and test on."""
     task: Annotated[Part, Slot("task")] | None = None

@@ -1,6 +1,7 @@
-"""The `study` section."""
+"""The `study` and `release` sections."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import ConfigDict
 
@@ -20,3 +21,10 @@ class StudySection(Options):
     """A table of `id`, `release_consent` and survey answers. It need not exist."""
     withdrawals: SpecPath = Path("withdrawals.json")
     """The ids of those who withdrew, which `deixis withdraw` writes. It need not exist."""
+
+
+class ReleaseSection(Options):
+    """What exports do to real sessions."""
+
+    faces: Literal["blur", "keep"] = "blur"
+    """`keep` leaves the faces in accepted interactions, unless `face_consent` says no."""

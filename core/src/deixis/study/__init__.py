@@ -1,6 +1,7 @@
 """A study: its timelines, interactions, labels and participants. See docs/preparing.md."""
 
 from deixis.study.audio import NoAudio, audio_track, speech_ns
+from deixis.study.consent import CONSENT_COLUMN, NO, YES
 from deixis.study.interactions import FrameBox, Interaction
 from deixis.study.labels import (
     BlurRegion,
@@ -13,7 +14,7 @@ from deixis.study.labels import (
     Status,
 )
 from deixis.study.names import Names, is_name_column
-from deixis.study.participants import CONSENT_COLUMN, NO, YES, Participant
+from deixis.study.participants import Participant
 from deixis.study.selection import select, stream_aliases
 from deixis.study.study import OPEN_SESSIONS, PreparedSession, Study
 from deixis.study.timeline import UNKNOWN_NS, Timeline, Track

@@ -56,7 +56,7 @@ Coordinates are pixels of `image`, from its top left. A cue that is unknown is n
 ## Consent
 
 The dataset holds only participants whose consent to its release is recorded. It has no column of
-names or survey answers. Faces are not blurred.
+names or survey answers. [DATASHEET.md](DATASHEET.md) says what was blurred or left out.
 """
 
 

@@ -1,4 +1,4 @@
-"""An interaction's skeleton, inertial, gaze and other readings as JSON."""
+"""An interaction's skeleton, tracked joints, inertial, gaze and other readings as JSON."""
 
 import math
 from collections import defaultdict
@@ -22,6 +22,12 @@ def readings(excerpt: Excerpt) -> dict[str, dict[str, list[dict[str, Any]]]]:
             for name, fields in _fields(cut.kind, data):
                 row = {"time_ns": time_ns - excerpt.start_ns} | _plain(fields) | layout
                 files[f"{name}.json"][cut.view].append(row)
+    for frames in excerpt.frames:
+        for time_ns, people in zip(frames.times_ns, frames.people(), strict=True):
+            if people is not None:
+                found = [{"joints_px": p.joints_px, "pointing": p.pointing} for p in people]
+                row = {"time_ns": time_ns - excerpt.start_ns, "people": _plain(found)}
+                files["people.json"][frames.view].append(row)
     return files
 
 

@@ -46,7 +46,8 @@ def export(
     """Write the accepted interactions of those who consented in another tool's format."""
     given, prefix = parse_settings(settings or ()), f"{format_name}."
     options = {key[len(prefix) :]: given.pop(key) for key in list(given) if key.startswith(prefix)}
-    checked = load_spec(spec, given, plugins or (), ("study", "prepare", "data", "executor"))
+    used = ("study", "prepare", "release", "data", "executor")
+    checked = load_spec(spec, given, plugins or (), used)
     try:
         part = checked.registry.part("exporter", format_name, options)
     except ValidationError as error:
@@ -58,6 +59,10 @@ def export(
     done = exporting.export(checked, part, to, unreviewed=unreviewed, stream_texts=stream_texts)
     people = counted(len({each.participant for each in done.release.sessions}), "participant")
     print(f"Exported {counted(done.release.count, 'interaction')} of {people} to {to}")
+    if done.blurred:
+        print(
+            f"Faces are blurred in {done.blurred:,} of them. DATASHEET.md says what else was done."
+        )
     if done.omissions:
         print("Left out:", *done.omissions, sep="\n  ")
     if done.unreviewed:

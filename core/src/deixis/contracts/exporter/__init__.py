@@ -3,7 +3,7 @@
 Consent is settled before an exporter is called. A `Release` holds only what may leave the study:
 no one without consent, no interaction that was rejected, withheld or (by default) not reviewed,
 no time between interactions, no name or other column of the participants file, and no detail of a
-device but its calibration.
+device but its calibration. Its frames are already blurred, and its ids and times hold no date.
 """
 
 from abc import ABC, abstractmethod
@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from deixis.contracts.executor import Executor
+from deixis.contracts.exporter.blurring import blurred_frame
 from deixis.contracts.exporter.cuts import Cut, FrameCut, Sound, is_numeric
+from deixis.contracts.exporter.dates import undated_id
 from deixis.contracts.exporter.excerpts import Excerpt, ReleasedSession
 from deixis.contracts.exporter.stills import Still, canonical_frames
 from deixis.kit.progress import counter
@@ -28,8 +30,10 @@ __all__ = [
     "ReleasedSession",
     "Sound",
     "Still",
+    "blurred_frame",
     "canonical_frames",
     "is_numeric",
+    "undated_id",
 ]
 
 T = TypeVar("T")

@@ -2,25 +2,30 @@
 
 import io
 import wave
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from deixis.contracts.exporter.blurring import Blur
+from deixis.contracts.exporter.dates import undated
 from deixis.cues.recorded import SessionCues
 from deixis.geometry import Camera, Layout
 from deixis.samples import Cues
+from deixis.samples.people import Person
 from deixis.sessions.audio import AudioStream, mono
 from deixis.sessions.frames import FrameStream
-from deixis.sessions.stills import image_files
+from deixis.sessions.stills import image_file, image_files
 from deixis.study.timeline import Indices, Track
 
 
 class Cut:
     """Iterates over `(session time, data)`, with data as `deixis.sessions.items` describes it."""
 
-    def __init__(self, track: Track[Any], indices: Indices, name: str, view: str) -> None:
+    def __init__(
+        self, track: Track[Any], indices: Indices, name: str, view: str, origin_ns: int
+    ) -> None:
         self.name = name
         """The stream's, unless that has a person's name in it."""
         self.kind: str = track.stream.kind
@@ -28,7 +33,7 @@ class Cut:
         self.view = view
         """The device's name, or the stream's if the device has several of this kind."""
         self.rate_hz: float | None = track.stream.rate_hz
-        self.times_ns: list[int] = track.times_ns[indices].tolist()
+        self.times_ns: list[int] = (track.times_ns[indices] - origin_ns).tolist()
         self._stream, self._indices = track.stream, indices
 
     @property
@@ -40,7 +45,7 @@ class Cut:
         return len(self.times_ns)
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
-        data = (item.data for item in self._stream.items(self._indices))
+        data = (undated(item.data) for item in self._stream.items(self._indices))
         return zip(self.times_ns, data, strict=True)
 
 
@@ -57,16 +62,27 @@ class NumbersCut(Cut):
 
 
 class FrameCut(Cut):
-    """Video, depth or infrared."""
+    """Video, depth or infrared, with faces and reviewers' regions blurred where they must be."""
 
     _stream: FrameStream
 
     def __init__(
-        self, track: Track[FrameStream], indices: Indices, name: str, view: str, cues: SessionCues
+        self,
+        track: Track[FrameStream],
+        indices: Indices,
+        name: str,
+        view: str,
+        origin_ns: int,
+        cues: SessionCues,
+        blur: Blur,
     ) -> None:
-        super().__init__(track, indices, name, view)
+        super().__init__(track, indices, name, view, origin_ns)
         self.suffix = ".jpg" if self.kind == "video" else ".png"
-        self._cues = cues
+        self._track, self._cues, self._blur = track, cues, blur
+
+    def __iter__(self) -> Iterator[tuple[int, Any]]:
+        frames = self._blur.frames(self._track, self._indices.tolist())
+        return zip(self.times_ns, frames, strict=True)
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -77,8 +93,16 @@ class FrameCut(Cut):
         return self._stream.camera
 
     def files(self) -> Iterator[bytes]:
-        """Each frame as an image file: a JPEG, the camera's own if it made one, or a 16-bit PNG."""
+        """Each frame as a JPEG, the camera's own if nothing is blurred, or a 16-bit PNG."""
+        if self._blur.applies_to(self._track):
+            return (image_file(pixels) for _, pixels in self)
         return image_files(self._stream, self._indices.tolist())
+
+    def people(self) -> Iterator[Sequence[Person] | None]:
+        """Whom the tracker found in each frame, with their joints; None if it wasn't tracked."""
+        return map(
+            self._blur.timeline.people.get(self._stream.name, {}).get, self._indices.tolist()
+        )
 
     def cues(self) -> Iterator[Cues]:
         """The rays and the gaze in each frame. Depth and infrared have none."""

@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from deixis.contracts.exporter.blurring import Blur
 from deixis.contracts.exporter.cuts import Cut, FrameCut, NumbersCut, Sound
+from deixis.contracts.exporter.dates import UNIX_NS, undated_id
+from deixis.contracts.exporter.faces import FaceSearch
 from deixis.contracts.exporter.stills import Still, canonical_frames
 from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Word
@@ -27,7 +30,10 @@ MEASURED_KINDS = ("imu", "gaze", "skeleton")
 
 @dataclass(frozen=True)
 class Excerpt:
-    """One interaction, with the part of each stream that lies in it. Times are session times."""
+    """One interaction, with the part of each stream that lies in it.
+
+    Times are session times. Where those are Unix times, they count from the session's start.
+    """
 
     id: str
     start_ns: int
@@ -68,6 +74,10 @@ class Source:
     truth_streams: Collection[str] = ()
     """Those of a simulated rig's true boxes, which leave with the stills."""
     with_sound: bool = True
+    face_searches: Mapping[str, FaceSearch] = field(default_factory=dict)
+    """For each interaction whose faces must be blurred, by its id."""
+    secret: str | None = None
+    """For `undated_id`. A simulated session has no date to hide."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +104,9 @@ class _Cutter:
     def __init__(self, source: Source, split: Split) -> None:
         self.source, self.split = source, split
         self.timeline = Timeline(Session(source.path), source.clocks, source.people)
-        self.cues = SessionCues(self.timeline)
+        self.cues = SessionCues(self.timeline, source.interactions)
+        is_dated = source.secret and source.interactions[0].start_ns > UNIX_NS
+        self.origin_ns = self.timeline.bounds_ns[0] if is_dated else 0
         try:
             spoken = audio_track(self.timeline, source.audio)
         except NoAudio:
@@ -107,32 +119,37 @@ class _Cutter:
         is_whole = interaction.accepted or not self.source.unreviewed_as_stills
         tracks = [t for t in self.timeline.tracks.values() if is_whole and t]
         tracks = [track for track in tracks if track.name not in self.source.truth_streams]
-        cuts = [self._cut(track, *span_ns) for track in tracks if track.stream.kind != "audio"]
+        blur = Blur(self.timeline, interaction, self.source.face_searches.get(interaction.id))
+        # An array may be a picture, in which nothing can be blurred.
+        skipped = ("audio", "array") if blur.search or interaction.blur else ("audio",)
+        cuts = [self._cut(track, blur) for track in tracks if track.stream.kind not in skipped]
         is_heard = is_whole and self.source.with_sound and span_ns[0] < span_ns[1]
         audio = self.audio if is_heard else []
+        origin_ns = self.origin_ns
         return Excerpt(
-            interaction.id,
-            *span_ns,
-            interaction.canonical_ns,
+            undated_id(interaction.id, self.source.secret),
+            interaction.start_ns - origin_ns,
+            interaction.end_ns - origin_ns,
+            tuple(ns - origin_ns for ns in interaction.canonical_ns),
             interaction.transcript,
-            self.source.words.get(interaction.id, ()),
+            [
+                word._replace(start_ns=word.start_ns - origin_ns, end_ns=word.end_ns - origin_ns)
+                for word in self.source.words.get(interaction.id, ())
+            ],
             interaction.perspective,
             interaction.accepted,
             interaction.edited_by,
-            stills=list(self._stills(interaction)),
+            stills=list(self._stills(blur)),
             frames=[cut for cut in cuts if cut and isinstance(cut, FrameCut)],
             sounds=[Sound(track, self._names(track)[0], *span_ns) for track in audio],
             readings=[cut for cut in cuts if cut and not isinstance(cut, FrameCut)],
         )
 
-    def _cut(self, track: Track[Any], start_ns: int, end_ns: int) -> Cut:
-        indices, kind, names = (
-            track.between(start_ns, end_ns),
-            track.stream.kind,
-            self._names(track),
-        )
+    def _cut(self, track: Track[Any], blur: Blur) -> Cut:
+        indices = track.between(blur.interaction.start_ns, blur.interaction.end_ns)
+        kind, names = track.stream.kind, (*self._names(track), self.origin_ns)
         if kind in FRAME_KINDS:
-            return FrameCut(track, indices, *names, self.cues)
+            return FrameCut(track, indices, *names, self.cues, blur)
         if kind in MEASURED_KINDS:
             return Cut(track, indices, *names)
         if self.source.named_texts is not None:
@@ -143,19 +160,24 @@ class _Cutter:
             return Cut(track, indices[np.array(is_mark, bool)], *names)
         return NumbersCut(track, indices, *names)
 
-    def _stills(self, interaction: Interaction) -> Iterator[Still]:
+    def _stills(self, blur: Blur) -> Iterator[Still]:
+        interaction = blur.interaction
         for kind in ("video", "depth", "infrared"):
             frames = canonical_frames(interaction, self.timeline, kind, self.source.aliases)
             for name, moment_ns, track, index in frames:
-                cut = FrameCut(track, np.array([index]), *self._names(track), self.cues)
                 # The frame nearest to a moment may lie just outside its interaction.
-                if any(low <= cut.times_ns[0] < high for low, high in self.source.withheld_ns):
+                if any(
+                    low <= track.times_ns[index] < high for low, high in self.source.withheld_ns
+                ):
                     continue
                 box = interaction.box(track.name, moment_ns)
+                names = *self._names(track), self.origin_ns
+                cut = FrameCut(track, np.array([index]), *names, self.cues, blur)
+                placed = undated_id(name, self.source.secret), moment_ns - self.origin_ns
                 if box and (box.confirmed or self.split == "train"):
-                    yield Still(name, moment_ns, box.box_px, box.by, cut)
+                    yield Still(*placed, box.box_px, box.by, cut)
                 else:
-                    yield Still(name, moment_ns, None, None, cut)
+                    yield Still(*placed, None, None, cut)
 
     def _names(self, track: Track[Any]) -> tuple[str, str]:
         """A cut's `name` and `view`."""

@@ -45,7 +45,7 @@ class Still:
     """A canonical frame of video, depth or infrared."""
 
     id: str
-    """That of its sample in the `sessions` dataset."""
+    """That of its sample in the `sessions` dataset, but for a Unix time in it (`undated_id`)."""
     canonical_ns: int
     """The stills of one moment share it."""
     box_px: Box | None

@@ -31,7 +31,7 @@ def import_boxes(
     returned = read_returned(file)
     with checked.sections.executor.build() as executor:
         study = prepare(checked, executor)
-    found = match(returned, study, replace)
+    found = match(returned, study, checked.locations.read().study, replace)
     faults = [f"{file}: {fault}" for fault in found.faults]
     if faults and not skip_faulty:
         advice = f"Nothing was taken. Mend these, or take the {len(found.new)} sound boxes"

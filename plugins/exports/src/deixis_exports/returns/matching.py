@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from deixis.contracts.exporter import canonical_frames
+from deixis.contracts.exporter import canonical_frames, undated_id
 from deixis.kit import track
 from deixis.samples import Box
 from deixis.study import BoxLabel, FrameBox, Label, Moment, Names, Study, stream_aliases
@@ -42,8 +42,8 @@ class Matches:
     faults: list[str] = field(default_factory=list)
 
 
-def match(returned: Iterable[Returned], study: Study, replace: bool) -> Matches:
-    frames, found = _frames(study), Matches()
+def match(returned: Iterable[Returned], study: Study, secret: str, replace: bool) -> Matches:
+    frames, found = _frames(study, secret), Matches()
     drawn: dict[str, list[Drawn]] = defaultdict(list)
     hyphenated = defaultdict(list)
     for name in frames:
@@ -93,12 +93,12 @@ def save(found: Matches, study: Study, source: str) -> None:
     study.save_many(labels)
 
 
-def _frames(study: Study) -> dict[str, _Frame]:
-    """By the ids under which they leave, and under which they left before a name was known."""
+def _frames(study: Study, secret: str) -> dict[str, _Frame]:
+    """By the ids under which they leave, and under which they left with a name or a date."""
     names = Names(study.participants)
     aliases = cache(lambda session: stream_aliases(study.timeline(session).session, names))
     return {
-        _safe(name): _Frame(
+        _safe(exported): _Frame(
             each.id, view.moment(index), view.stream.size_px, each.box(view.name, moment_ns), index
         )
         for each in track(study.interactions, "Finding frames")
@@ -106,6 +106,7 @@ def _frames(study: Study) -> dict[str, _Frame]:
         for name, moment_ns, view, index in canonical_frames(
             each, study.timeline(each.session), aliases=renamed
         )
+        for exported in dict.fromkeys([name, undated_id(name, secret)])
     }
 
 

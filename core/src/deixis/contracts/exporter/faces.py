@@ -1,0 +1,131 @@
+"""Whose faces must be blurred, and where they are in each frame."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from deixis.contracts.tracker import Tracker
+from deixis.kit.cache import Cache
+from deixis.kit.digests import digest
+from deixis.kit.errors import InputError
+from deixis.kit.files import read_json, write_json
+from deixis.plugins.code import module_digest
+from deixis.plugins.part import Part
+from deixis.samples import Box
+from deixis.sessions.frames import FrameStream
+from deixis.spec.loader import Spec
+from deixis.study.study import Study
+from deixis.study.timeline import Track
+
+HOLD_NS = 400_000_000
+"""A face stays covered for this long before it is first found, and after it is lost."""
+LONGEST_LEAP = 3
+"""In widths of a face. One that is found again within this is covered all along the way."""
+ADVICE = (
+    "Faces must be blurred, and nothing leaves unblurred. Accepted interactions need no blurring "
+    "with `face_consent` yes in the participants file, or with `release.faces: keep`."
+)
+
+
+def must_blur_faces(spec: Spec, study: Study, session: str, accepted: bool) -> bool:
+    """A refusal wins over the spec. Until a person has looked, anyone may be in the picture."""
+    consent = study.participants.face_consent(study.sessions[session].participant)
+    may_keep = spec.sections.release.faces == "keep" if consent is None else consent
+    return not (accepted and may_keep) and is_real(spec, study, session)
+
+
+def is_real(spec: Spec, study: Study, session: str) -> bool:
+    """One simulated sensor marks a session as simulated, though a real camera may have run too."""
+    if not study.sessions[session].simulated:
+        return True
+    sources = [*spec.registry.of_kind("sensor"), *spec.registry.of_kind("importer")]
+    real = {each.component.name for each in sources if "simulated" not in each.component.offers}
+    recorded = study.timeline(session).session
+    cameras = (*recorded.of_kind("video"), *recorded.of_kind("infrared"))
+    return any(recorded.devices[stream.device].use in real for stream in cameras)
+
+
+@dataclass(frozen=True)
+class FaceSearch:
+    """The study's tracker, with what it finds kept in one participant's part of the cache."""
+
+    tracker: Part | None
+    cache: Cache
+    participant: str
+
+    @classmethod
+    def of(cls, spec: Spec, participant: str) -> Self:
+        section = spec.sections.prepare
+        return cls(section.tracker if section else None, spec.cache, participant)
+
+    def warmed_up(self) -> Tracker:
+        """Raises `InputError` if the tracker can't run."""
+        if self.tracker is None:
+            how = "Install deixis-pose, and leave `prepare.tracker` unset or name a tracker there."
+            raise InputError(f"There is no tracker to find faces with. {how}", ADVICE)
+        try:
+            tracker: Tracker = self.tracker.build()
+            tracker.warm_up()
+        except InputError as error:
+            raise InputError(*error.problems, ADVICE) from None
+        return tracker
+
+    def faces(self, track: Track[FrameStream], indices: list[int]) -> list[list[Box]]:
+        """In each of these frames."""
+
+        def make(folder: Path) -> None:
+            images = (_as_rgb(item.data) for item in track.stream.items(indices))
+            found = self.warmed_up().faces(zip(times_ns, images, strict=True))
+            boxes = [[[*map(float, box)] for box in each] for each in found]
+            if len(boxes) != len(indices) or not all(np.isfinite(each).all() for each in boxes):
+                raise RuntimeError("A tracker's `faces` must give finite boxes for every frame.")
+            write_json(folder / "faces.json", boxes)
+
+        times_ns = track.times_ns[indices].tolist()
+        key = digest(track.stream.checksum, track.stream.details, self._fingerprint, indices)
+        entry = self.cache.entry("faces", key, make, self.participant)
+        return [[Box(*box) for box in each] for each in read_json(entry / "faces.json")]
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return digest(
+            self.tracker and self.tracker.fingerprint(self.cache), module_digest(__name__)
+        )
+
+
+def _as_rgb(pixels: NDArray[Any]) -> Image.Image:
+    """Infrared falls off with the square of the distance, and has a few very bright spots."""
+    if pixels.ndim == 2:
+        level = np.sqrt(pixels / max(np.percentile(pixels[::4, ::4], 99), 1), dtype=np.float32)
+        pixels = (255 * level.clip(0, 1)).astype(np.uint8)
+    return Image.fromarray(pixels).convert("RGB")
+
+
+def bridged(found: Sequence[Sequence[Box]], times_ns: Sequence[int]) -> Iterator[list[Box]]:
+    """Each frame's faces, and the places of those that nearby frames have and it lacks."""
+    coming = [*_lost(found[::-1], times_ns[::-1])][::-1]
+    for seen, earlier, later in zip(found, _lost(found, times_ns), coming, strict=True):
+        ways = (
+            Box(*map(min, one[:2], other[:2]), *map(max, one[2:], other[2:]))
+            for one in earlier
+            for other in later
+            if math.dist(one[:2], other[:2]) < LONGEST_LEAP * (one.x2 - one.x1)
+        )
+        yield [*seen, *earlier, *later, *ways]
+
+
+def _lost(found: Sequence[Sequence[Box]], times_ns: Sequence[int]) -> Iterator[list[Box]]:
+    """For each frame, where its missing faces were last seen. Slow video gets at least a frame."""
+    held: list[tuple[Box, int]] = []
+    for seen, now_ns in zip(found, times_ns, strict=True):
+        held = [(box, ns) for box, ns in held if not any(box.iou(each) > 0.4 for each in seen)]
+        yield [box for box, _ in held]
+        held = [(box, ns) for box, ns in held if abs(now_ns - ns) < HOLD_NS]
+        held += ((box, now_ns) for box in seen)

@@ -1,0 +1,130 @@
+"""An export's datasheet. It counts who and what was left out, and names none of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+
+from deixis.contracts.exporter import Release
+from deixis.kit.digests import files_under
+from deixis.kit.files import write_text
+from deixis.samples import SPLITS
+from deixis.spec.loader import Spec
+from deixis.study.selection import Selection, counted
+from deixis.study.study import Study
+
+DATASHEET = "DATASHEET.md"
+AUTHORS = {"person": "a person", "model": "a model", "simulator": "the simulator"}
+TEXT = """\
+# Datasheet
+
+Embodied referring expressions: a person names an object while pointing or looking at it. This is
+{origin}, exported as `{format}` by Deixis {version}.
+
+## What it holds
+
+| Split | Participants | Sessions | Interactions | Minutes |
+|---|---:|---:|---:|---:|
+{sizes}
+
+Files: {files}.
+
+## What was blurred or left out
+
+| Rule | Applied to |
+|---|---|
+{rules}
+
+No export has the time between interactions, the participants file, or devices' serial numbers.
+
+## Who or what made the labels
+
+| Label | Made by |
+|---|---|
+{labels}
+
+## What may still identify someone
+
+- Faces are found by a model, which can miss one. Bodies, clothes, rooms and depth aren't blurred.
+- Voices that leave aren't changed. Names are found only if the participants file has them.
+- The ids of sessions and participants are those that the study chose. Deixis adds no date or time
+  of day to an export, but a picture or a word may show them.
+"""
+
+
+def write_datasheet(
+    spec: Spec,
+    study: Study,
+    selection: Selection,
+    release: Release,
+    format_name: str,
+    blurred: int,
+    stream_texts: bool,
+    folder: Path,
+) -> None:
+    """`blurred` counts the interactions whose faces were blurred."""
+    released = [each for some in selection.released.values() for each in some]
+    sizes = []
+    for split in SPLITS:
+        if sessions := {each.id: each for each in release.sessions if each.split == split}:
+            own = [each for each in released if each.session in sessions]
+            minutes = sum(each.end_ns - each.start_ns for each in own) / 60e9
+            people = len({each.participant for each in own})
+            sizes.append((split, people, len(sessions), len(own), f"{minutes:.1f}"))
+    has_voice = study.participants.may_release_voice
+    counts = {
+        "Faces blurred in video and infrared, and array streams left out": blurred,
+        "Faces kept: simulated, or by `face_consent` or `release.faces`": len(released) - blurred,
+        "Regions blurred, as a reviewer marked them": sum(bool(each.blur) for each in released),
+        "Sound left out, by `voice_consent`": sum(not has_voice(e.participant) for e in released),
+        "Free text in streams left out": len(released) * (not stream_texts),
+        **{
+            f"Left out: interactions {why}": len(ids) for why, ids in selection.interactions.items()
+        },
+    }
+    rules = {rule: counted(count, "interaction") for rule, count in counts.items() if count}
+    if people := len(selection.people.keys() | study.participants.withdrawn):
+        rule = "Left out: no consent to release, a withdrawal, or a name in their id"
+        rules[rule] = counted(people, "participant")
+    if study.failures:
+        rules["Left out: could not be prepared"] = counted(len(study.failures), "session")
+
+    def authors(key: str, stage: str) -> str:
+        part = getattr(spec.sections.prepare, stage, None)
+        usual = f"the `{part.name}` {stage}" if part else "nobody"
+        return _tally(AUTHORS.get(each.edited_by.get(key, ""), usual) for each in released)
+
+    train = {each.id for each in release.sessions if each.split == "train"}
+    boxes = (b for each in released for b in each.boxes if b.confirmed or each.session in train)
+    labels = {
+        "Accepted in review": _tally("a person" if e.accepted else "nobody" for e in released),
+        "Start and end": authors("bounds", "segmenter"),
+        "Transcript": authors("transcript", "transcriber"),
+        "Box of the object": _tally(AUTHORS[box.by] for box in boxes) or "nobody",
+        "Rays and joints": _rays(spec, sum(bool(each.cues) for each in released)),
+    }
+    text = TEXT.format(
+        origin="**simulated** data" if release.simulated else "a recording of real people",
+        format=format_name,
+        version=version("deixis-core"),
+        sizes=_rows(sizes),
+        files=_tally(f"`{file.suffix or 'other'}`" for file in files_under(folder)),
+        rules=_rows(rules),
+        labels=_rows(labels),
+    )
+    write_text(folder / DATASHEET, text)
+
+
+def _rays(spec: Spec, corrected: int) -> str:
+    tracker = spec.sections.prepare and spec.sections.prepare.tracker
+    found = "a device's skeleton" + (f", or else the `{tracker.name}` tracker" if tracker else "")
+    return f"{found}; a person corrected {counted(corrected, 'interaction')}"
+
+
+def _tally(values: Iterable[str]) -> str:
+    return ", ".join(f"{value} ({count:,})" for value, count in Counter(values).most_common())
+
+
+def _rows(rows: Iterable[Iterable[object]] | Mapping[str, str]) -> str:
+    cells = rows.items() if isinstance(rows, Mapping) else rows
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in cells)

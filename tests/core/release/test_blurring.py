@@ -1,0 +1,239 @@
+"""A red dot stands for a face, and a green one for a badge."""
+
+import io
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from deixis import Component, InputError, hookimpl
+from deixis.contracts.exporter import Exporter, blurred_frame
+from deixis.contracts.sensor import Device
+from deixis.geometry import Camera
+from deixis.prepare import prepare
+from deixis.release.exporting import export
+from deixis.samples import Box
+from deixis.sessions import HOST, Body, Item, Mark, SessionWriter, StreamInfo
+from deixis.spec import load_spec
+from deixis.study import Edit
+from deixis.study.labels import BlurRegion
+from tests.fakes import trackers
+
+TICK_NS, TICKS = 100_000_000, 12
+CAMERA = Camera(160, 120, 100, 100, 80, 60)
+BADGE = Box(10, 90, 50, 118)
+
+
+class Stranger(Exporter):
+    def __init__(self, options):
+        pass
+
+    def export(self, release, folder):
+        pass
+
+    @staticmethod
+    @hookimpl
+    def deixis_exporters():
+        return [Component("stranger", Stranger)]
+
+
+def face_px(tick):
+    return 20 + 6 * tick, 40
+
+
+def dotted(point):
+    """Infrared, or depth: a fine pattern where the face is, in which the tracker finds nothing."""
+    image = np.full((120, 160), 1000, np.uint16)
+    image[point[1] - 4 : point[1] + 5 : 2, point[0] - 4 : point[0] + 5] = 9000
+    return image
+
+
+def is_sharp(pixels, point):
+    patch = pixels[point[1] - 6 : point[1] + 7, point[0] - 6 : point[0] + 7].astype(float)
+    return abs(np.diff(patch, axis=0)).max() > (80 if pixels.ndim == 3 else 4000)
+
+
+class Site:
+    def __init__(self, folder, unseen=(), skeleton=False, first_ns=0, use="", **facts):
+        """In the `unseen` frames, the face has a colour that the tracker misses."""
+        self.folder, self.exports = folder, 0
+        self.consent("")
+        kinds = {"color": "video", "ir": "infrared", "depth": "depth"}
+        details = {"camera": CAMERA.to_json()}
+        streams = [
+            StreamInfo(name, kind, HOST, 10, details=details) for name, kind in kinds.items()
+        ]
+        streams += [StreamInfo("cloud", "array"), StreamInfo("tf", "transforms")]
+        streams += [StreamInfo("body", "skeleton")] * skeleton
+        with SessionWriter.create(folder / "sessions" / "P1-01", "P1", **facts) as session:
+            rig = session.add_device("cam", Device(streams), use)
+            for tick in range(TICKS):
+                image, time_ns = trackers.drawn(face_px(tick), (30, 104)), first_ns + tick * TICK_NS
+                if tick in unseen:
+                    image[image[..., 0] == 255] = 255
+                joints = np.tile(CAMERA.unproject(face_px(tick), 1500), (32, 1)).astype("f4")
+                data = {
+                    "color": image,
+                    "ir": dotted(face_px(tick)),
+                    "depth": dotted(face_px(tick)),
+                    "cloud": np.ones((2, 3)),
+                    "tf": {"stamp_ns": time_ns, "age_ns": 10**9, "links": [{"stamp_ns": time_ns}]},
+                    "body": (Body(1, joints, np.ones((32, 4), "f4"), np.ones(32, "u1")),),
+                }
+                rig.write(Item(each.name, time_ns, data[each.name]) for each in streams)
+            marks = {"start": 0, "canonical": 5, "end": TICKS}
+            rig.write(Mark(name, first_ns + tick * TICK_NS) for name, tick in marks.items())
+        (folder / "s.yaml").write_text("prepare: {tracker: dots, transcriber: null}\n")
+
+    def consent(self, face):
+        text = f"id,release_consent,face_consent\nP1,yes,{face}\nP2,no,\n"
+        (self.folder / "participants.csv").write_text(text)
+
+    def spec(self, overrides=None):
+        return load_spec(self.folder / "s.yaml", overrides, [trackers, Stranger])
+
+    def study(self):
+        spec = self.spec()
+        with spec.sections.executor.build() as executor:
+            return prepare(spec, executor)
+
+    def label(self, **values):
+        study = self.study()
+        name = study.interactions[0].id
+        study.save(name, replace(study.label(name), **values))
+
+    def excerpt(self, overrides=None, format_name="stranger", **choices):
+        spec, self.exports = self.spec(overrides), self.exports + 1
+        self.to = self.folder / f"export{self.exports}"
+        part = spec.registry.part("exporter", format_name)
+        done = export(spec, part, self.to, unreviewed=True, **choices)
+        return next(done.release.sessions[0].excerpts())
+
+
+def bare(excerpt, kind="video", at=face_px):
+    """The ticks at which a point is sharp, by any of the ways in which an exporter gets pixels."""
+    cuts = [*excerpt.frames, *(still.cut for still in excerpt.stills)]
+    return {
+        tick
+        for cut in cuts
+        if cut.kind == kind
+        for (time_ns, pixels), file in zip(cut, cut.files(), strict=True)
+        for tick in [(time_ns - excerpt.start_ns) // TICK_NS]
+        if is_sharp(pixels, at(tick))
+        or is_sharp(np.asarray(Image.open(io.BytesIO(file))), at(tick))
+    }
+
+
+def test_faces_are_blurred_in_video_and_infrared_and_nothing_else_is(tmp_path):
+    excerpt = Site(tmp_path).excerpt()
+    assert bare(excerpt) == bare(excerpt, "infrared") == set()
+    assert len(bare(excerpt, "depth")) == len(bare(excerpt, at=lambda _: (30, 104))) == TICKS
+    assert "array" not in {cut.kind for cut in excerpt.readings}
+
+
+@pytest.mark.parametrize("unseen", [{5}, {3, 4, 5, 6, 7}])
+def test_a_moving_face_stays_covered_while_the_tracker_loses_it(tmp_path, unseen):
+    site = Site(tmp_path, unseen)
+    assert bare(site.excerpt()) == set()
+
+
+def test_a_skeletons_head_is_blurred_though_the_tracker_finds_no_face(tmp_path):
+    excerpt = Site(tmp_path, range(TICKS), skeleton=True).excerpt()
+    assert bare(excerpt) == bare(excerpt, "infrared") == set()
+
+
+def test_only_accepted_interactions_keep_their_faces_and_a_refusal_wins(tmp_path):
+    site, keep = Site(tmp_path), {"release.faces": "keep"}
+    site.consent("yes")
+    assert not bare(site.excerpt(keep))
+    site.label(status=Edit("accepted"))
+    for answer, spec, is_kept in (
+        ("yes", None, True),
+        ("", keep, True),
+        ("", None, False),
+        ("no", keep, False),
+        ("ask me", keep, False),
+    ):
+        site.consent(answer)
+        excerpt = site.excerpt(spec)
+        assert len(bare(excerpt)) == TICKS * is_kept, answer
+        assert ("array" in {cut.kind for cut in excerpt.readings}) == is_kept
+
+
+@pytest.mark.parametrize(("use", "is_kept"), [("simulator", True), ("media", False)])
+def test_a_simulated_session_is_blurred_only_if_a_real_camera_took_part(tmp_path, use, is_kept):
+    assert bool(bare(Site(tmp_path, use=use, simulated=True).excerpt())) == is_kept
+
+
+def test_a_reviewers_region_is_blurred_even_where_faces_are_kept(tmp_path):
+    site = Site(tmp_path)
+    site.consent("yes")
+    site.label(status=Edit("accepted"), blur=(BlurRegion("cam.color", BADGE),))
+    excerpt = site.excerpt({"prepare.tracker": None})
+    assert (len(bare(excerpt)), bare(excerpt, at=lambda _: (30, 104))) == (TICKS, set())
+
+
+def test_the_preview_is_the_still_that_leaves(tmp_path):
+    site = Site(tmp_path)
+    site.label(blur=(BlurRegion("cam.color", BADGE),))
+    study = site.study()
+    preview = blurred_frame(site.spec(), study, study.interactions[0], "cam.color", 5)
+    assert not is_sharp(preview, face_px(5))
+    assert (preview == next(iter(site.excerpt().stills[0].cut))[1]).all()
+
+
+@pytest.mark.parametrize("tracker", [None, {"use": "pose", "weights": "nowhere"}])
+def test_without_a_tracker_the_export_stops(tmp_path, tracker):
+    site = Site(tmp_path)
+    with pytest.raises(InputError, match="nothing leaves unblurred"):
+        site.excerpt({"prepare.tracker": tracker})
+    assert not site.to.exists()
+
+
+def test_rays_and_joints_leave_as_data(tmp_path, program):
+    program("ffmpeg")
+    site = Site(tmp_path)
+    site.excerpt(format_name="refer360")
+    rows = json.loads(next(site.to.rglob("people.json")).read_text())["cam"]
+    assert rows[0]["people"][0]["pointing"][:4] == pytest.approx([*face_px(0), 30, 104], abs=1)
+
+
+def test_the_datasheet_counts_what_was_done_and_names_nobody_who_was_left_out(tmp_path):
+    site = Site(tmp_path)
+    with SessionWriter.create(tmp_path / "sessions" / "P2-01", "P2") as session:
+        session.add_device("keys", Device([])).write([Mark("start", 0), Mark("end", 10**9)])
+    site.label(transcript=Edit("that cup"))
+    site.excerpt()
+    text = (site.to / "DATASHEET.md").read_text()
+    lines = {line.split("|")[1].strip(): line for line in text.splitlines() if "|" in line}
+    assert "1 interaction" in next(v for k, v in lines.items() if k.startswith("Faces blurred"))
+    assert "1 participant" in next(v for k, v in lines.items() if "no consent" in k)
+    assert "a person (1)" in lines["Transcript"]
+    assert "the `keystroke` segmenter (1)" in lines["Start and end"]
+    assert "P2" not in text
+
+
+def test_no_id_time_or_stamp_gives_away_a_unix_clock(tmp_path):
+    site = Site(tmp_path, first_ns=1_750_000_000 * 10**9)
+    excerpt = site.excerpt(stream_texts=True)
+    assert "1750000000" in site.study().interactions[0].id
+    handed = [excerpt.id, excerpt.start_ns, excerpt.end_ns, excerpt.canonical_ns]
+    handed += [(each.id, each.time_ns, each.canonical_ns) for each in excerpt.stills]
+    handed += [cut.times_ns for cut in excerpt.frames] + [list(cut) for cut in excerpt.readings]
+    assert "175000000" not in repr(handed)
+    assert "'age_ns': 1000000000" in repr(handed)
+    assert site.excerpt().id == excerpt.id
+
+
+def test_boxes_come_back_under_ids_without_a_date(tmp_path, cli):
+    site = Site(tmp_path, first_ns=1_750_000_000 * 10**9)
+    site.excerpt(format_name="coco")
+    file = site.to / "annotations" / "instances_default.json"
+    document = json.loads(file.read_text())
+    assert "175000000" not in document["images"][0]["file_name"]
+    box = {"id": 1, "image_id": document["images"][0]["id"], "category_id": 1, "bbox": [1, 2, 9, 9]}
+    file.write_text(json.dumps(document | {"annotations": [box]}))
+    assert cli("import-boxes", tmp_path / "s.yaml", file, "--plugin", trackers.__file__).code == 0
+    assert site.study().interactions[0].boxes[0].box_px == (1, 2, 10, 11)
