@@ -37,7 +37,7 @@ class Restrictions:
 
     @classmethod
     def of(cls, locations: Locations) -> Self:
-        held_back = defaultdict(set)
+        held_back: dict[str, set[str]] = defaultdict(set)
         secret = locations.read().study if locations.file.exists() else None
         for file in locations.study.labels.glob("[!.]*.json"):
             with suppress(ValueError, LookupError, TypeError, AttributeError):  # preparing says so

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from deixis.contracts.exporter.faces import FaceSearch, bridged, must_blur_faces
+from deixis.contracts.exporter.faces import HOLD_NS, FaceSearch, bridged, must_blur_faces
 from deixis.contracts.tracker import HEAD_JOINTS
 from deixis.geometry import Camera, Layout
 from deixis.geometry.camera import Floats
@@ -23,9 +23,7 @@ MARGIN = 0.25
 """Added on each side of a face, as a share of its size, for the hair and ears."""
 CELLS = 4
 """A region keeps only this many colours across and down, so the blur can't be undone."""
-HEAD_MM = 110
-AROUND_NS = 200_000_000
-"""A single frame gets the faces of the frames this long before and after it too."""
+HEAD_CORNERS_MM = 125 * np.array([[-1, -1, 0], [1, -1, 0], [-1, 1, 0], [1, 1, 0]])
 NEAR_MM, FAR_MM = 400, 10_000
 EVERYWHERE = Box(0, 0, np.inf, np.inf)
 
@@ -90,8 +88,8 @@ class Blur:
         if self.search is None or not indices:
             return [[] for _ in indices]
         searched, times_ns = indices, track.times_ns[indices].tolist()
-        if len(indices) == 1:
-            around = (track.nearest(times_ns[0] + way * AROUND_NS) for way in (-1, 1))
+        if len(indices) == 1:  # a still is covered by the frames around it, as it is in a clip
+            around = (track.nearest(times_ns[0] + n * HOLD_NS // 2) for n in (-2, -1, 1, 2))
             searched = sorted({*indices, *(index for index in around if index is not None)})
         found, searched_ns = self.search.faces(track, searched), track.times_ns[searched].tolist()
         for faces, time_ns in zip(found, searched_ns, strict=True):
@@ -114,9 +112,9 @@ class Blur:
                 names = Layout.of(skeletons.stream.details).joints
                 is_head = np.array([name.startswith(HEAD_JOINTS) for name in names])
                 for body in skeletons.stream[at].data:
-                    head_mm = camera.from_depth_frame(body.joints_mm[is_head])
-                    reach_mm = np.array([[[-1, -1, 0]], [[1, 1, 0]]]) * HEAD_MM / 2
-                    yield from _bounds(camera.project(head_mm + reach_mm))
+                    if len(joints_mm := body.joints_mm[is_head & (body.joints_mm[:, 2] > 0)]):
+                        head_mm = camera.from_depth_frame(joints_mm.mean(0))
+                        yield from _bounds(camera.project(head_mm + HEAD_CORNERS_MM))
 
     def _videos_beside(self, track: Frames) -> list[Frames]:
         is_infrared = track.stream.kind == "infrared"

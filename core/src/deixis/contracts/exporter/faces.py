@@ -26,7 +26,7 @@ from deixis.study.timeline import Track
 
 HOLD_NS = 400_000_000
 """A face stays covered for this long before it is first found, and after it is lost."""
-LONGEST_LEAP = 3
+LONGEST_LEAP = 4
 """In widths of a face. One that is found again within this is covered all along the way."""
 ADVICE = (
     "Faces must be blurred, and nothing leaves unblurred. Accepted interactions need no blurring "
