@@ -186,12 +186,14 @@ def test_h264_is_decoded_from_its_last_keyframe_only_when_asked_and_goes_stale()
     encoder = av.CodecContext.create("libx264", "w")
     encoder.width, encoder.height, encoder.pix_fmt, encoder.gop_size = 32, 32, "yuv420p", 4
     encoder.options = {"tune": "zerolatency", "sc_threshold": "0"}
-    newest = NewestFrame()
+    newest, frames = NewestFrame(), {}
     for number in range(1, 8):
         frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), 30 * number, np.uint8))
         [packet] = encoder.encode(frame.reformat(format="yuv420p"))
         newest.put(number, Packet("h264", bytes(packet), packet.is_keyframe))
-    assert newest.take(7)().mean() == pytest.approx(210, abs=5)
+        frames[number] = newest.take(number)
+    for number in (1, 3, 3, 2, 4, 7, 5):
+        assert frames[number]().mean() == pytest.approx(30 * number, abs=5)
     assert newest.take(2 * 10**9) is None
 
 

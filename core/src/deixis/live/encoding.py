@@ -2,6 +2,7 @@
 
 from collections import deque
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from PIL import Image
 
@@ -24,6 +25,7 @@ class FrameEncoder:
         self._model = model
         self._encoded: deque[Encoded] = deque(maxlen=KEPT_VIEWS)
         self._previous: Outline | None = None
+        self._outlines: WeakKeyDictionary[Snapshot, Outline] = WeakKeyDictionary()
 
     def at(self, snapshot: Snapshot, *, ahead: bool = False) -> Encoded | None:
         """This snapshot, or an encoded one of its utterance that shows the same view.
@@ -33,13 +35,17 @@ class FrameEncoder:
         if self._encoded and self._encoded[0].snapshot.utterance_ns != snapshot.utterance_ns:
             self._encoded.clear()
         frame, *others = snapshot.views
-        if frame is None or (image := frame()) is None:
-            return None
-        shown = outline(Image.fromarray(image))
+        image, shown = None, self._outlines.get(snapshot)
+        if shown is None:
+            if frame is None or (image := frame()) is None:
+                return None
+            shown = self._outlines[snapshot] = outline(Image.fromarray(image))
         previous, self._previous = self._previous, shown
         if same := [each for each in self._encoded if is_same_view(each.outline, shown)]:
             return same[-1]
         if ahead and self._encoded and not (previous is None or is_same_view(previous, shown)):
+            return None
+        if image is None and (frame is None or (image := frame()) is None):
             return None
         images = (other() if other else None for other in others)
         context = [None if it is None else self._model.see(it, pointing=False) for it in images]

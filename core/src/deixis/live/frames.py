@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from threading import Lock
 from typing import Any
 
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ class NewestFrame:
         self.time_ns = 0
         self._data: Any = None
         self._packets: list[Packet] = []
+        self._decoder = _RunningDecoder()
 
     def put(self, time_ns: int, data: Any) -> None:
         if isinstance(data, Packet):
@@ -38,12 +40,23 @@ class NewestFrame:
         if data is None or now_ns - self.time_ns > STALE_NS:
             return None
         if isinstance(data, Packet):
-            return partial(_last_frame, tuple(self._packets))
+            return partial(self._decoder.last_frame, tuple(self._packets))
         return data if callable(data) else lambda: data
 
 
-def _last_frame(packets: Sequence[Packet]) -> NDArray[Any] | None:
-    decoder, frame = Decoder(), None
-    for packet in packets:
-        frame = decoder.decode(packet)
-    return frame
+class _RunningDecoder:
+    """Goes on from the frame asked for last, if it can, and not from the keyframe again."""
+
+    def __init__(self) -> None:
+        self._lock, self._decoder = Lock(), Decoder()
+        self._done: Sequence[Packet] = ()
+        self._frame: NDArray[Any] | None = None
+
+    def last_frame(self, packets: Sequence[Packet]) -> NDArray[Any] | None:
+        with self._lock:
+            if not 0 < len(self._done) <= len(packets) or self._done[0] is not packets[0]:
+                self._decoder, self._done = Decoder(), ()
+            for packet in packets[len(self._done) :]:
+                self._frame = self._decoder.decode(packet)
+            self._done = packets
+            return self._frame
