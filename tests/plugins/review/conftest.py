@@ -31,8 +31,8 @@ class Folder:
         run = deixis.run(self.spec, until="transcribe", plugins=[self.plugin], overrides=overrides)
         return run.study
 
-    def app(self, proposer=None):
-        return create_app(self.prepared(), "study", proposer=proposer)
+    def app(self, proposer=None, **more):
+        return create_app(self.prepared(), "study", proposer=proposer, **more)
 
     def label(self, interaction):
         file = self.path / "labels" / f"{interaction.rpartition('-')[0]}.json"
@@ -78,21 +78,41 @@ class Tab:
     """Speaks to the server as the page does, and keeps the last sheet that it saw."""
 
     def __init__(self, app, interaction):
-        self.client, self.address = app.test_client(), f"/api/interactions/{interaction}"
+        self.client, self.reversals = app.test_client(), []
         self.client.environ_base["HTTP_ORIGIN"] = "http://localhost"
-        self.sheet = self.client.get(self.address).json
+        self.open(interaction)
 
-    def send(self, method, **body):
-        answer = method(self.address, json={"version": self.sheet["version"], **body})
-        if answer.status_code == 200:
-            self.sheet = answer.json["sheet"]
-        return answer
+    @property
+    def address(self):
+        return f"/api/interactions/{self.id}"
+
+    def open(self, interaction):
+        self.id = interaction
+        self.sheet = self.client.get(self.address).json
+        return self
 
     def set(self, what, **change):
-        return self.send(self.client.patch, change={"set": what, **change})
+        body = {"version": self.sheet["version"], "change": {"set": what, **change}}
+        answer = self._taken(self.client.patch(self.address, json=body))
+        self.reversals += filter(None, [answer.json.get("reversal")])
+        return answer
 
-    def restore(self, sheet):
-        return self.send(self.client.put, snapshot=sheet["snapshot"])
+    def undo(self):
+        return self._taken(self.client.post("/api/undo", json={"reversal": self.reversals.pop()}))
+
+    def _taken(self, answer):
+        self.sheet = answer.json.get("sheet", self.sheet)
+        self.id = self.sheet["id"]
+        return answer
+
+    def cues(self):
+        """Of the canonical frame."""
+        answer = self.client.get(f"{self.address}/frames/exo.color/{self.still['index']}")
+        return json.loads(answer.headers["X-Cues"])
+
+    @property
+    def flags(self):
+        return [flag["name"] for flag in self.sheet["flags"]]
 
     @property
     def exo(self):

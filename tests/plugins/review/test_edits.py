@@ -10,14 +10,14 @@ SHORTER = {"prepare.segmenter": {"use": "keystroke", "end": "canonical", "canoni
 
 def test_every_edit_is_on_disk_as_a_persons_and_survives_prepare(folder, ids, tab):
     one = tab(folder.app(), ids[1])
-    assert one.sheet["flags"] == ["doubtful_transcript"]
+    assert one.flags == ["doubtful_transcript"]
     start_ms, moment_ms, end_ms = one.frame_ms(-2), one.frame_ms(1), one.frame_ms(3)
     index = one.still["index"] + 1
-    one.set("transcript", value="  that\ncup ")
     one.set("perspective", value="robot")
     one.set("start", at_ms=start_ms, view="exo.color")
     one.set("end", at_ms=end_ms, view="exo.color")
     one.set("moment", number=0, at_ms=moment_ms, view="exo.color")
+    one.set("transcript", value="  that\ncup ")
     one.draw([10, 12, 30, 99])
     progress = one.set("status", value="accepted").json["progress"]
 
@@ -41,11 +41,11 @@ def test_two_tabs_never_overwrite_each_other(folder, ids, tab, same_server):
     one, other = tab(app, ids[0]), tab(app if same_server else folder.app(), ids[0])
     one.set("transcript", value="first")
     assert other.set("transcript", value="second").status_code == 409
-    assert other.restore(other.sheet).status_code == 409
     assert folder.label(ids[0])["transcript"]["value"] == "first"
     other.sheet = other.client.get(other.address).json
     assert other.sheet["transcript"] == "first"
     assert other.set("transcript", value="second").status_code == 200
+    assert one.undo().status_code == 409
 
 
 def test_two_tabs_on_one_session_keep_both_their_interactions(folder, ids, tab):
@@ -60,7 +60,7 @@ def test_undo_goes_back_through_each_version(folder, ids, tab):
     sheets = [one.sheet, one.draw([1, 1, 9, 9]).json["sheet"]]
     one.set("status", value="accepted")
     for earlier in reversed(sheets):
-        assert one.restore(earlier).json["sheet"] == earlier
+        assert one.undo().json["sheet"] == earlier
 
 
 def test_a_box_never_follows_the_moment_unless_a_person_confirms_it(folder, ids, tab):
@@ -69,10 +69,10 @@ def test_a_box_never_follows_the_moment_unless_a_person_confirms_it(folder, ids,
     one.set("status", value="accepted")
     one.set("moment", number=0, at_ms=one.frame_ms(1), view="exo.color")
     assert one.still["box"] is None
-    assert one.sheet["flags"] == ["box_moved"]
+    assert one.flags == ["box_moved"]
     assert ids[0] in one.client.get("/api/worklist").json["ids"]
     one.draw(one.still["offers"][0]["box_px"])
-    assert one.sheet["flags"] == []
+    assert one.flags == []
     assert len(folder.label(ids[0])["boxes"]) == 1
     one.draw(None)
     assert not folder.prepared()[ids[0]].boxes
@@ -84,11 +84,11 @@ def test_a_moved_interaction_is_reviewed_again_and_undo_flags_it_again(folder, i
     one.set("status", value="accepted")
     moved = tab(create_app(folder.prepared(**SHORTER), "study"), ids[0])
     flagged = moved.sheet
-    assert (flagged["status"], "label_moved" in flagged["flags"]) == (None, True)
+    assert (flagged["status"], "label_moved" in moved.flags) == (None, True)
     assert one.sheet["version"] != flagged["version"]
     moved.set("status", value="accepted")
-    assert (moved.sheet["status"], "label_moved" in moved.sheet["flags"]) == ("accepted", False)
-    assert moved.restore(flagged).json["sheet"] == flagged
+    assert (moved.sheet["status"], "label_moved" in moved.flags) == ("accepted", False)
+    assert moved.undo().json["sheet"] == flagged
 
 
 def test_moments_are_added_removed_and_dropped_by_a_bound(folder, ids, tab):
@@ -100,7 +100,7 @@ def test_moments_are_added_removed_and_dropped_by_a_bound(folder, ids, tab):
     assert [still["index"] for still in one.exo["stills"]] == [first, first + 3]
     one.set("end", at_ms=before_ms, view="exo.color")
     assert [still["index"] for still in one.exo["stills"]] == [first]
-    assert one.sheet["flags"] == []
+    assert one.flags == []
 
 
 def test_edits_that_make_no_sense_are_refused_with_the_reason(folder, ids, tab):
@@ -116,7 +116,7 @@ def test_edits_that_make_no_sense_are_refused_with_the_reason(folder, ids, tab):
         "finite": one.draw([1, 1, 9, float("nan")]),
         "20000": one.set("transcript", value="a" * 20_001),
         "'accepted'": one.set("status", value="liked"),
-        "JSON": one.restore({"snapshot": "{"}),
+        "JSON": one.client.post("/api/undo", json={"reversal": "{"}),
     }
     for reason, answer in refused.items():
         assert answer.status_code in (400, 422)

@@ -186,13 +186,15 @@ def test_markup_stays_text_and_no_edit_is_lost_unnoticed(folder, ids, visit):
 
     page.route("**/api/**", lambda route: route.abort())
     retype(page, "that mug")
-    page.get_by_text("Your transcript is not saved").wait_for()
+    page.get_by_text("still running?").wait_for()
+    assert page.inner_text("#saved") == "Not saved"
     page.unroute("**/api/**")
-    page.get_by_role("button", name="Try again").click()
     settle(page)
+    assert page.inner_text("#problems") == ""
     assert folder.label(ids[1])["transcript"]["value"] == "that mug"
 
     other.keyboard.press("r")
+    assert "Theirs: To review\nYours: Rejected" in other.locator("#question[open] p").inner_text()
     other.get_by_role("button", name="Save my verdict").click()
     settle(other, ids[3])
     kept = folder.prepared()[ids[1]]

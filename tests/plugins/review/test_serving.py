@@ -39,7 +39,7 @@ def test_only_the_page_itself_may_read_or_write(folder, ids, tab):
 
 def test_only_those_with_the_token_are_answered(folder, ids):
     app = create_app(folder.prepared(), "study", token="secret")
-    paths = ("/", "/main.js", "/api/worklist", "/api/sessions/S01-01/frames/exo.color/0")
+    paths = ("/", "/main.js", "/api/worklist", f"/api/interactions/{ids[0]}/frames/exo.color/0")
     stranger, reviewer = app.test_client(), app.test_client()
     for guess in ("", "?token=", "?token=secre", "?token=sécret"):
         assert {stranger.get(path + guess).status_code for path in paths} == {403}
@@ -55,26 +55,26 @@ def test_a_withdrawal_and_a_change_of_consent_count_at_once(folder, ids, tab, cl
     listing = other.client.get("/api/worklist?show=all").json
     assert (sorted(listing["ids"]), listing["progress"]) == (ids[2:], {"open": 4})
     assert other.client.get(f"/api/rows?id={ids[0]}").json == []
-    assert other.client.get("/api/sessions/S01-01/frames/exo.color/0").status_code == 422
+    assert other.client.get(f"/api/interactions/{ids[0]}/frames/exo.color/0").status_code == 422
     assert theirs.set("status", value="accepted").status_code == 422
     assert folder.label(ids[0]) is None
     assert other.client.get(other.address).json["unreleased"] == "did not consent to release"
 
 
-def test_nothing_but_the_page_and_the_study_is_served(client):
+def test_nothing_but_the_page_and_the_study_is_served(client, ids):
     for path in (
         "/../routes.py",
         "/..%2Froutes.py",
         "/participants.csv",
         "/api/interactions/..",
-        "/api/sessions/../frames/exo.color/0",
-        "/api/sessions/S01-01/frames/..%2Fsession.json/0",
-        "/api/sessions/S01-01/frames/mic.audio/0",
-        "/api/sessions/S01-01/frames/exo.color/99999999999999999999",
+        "/api/interactions/../frames/exo.color/0",
+        f"/api/interactions/{ids[0]}/frames/..%2Fsession.json/0",
+        f"/api/interactions/{ids[0]}/frames/mic.audio/0",
+        f"/api/interactions/{ids[0]}/frames/exo.color/99999999999999999999",
     ):
         answer = client.get(path)
         assert (answer.status_code in (404, 422), [*answer.json]) == (True, ["error"]), path
-    headers = client.get("/api/sessions/S01-01/frames/exo.color/0").headers
+    headers = client.get(f"/api/interactions/{ids[0]}/frames/exo.color/0").headers
     assert headers["Cache-Control"] == "no-store"
     assert headers["Cross-Origin-Resource-Policy"] == "same-origin"
 
@@ -93,23 +93,24 @@ def test_flagged_come_first_and_filters_narrow_the_list(folder, ids, tab):
     assert listed() == listed(show="unboxed") == order[1:]
     assert listed(keep=ids[1]) == listed(show="all") == order
     assert listed(show="withheld") == listed(show="all", search="tasse GROSSE") == [ids[1]]
-    assert listed(show="flagged") == [ids[3], ids[5]]
+    assert listed(search="Doubtful transcript") == listed(show="flagged") == [ids[3], ids[5]]
+    assert listed(search=ids[1]) == [ids[1]]  # though the filter leaves it out
     assert listed(search="s04") == [ids[3], ids[2]]
 
 
 @pytest.mark.parametrize("stored_as_jpeg", [True, False])
-def test_a_frame_is_the_one_asked_for_in_any_order(client, monkeypatch, stored_as_jpeg):
+def test_a_frame_is_the_one_asked_for_in_any_order(client, ids, monkeypatch, stored_as_jpeg):
     if not stored_as_jpeg:
         monkeypatch.setattr(FrameStream, "jpeg", lambda *_: None)
     for index in (3, 4, 7, 7, 2, 20, 21, 0):
-        answer = client.get(f"/api/sessions/S01-01/frames/exo.color/{index}")
+        answer = client.get(f"/api/interactions/{ids[0]}/frames/exo.color/{index}")
         assert frame_number(np.asarray(Image.open(io.BytesIO(answer.data)))) == index
 
 
 def test_canonical_frames_come_with_their_ray_and_gaze(client, ids):
     cues = {}
     for view in client.get(f"/api/interactions/{ids[0]}").json["views"]:
-        address = f"/api/sessions/S01-01/frames/{view['name']}/{view['stills'][0]['index']}"
+        address = f"/api/interactions/{ids[0]}/frames/{view['name']}/{view['stills'][0]['index']}"
         cues[view["name"]] = json.loads(client.get(address).headers["X-Cues"])
     assert {"finger", "forearm"} & {ray[4] for ray in cues["exo.color"]["rays"]}
     assert len(cues["ego.scene"]["gaze_px"]) == 2
@@ -149,3 +150,22 @@ def test_the_command_names_what_is_wrong(cli, folder, tmp_path):
     assert "no sessions here" in refusal(tmp_path / "empty.yaml")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another" in refusal(folder.spec, "--port", taken.getsockname()[1])
+
+
+def test_two_servers_list_each_others_labels_and_name_a_damaged_file(folder, ids, tab):
+    one, other = tab(folder.app(), ids[0]), tab(folder.app(), ids[2])
+    one.set("transcript", value="the teapot")
+    one.set("status", value="rejected")
+    listing = other.client.get("/api/worklist?show=rejected&search=teapot").json
+    assert (listing["ids"], listing["progress"]) == ([ids[0]], {"open": 5, "rejected": 1})
+    (folder.path / "labels/S01-01.json").write_text("{")
+    for client in (other.client, folder.app().test_client()):
+        [failure] = client.get("/api/worklist").json["failures"]
+        assert "S01-01.json: not JSON" in failure
+
+
+def test_a_box_counts_only_in_the_view_that_is_trained_on(folder, ids, tab):
+    one = tab(folder.app(views=["ego"]), ids[0])
+    one.draw([1, 1, 9, 9])
+    assert one.sheet["unboxed"] == "No box in ego"
+    assert ids[0] in one.client.get("/api/worklist?show=unboxed").json["ids"]

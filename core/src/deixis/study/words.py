@@ -43,7 +43,7 @@ class SessionWords:
             if taken := [w for w in heard.words if any(is_within(w, *each) for each in rest_ns)]:
                 words, doubtful = words + taken, doubtful or heard.doubtful
                 space = "" if heard.words[1:] and " " not in heard.text else space  # as in Chinese
-            rest_ns = list(_without(rest_ns, heard_ns))
+            rest_ns = without(rest_ns, heard_ns)
         words.sort(key=lambda word: word.start_ns)
         return Transcript(space.join(word.text for word in words), tuple(words), doubtful), rest_ns
 
@@ -56,7 +56,11 @@ def _shared_ns(one: SpanNs, other: SpanNs) -> int:
     return min(one[1], other[1]) - max(one[0], other[0])
 
 
-def _without(spans_ns: Iterable[SpanNs], cut_ns: SpanNs) -> Iterable[SpanNs]:
-    for start_ns, end_ns in spans_ns:
-        parts = (start_ns, min(end_ns, cut_ns[0])), (max(start_ns, cut_ns[1]), end_ns)
-        yield from (part for part in parts if part[0] < part[1])
+def without(spans_ns: Iterable[SpanNs], cut_ns: SpanNs) -> list[SpanNs]:
+    """What is left of the spans when one is cut out of them."""
+    return [
+        part
+        for start_ns, end_ns in spans_ns
+        for part in ((start_ns, min(end_ns, cut_ns[0])), (max(start_ns, cut_ns[1]), end_ns))
+        if part[0] < part[1]
+    ]

@@ -75,4 +75,17 @@ def review(
 
     audio = loaded.sections.prepare.audio if loaded.sections.prepare else None
     token = token_urlsafe(24)
-    serve(create_app(study, loaded.folder.name, audio, proposer, token), token, port, browser)
+    views = _trained_views(spec, settings, plugins)
+    app = create_app(study, loaded.folder.name, audio, proposer, token, views)
+    serve(app, token, port, browser)
+
+
+def _trained_views(spec: Path, settings: Settings, plugins: PluginFiles) -> list[str]:
+    """Those in which the spec's `data` needs a box. A fault in `data` doesn't stop a review."""
+    try:
+        cells = open_spec(spec, settings, plugins, ("study", "prepare", "data")).cells
+    except InputError:
+        return []
+    parts = (cell.sections.data for cell in cells)
+    options = (part.options for part in parts if part and "sessions" in part.component.needs)
+    return sorted({each.view for each in options if hasattr(each, "view")})

@@ -1,70 +1,133 @@
-"""Reads and saves labels so that nobody's edit is overwritten unnoticed."""
+"""Reads and saves labels so that nobody's edit is overwritten unnoticed, and each can be undone."""
 
 from dataclasses import replace
+from functools import lru_cache
 from threading import RLock
+from typing import Annotated, NamedTuple
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
 from deixis import InputError
 from deixis.kit import digest
-from deixis.study import Conflict, Label, Study, Timeline
-from deixis_review.changes import Change, SetStatus
+from deixis.study import OPEN_SESSIONS, Conflict, Label, Study
+from deixis_review.changes import SetMoment, SetPerspective, SetStatus, SetTranscript
+from deixis_review.footage import Footage
+from deixis_review.marks import SetBlur, SetBox, SetRay, SetSpeaker
+from deixis_review.repairs import Add, Merge, SetBound, Split
 from deixis_review.subject import Subject
+
+Change = Annotated[
+    (SetStatus | SetTranscript | SetPerspective | SetMoment)
+    | (SetBox | SetRay | SetSpeaker | SetBlur)
+    | (SetBound | Split | Merge | Add),
+    Field(discriminator="set"),
+]
 
 _LABEL = TypeAdapter(Label)
 
 
+class Reversal(BaseModel):
+    """Takes a change back. The page keeps it as text, as raw times don't fit its numbers."""
+
+    session: str
+    labels: dict[str, Label]
+    expected: dict[str, str]
+    """A digest of each label as the change left it."""
+    opens: tuple[str, str]
+    """The interaction to show afterwards, and the one that the change showed."""
+
+
+class Outcome(NamedTuple):
+    subject: Subject
+    """The one to show now."""
+    reversal: Reversal | None
+    """None if nothing changed."""
+    added: list[str]
+    removed: list[str]
+
+
 def version_of(subject: Subject) -> str:
     """Stands for all that the page shows. An undo brings back the version that was before."""
-    return digest(snapshot(subject.label), replace(subject.interaction, revision=0).to_json())
+    return digest(_digest(subject.label), replace(subject.interaction, revision=0).to_json())
 
 
-def snapshot(label: Label) -> str:
-    """A label as text for the page to keep, since its raw times don't fit JavaScript's numbers."""
-    return _LABEL.dump_json(replace(label, revision=0), warnings=False).decode()
+def _digest(label: Label) -> str:
+    return digest(_LABEL.dump_json(replace(label, revision=0), warnings=False).decode())
 
 
 class Desk:
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, study: Study, audio: str | None = None) -> None:
+        self._study, self._audio = study, audio
         self._lock = RLock()
+        self._opened = lru_cache(OPEN_SESSIONS)(Footage)
 
-    def timeline(self, session: str) -> Timeline:
+    def footage(self, session: str) -> Footage:
         """Refuses a session that was deleted meanwhile, so that nothing of it is written again."""
         if session not in self._study.sessions:
             raise InputError(f'The study has no session "{session}".')
         if not self._study.sessions[session].path.is_dir():
             raise InputError(f"The session {session} is gone. Start `deixis review` again.")
-        return self._study.timeline(session)
+        return self._opened(self._study.timeline(session), self._audio)
 
     def read(self, interaction: str) -> Subject:
         """As it is on disk now, whoever wrote it."""
         with self._lock:
-            timeline = self.timeline(self._study[interaction].session)
+            footage = self.footage(self._study[interaction].session)
             label = self._study.label(interaction)
-            return Subject(self._study.refresh(interaction), label, timeline)
+            return Subject(self._study.refresh(interaction), label, footage, self._study)
 
-    def change(self, interaction: str, version: str, change: Change) -> Subject:
+    def glance(self, interaction: str) -> Subject:
+        """As it was last read, and without its label. It is quick enough for every frame."""
+        known = self._study[interaction]
+        return Subject(known, Label(), self.footage(known.session), self._study)
+
+    def change(self, interaction: str, version: str, change: Change) -> Outcome:
         """Raises `Conflict` unless `version` is still the interaction's."""
         with self._lock:
-            subject = self._unchanged(interaction, version)
+            subject = self.read(interaction)
+            if version_of(subject) != version:
+                raise Conflict(interaction, subject.label)
+            before = self._state(session := subject.interaction.session)
             if isinstance(change, SetStatus) and "label_moved" in subject.interaction.flags:
                 # The verdict is on what is shown. An edit that no longer fits would void it.
                 self._study.save(interaction, subject.as_shown())
                 subject = self.read(interaction)
-            self._study.save(interaction, change.applied(subject))
-            return self.read(interaction)
+            labels = change.labels(subject)
+            self._study.save_many(labels, session=session)
+            return self._outcome(session, [*labels], *before, (interaction, next(iter(labels))))
 
-    def restore(self, interaction: str, version: str, earlier: str) -> Subject:
-        """Puts back a `snapshot`, as undo and redo do."""
+    def reverse(self, reversal: Reversal) -> Outcome:
+        """Raises `Conflict` if one of its labels has been changed since."""
         with self._lock:
-            revision = self._unchanged(interaction, version).label.revision
-            label = replace(_LABEL.validate_json(earlier), revision=revision)
-            self._study.save(interaction, label, verbatim=True)
-            return self.read(interaction)
+            self.footage(session := reversal.session)
+            before, labels = self._state(session), {}
+            for name, label in reversal.labels.items():
+                if _digest(now := before[0].get(name, Label())) != reversal.expected.get(name):
+                    raise Conflict(name, now)
+                labels[name] = replace(label, revision=now.revision)
+            self._study.save_many(labels, verbatim=True, session=session)
+            return self._outcome(session, [*labels], *before, reversal.opens[::-1])
 
-    def _unchanged(self, interaction: str, version: str) -> Subject:
-        subject = self.read(interaction)
-        if version_of(subject) != version:
-            raise Conflict(interaction, subject.label)
-        return subject
+    def _state(self, session: str) -> tuple[dict[str, Label], set[str]]:
+        ids = {each.id for each in self._study.interactions if each.session == session}
+        return self._study.labels(session), ids
+
+    def _outcome(
+        self,
+        session: str,
+        names: list[str],
+        labels_before: dict[str, Label],
+        ids_before: set[str],
+        opens: tuple[str, str],
+    ) -> Outcome:
+        labels, ids = self._state(session)
+        earlier = {name: labels_before.get(name, Label()) for name in names}
+        expected = {name: _digest(labels[name]) for name in names}
+        reversal = Reversal(session=session, labels=earlier, expected=expected, opens=opens)
+        has_changed = any(_digest(earlier[name]) != expected[name] for name in names)
+        return Outcome(
+            self.read(opens[1] if opens[1] in ids else min(ids)),
+            reversal if has_changed else None,
+            sorted(ids - ids_before),
+            sorted(ids_before - ids),
+        )

@@ -1,4 +1,4 @@
-"""A session's frames, cues and sound, in forms that a browser shows and plays."""
+"""A session's frames and sound, in forms that a browser shows and plays."""
 
 import wave
 from collections.abc import Iterator
@@ -8,9 +8,9 @@ from itertools import islice
 from threading import Lock
 
 from deixis import InputError
-from deixis.cues import SessionCues
+from deixis.kit import warn
 from deixis.sessions import AudioStream, FrameStream, Item, image_file, mono
-from deixis.study import NoAudio, Timeline, Track, audio_track
+from deixis.study import NoAudio, Timeline, Track, audio_track, speech_ns
 
 LONGEST_SOUND_S = 600
 READ_AHEAD = 300
@@ -25,12 +25,11 @@ def video_track(timeline: Timeline, view: str) -> Track[FrameStream]:
 
 class Footage:
     def __init__(self, timeline: Timeline, audio: str | None) -> None:
-        self._timeline, self._audio = timeline, audio
+        self.timeline, self._audio = timeline, audio
         self._reels = {stream.name: _Reel(stream) for stream in timeline.session.of_kind("video")}
-        self.cues = SessionCues(timeline)
 
     def jpeg(self, view: str, index: int) -> bytes:
-        if not 0 <= index < len(video_track(self._timeline, view).stream):
+        if not 0 <= index < len(video_track(self.timeline, view).stream):
             raise InputError(f"{view} has no frame {index}.")
         return self._reels[view].jpeg(index)
 
@@ -48,9 +47,19 @@ class Footage:
         return written.getvalue()
 
     @cached_property
+    def speech_ns(self) -> list[tuple[int, int]]:
+        """When someone speaks, in the whole session."""
+        try:
+            track = self._microphone
+            return [*speech_ns(track, *self.timeline.bounds_ns)] if track else []
+        except InputError as error:
+            warn(f"Speech outside the interactions isn't shown. {error}")
+            return []
+
+    @cached_property
     def _microphone(self) -> Track[AudioStream] | None:
         try:
-            return audio_track(self._timeline, self._audio)
+            return audio_track(self.timeline, self._audio)
         except NoAudio:
             return None
 

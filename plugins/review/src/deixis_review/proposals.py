@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import groupby
 from pathlib import Path
 from threading import Lock
 from typing import Any, Self
@@ -11,14 +10,13 @@ import numpy as np
 
 import deixis
 from deixis import InputError
-from deixis.cues import SessionCues
 from deixis.inference import READY, LoadedModel
 from deixis.kit import counter, say, warn
 from deixis.predictions import Alternative
 from deixis.spec import Spec
 from deixis.study import BoxLabel, Study
-from deixis_review.changes import clipped
 from deixis_review.desk import Desk
+from deixis_review.marks import clipped
 from deixis_review.subject import Subject
 
 
@@ -46,9 +44,7 @@ class Proposer:
         features = {f"features.{k}": v for k, v in spec.sections.features.model_dump().items()}
         return cls(deixis.load(overrides=features), READY)._warmed()
 
-    def propose(
-        self, subject: Subject, cues: SessionCues, view: str, index: int
-    ) -> list[dict[str, Any]]:
+    def propose(self, subject: Subject, view: str, index: int) -> list[dict[str, Any]]:
         """The likeliest boxes in a canonical frame, best first."""
         if index not in subject.canonical_frames(view):
             raise InputError("Boxes are proposed only on canonical frames.")
@@ -59,7 +55,7 @@ class Proposer:
             best = predictor.predict(
                 image,
                 subject.interaction.transcript,
-                cues=cues.at(view, index, other_views=True).cues,
+                cues=subject.cues().at(view, index, other_views=True).cues,
                 perspective=subject.interaction.perspective,
             )
         return [
@@ -90,24 +86,22 @@ def store_proposals(study: Study, proposer: Proposer) -> int:
     desk, stored = Desk(study), 0
     wanted = [each for each in study.interactions if each.status != "rejected"]
     with counter("Proposing boxes", len(wanted)) as advance:
-        for session, interactions in groupby(wanted, lambda each: each.session):
-            cues = SessionCues(desk.timeline(session))
-            for interaction in interactions:
-                try:
-                    stored += _store(study, proposer, desk.read(interaction.id), cues)
-                except InputError as error:
-                    warn(f"{interaction.id} gets no proposal: {error}")
-                advance(1)
+        for interaction in wanted:
+            try:
+                stored += _store(study, proposer, desk.read(interaction.id))
+            except InputError as error:
+                warn(f"{interaction.id} gets no proposal: {error}")
+            advance(1)
     return stored
 
 
-def _store(study: Study, proposer: Proposer, subject: Subject, cues: SessionCues) -> int:
+def _store(study: Study, proposer: Proposer, subject: Subject) -> int:
     label, count = subject.label, 0
     boxed = {(box.view, box.index) for box in subject.interaction.boxes}
     for track in subject.timeline.of_kind("video"):
         for index in dict.fromkeys(subject.canonical_frames(track.name)):
             if index is not None and (track.name, index) not in boxed:
-                for best in proposer.propose(subject, cues, track.name, index)[:1]:
+                for best in proposer.propose(subject, track.name, index)[:1]:
                     box = BoxLabel(track.moment(index), best["box_px"], "model", proposer.name)
                     label, count = label.with_box(box), count + 1
     if count:

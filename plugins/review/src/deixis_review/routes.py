@@ -1,8 +1,7 @@
 """The page's files, and the JSON that it reads and writes. No path comes from a request."""
 
 import json
-from dataclasses import asdict
-from functools import lru_cache
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +10,13 @@ from pydantic import BaseModel, ValidationError
 from werkzeug.exceptions import HTTPException
 
 from deixis import InputError
-from deixis.study import OPEN_SESSIONS, Conflict, Study
-from deixis_review.changes import Change, Milliseconds
-from deixis_review.desk import Desk
-from deixis_review.footage import Footage
+from deixis.sessions import image_file
+from deixis.study import Conflict, Interaction, Study
+from deixis_review.changes import Milliseconds
+from deixis_review.desk import Change, Desk, Outcome, Reversal
 from deixis_review.proposals import Proposer
 from deixis_review.serving import guard
-from deixis_review.sheets import row, sheet
-from deixis_review.subject import Subject
+from deixis_review.sheets import cues_in, row, sheet
 from deixis_review.worklist import Show, Worklist
 
 PAGE = Path(__file__).with_name("page")
@@ -31,6 +29,8 @@ TYPES = {
 }
 
 Json = dict[str, Any]
+Preview = Callable[[Interaction, str, int], Any]
+"""The pixels of a view's frame, as an export would have them."""
 
 
 class _Search(BaseModel):
@@ -50,8 +50,7 @@ class _Edit(BaseModel):
 
 
 class _Undo(BaseModel):
-    version: str
-    snapshot: str
+    reversal: str
 
 
 def create_app(
@@ -60,20 +59,24 @@ def create_app(
     audio: str | None = None,
     proposer: Proposer | None = None,
     token: str | None = None,
+    views: Collection[str] = (),
+    preview: Preview | None = None,
 ) -> Flask:
     app = Flask(__name__, static_folder=None)
     guard(app, token)
     app.before_request(study.reload)  # a withdrawal or a change of consent counts at once
     _explain_errors(app)
-    desk, worklist = Desk(study), Worklist(study)
+    desk, worklist = Desk(study, audio), Worklist(study, views)
     files = {file.name: file for file in PAGE.iterdir() if file.suffix in TYPES}
-    opened = lru_cache(OPEN_SESSIONS)(Footage)
 
-    def footage(session: str) -> Footage:
-        return opened(desk.timeline(session), audio)
-
-    def saved(subject: Subject) -> Json:
-        return {"sheet": sheet(subject, study), "progress": worklist.progress()}
+    def saved(outcome: Outcome) -> Json:
+        return {
+            "sheet": sheet(outcome.subject, worklist),
+            "reversal": outcome.reversal and outcome.reversal.model_dump_json(warnings=False),
+            "added": outcome.added,
+            "removed": outcome.removed,
+            "progress": worklist.progress(),
+        }
 
     @app.get("/")
     @app.get("/<name>")
@@ -83,47 +86,60 @@ def create_app(
 
     @app.get("/api/worklist")
     def listing() -> Json:
+        asked = _Search.model_validate(request.args.to_dict())
+        study.refresh_all()  # another `deixis review` may have saved labels
+        if asked.search.strip() and not worklist.ids(asked.show, asked.search):
+            asked.show = "all" if worklist.ids("all", asked.search) else asked.show
         return {
-            "ids": worklist.ids(**vars(_Search.model_validate(request.args.to_dict()))),
+            "ids": worklist.ids(**vars(asked)),
+            "show": asked.show,
             "progress": worklist.progress(),
+            "failures": [*study.failures.values()],
             "study": {"title": title, "simulated": study.simulated, "proposes": bool(proposer)},
         }
 
     @app.get("/api/rows")
     def rows() -> list[Json]:
-        return [row(study[name]) for name in request.args.getlist("id") if name in study]
+        return [row(study[name], worklist) for name in request.args.getlist("id") if name in study]
 
     @app.get("/api/interactions/<name>")
     def read(name: str) -> Json:
-        return sheet(desk.read(name), study)
+        return sheet(desk.read(name), worklist)
 
     @app.patch("/api/interactions/<name>")
     def change(name: str) -> Json:
         edit = _Edit.model_validate_json(request.get_data())
         return saved(desk.change(name, edit.version, edit.change))
 
-    @app.put("/api/interactions/<name>")
-    def restore(name: str) -> Json:
-        undo = _Undo.model_validate_json(request.get_data())
-        return saved(desk.restore(name, undo.version, undo.snapshot))
+    @app.post("/api/undo")
+    def undo() -> Json:
+        asked = _Undo.model_validate_json(request.get_data())
+        return saved(desk.reverse(Reversal.model_validate_json(asked.reversal)))
 
     @app.get("/api/interactions/<name>/proposals/<view>/<int:index>")
     def proposals(name: str, view: str, index: int) -> list[Json]:
-        subject = desk.read(name)
-        cues = footage(subject.interaction.session).cues
-        return proposer.propose(subject, cues, view, index) if proposer else []
+        return proposer.propose(desk.read(name), view, index) if proposer else []
 
-    @app.get("/api/sessions/<session>/frames/<view>/<int:index>")
-    def frame(session: str, view: str, index: int) -> Response:
+    @app.get("/api/interactions/<name>/frames/<view>/<int:index>")
+    def frame(name: str, view: str, index: int) -> Response:
         """The cues travel with their picture, so that they are never drawn on another."""
-        jpeg, seen = footage(session).jpeg(view, index), footage(session).cues.at(view, index)
-        cues = json.dumps(asdict(seen.cues) | {"lacks": seen.lacks})
+        subject = desk.glance(name)
+        jpeg = subject.footage.jpeg(view, index)
+        if "blurred" in request.args:
+            if preview is None:
+                raise InputError("This server has no preview of blurring.")
+            jpeg = image_file(preview(subject.interaction, view, index))
+        cues = json.dumps(cues_in(subject, view, index))
         return Response(jpeg, mimetype="image/jpeg", headers={"X-Cues": cues})
+
+    @app.get("/api/sessions/<session>/speech")
+    def speech(session: str) -> list[list[float]]:
+        return [[ns / 1e6 for ns in each] for each in desk.footage(session).speech_ns]
 
     @app.get("/api/sessions/<session>/sound")
     def sound(session: str) -> Response:
         span = _Span.model_validate(request.args.to_dict())
-        wav = footage(session).wav(round(span.start_ms * 1e6), round(span.end_ms * 1e6))
+        wav = desk.footage(session).wav(round(span.start_ms * 1e6), round(span.end_ms * 1e6))
         return Response(wav, mimetype="audio/wav") if wav else Response(status=204)
 
     return app

@@ -1,35 +1,56 @@
 """What the page is told about an interaction. Times are session times in ms."""
 
+from dataclasses import asdict
 from typing import Any
 
 from deixis import InputError
-from deixis.study import Interaction, Study
-from deixis_review.desk import snapshot, version_of
+from deixis.kit import digest
+from deixis.study import Interaction, select
+from deixis_review.desk import version_of
+from deixis_review.flags import worded
 from deixis_review.subject import Subject
-from deixis_review.worklist import has_box
+from deixis_review.worklist import Worklist
 
 MARGIN_NS = 1_500_000_000
 """How much is shown before the start and after the end, so that a bound can be moved outward."""
 
 
-def row(interaction: Interaction) -> dict[str, Any]:
+def row(interaction: Interaction, worklist: Worklist) -> dict[str, Any]:
     """Its line in the list."""
-    names = ("id", "participant", "transcript", "status", "flags")
-    return {name: getattr(interaction, name) for name in names} | {"boxed": has_box(interaction)}
+    names = ("id", "participant", "transcript", "status")
+    return {name: getattr(interaction, name) for name in names} | {
+        "flags": [*map(worded, interaction.flags)],
+        "unboxed": worklist.unboxed(interaction),
+    }
 
 
-def sheet(subject: Subject, study: Study) -> dict[str, Any]:
-    interaction = subject.interaction
+def cues_in(subject: Subject, view: str, index: int) -> dict[str, Any]:
+    """What is drawn on one frame, beside its box."""
+    seen, correction = subject.cues().at(view, index), subject.correction(view, index)
+    is_canonical = index in subject.canonical_frames(view)
+    people_px, speaker_px = subject.people_px(view, index) if is_canonical else ([], None)
+    return asdict(seen.cues) | {
+        "lacks": seen.lacks,
+        "people": [{"box_px": each, "speaks": each == speaker_px} for each in people_px],
+        "drawn": correction.ray_px,
+    }
+
+
+def sheet(subject: Subject, worklist: Worklist) -> dict[str, Any]:
+    interaction, study = subject.interaction, subject.study
     session = study.sessions[interaction.session]
     span_ns = interaction.start_ns - MARGIN_NS, interaction.end_ns + MARGIN_NS
     views = [stream.name for stream in subject.timeline.session.of_kind("video")]
-    return row(interaction) | {
+    return row(interaction, worklist) | {
         "version": version_of(subject),
-        "snapshot": snapshot(subject.label),
+        "marks": digest(repr(interaction.cues), interaction.canonical_ns),
         "session": session.id,
         "condition": session.condition,
         "environment": session.environment,
         "unreleased": study.participants.why_withheld(interaction.participant),
+        "excluded": _why_excluded(subject),
+        "recording_ms": [ns / 1e6 for ns in subject.timeline.bounds_ns],
+        "interactions": [*map(_outline, subject.session_interactions())],
         "perspective": interaction.perspective,
         "edited_by": dict(interaction.edited_by),
         "span_ms": [ns / 1e6 for ns in span_ns],
@@ -44,6 +65,19 @@ def sheet(subject: Subject, study: Study) -> dict[str, Any]:
     }
 
 
+def _why_excluded(subject: Subject) -> str | None:
+    """What would keep it out of an export, other than its verdict and its participant's consent."""
+    if subject.study.why_withheld(subject.interaction):
+        return None
+    reasons = select(subject.study, unreviewed=True, only=subject.interaction.id).interactions
+    return next((f"Exports leave out interactions {why}." for why in reasons), None)
+
+
+def _outline(each: Interaction) -> dict[str, Any]:
+    span = {"start_ms": each.start_ns / 1e6, "end_ms": each.end_ns / 1e6}
+    return {"id": each.id, "status": each.status, "transcript": each.transcript[:80], **span}
+
+
 def _view(subject: Subject, view: str, span_ns: tuple[int, int]) -> dict[str, Any]:
     track = subject.timeline[view]
     try:
@@ -54,7 +88,8 @@ def _view(subject: Subject, view: str, span_ns: tuple[int, int]) -> dict[str, An
         frames = {"indices": [], "times_ms": [], "problem": str(damage)}
         canonical = [None] * len(subject.interaction.canonical_ns)
     stills = [None if index is None else _still(subject, view, index) for index in canonical]
-    return {"name": view, **frames, "stills": stills}
+    blur = [region.box_px for region in subject.interaction.blur if region.view == view]
+    return {"name": view, **frames, "stills": stills, "blur": blur}
 
 
 def _still(subject: Subject, view: str, index: int) -> dict[str, Any]:

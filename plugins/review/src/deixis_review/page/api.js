@@ -1,17 +1,32 @@
 // Talks to the server.
 
+import { update } from "./state.js";
+
+const RETRY_MS = 1000;
+const SILENT = "The server doesn’t answer. Is “deixis review” still running?";
+
 export class ApiError extends Error {
   constructor(status, message) {
     super(message);
-    this.status = status; // 0 if the server didn't answer
+    this.status = status;
+  }
+}
+
+/** Asks until the server answers. After a restart it does once any tab has its new token. */
+async function patiently(address, request) {
+  for (;;) {
+    const response = await fetch(address, request).catch(() => null);
+    const isAnswer = response && response.status !== 403;
+    const why = response && !isAnswer && "Open the new address that “deixis review” printed, in another tab.";
+    update({ offline: isAnswer ? null : why || SILENT });
+    if (isAnswer) return response;
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }
 
 export async function ask(parts, { query = {}, method, body } = {}) {
   const address = `api/${parts.map(encodeURIComponent).join("/")}?${new URLSearchParams(query)}`;
-  const response = await fetch(address, { method, body: JSON.stringify(body) }).catch(() => {
-    throw new ApiError(0, "The server doesn’t answer. Is “deixis review” still running?");
-  });
+  const response = await patiently(address, { method, body: JSON.stringify(body) });
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: response.statusText }));
   throw new ApiError(response.status, error);

@@ -1,45 +1,51 @@
 // The keys on a box: confirming an offer, removing, and moving with the arrows.
 
-import { commitDraft, explainNoStill } from "./drafts.js";
+import { frameAt, stillOf } from "./frames.js";
 import { toast } from "./notices.js";
-import { chooseNext, dismiss, offered } from "./offers.js";
-import { shifted } from "./pointer.js";
+import { chooseNext, dismiss, offered, proposed } from "./offers.js";
+import { explainNoStill, saveDraft, shifted } from "./pointer.js";
 import { save } from "./saving.js";
 import { state, update, watch } from "./state.js";
 import { activePanel, views } from "./views.js";
 
 let joins = false; // One spell of nudging is one step to undo.
 
-const onStill = (act) => () => {
-  const view = activePanel();
-  return view?.still ? act(view, view.still) : explainNoStill();
-};
+/** An act on the active view's canonical frame, once that is on the screen. */
+export const onStill =
+  (act) =>
+  async (...given) => {
+    const view = activePanel();
+    const isStill = view && stillOf(view.facts, frameAt(state.sheet, view.facts, state.time_ms));
+    if (isStill) await view.follow();
+    return isStill && view.still ? act(view, view.still, ...given) : explainNoStill();
+  };
 
-const offerOf = ({ still, facts, element }) =>
-  still &&
-  !still.box &&
-  !element.hidden &&
-  state.overlays &&
-  offered(state.sheet, facts, still).offer;
-
-function saveOffer(view, options) {
-  const { box_px, source } = offerOf(view);
-  save(
-    state.sheet.id,
-    "box",
-    { set: "box", view: view.name, index: view.still.index, box_px, source },
-    options,
-  );
+/** Waits for the model, if it is still at work on this frame. */
+async function offerOf(view) {
+  await view.follow();
+  const { still, facts, element } = view;
+  if (!still || still.box || element.hidden || !state.overlays) return null;
+  if (!still.offers.length) await proposed(state.sheet, facts, still);
+  return offered(state.sheet, facts, still).offer;
 }
 
-export const confirm = onStill((view) =>
-  offerOf(view) ? saveOffer(view) : toast(`No proposal is shown in ${view.name}.`),
-);
+function saveOffer(view, { box_px, source }, options) {
+  const change = { set: "box", view: view.name, index: view.still.index, box_px, source };
+  return save(state.sheet.id, "box", change, options);
+}
 
-export function confirmAll() {
-  const offering = views.filter(offerOf);
-  if (!offering.length) toast("No proposal is shown.");
-  offering.forEach((view, at) => saveOffer(view, { joins: at > 0 }));
+export const confirm = onStill(async (view) => {
+  const offer = await offerOf(view);
+  return offer ? saveOffer(view, offer) : toast(`No proposal is shown in ${view.name}.`);
+});
+
+export async function confirmAll() {
+  let confirmed = 0;
+  for (const view of views) {
+    const offer = await offerOf(view);
+    if (offer) await saveOffer(view, offer, { joins: confirmed++ > 0 });
+  }
+  if (!confirmed) toast("No proposal is shown.");
 }
 
 export const nextOffer = onStill((view, still) => chooseNext(state.sheet, view.facts, still));
@@ -49,17 +55,15 @@ export const removeBox = onStill((view, still) => {
     return toast("The simulator’s box can be redrawn, but not removed.");
   if (!still.box) dismiss(state.sheet, view.facts, still);
   if (!still.box && !still.offers.length) return null;
-  return save(state.sheet.id, "removal of the box", {
-    set: "box",
-    view: view.name,
-    index: still.index,
-    box_px: null,
-  });
+  const change = { set: "box", view: view.name, index: still.index, box_px: null };
+  return save(state.sheet.id, "removal of the box", change);
 });
 
-export const toggleNudging = onStill(() => {
+export const toggleNudging = onStill(async (view) => {
+  await endNudge();
   joins = false;
   update({ nudging: !state.nudging, overlays: true });
+  if (state.nudging) await offerOf(view);
 });
 
 /** Where the first arrow puts a box, if there is none: at the gaze, or else in the middle. */
@@ -70,23 +74,19 @@ function seed({ lens, shown }) {
 }
 
 /** A tap moves by a pixel or so of the screen, and a held key faster. */
-export function nudge(direction, { resize, held }) {
-  const view = activePanel();
-  if (!view?.still) return;
-  const by_px = direction.map((step) => (step * (held ? 6 : 1.5)) / view.lens.scale);
-  const box_px = shifted(
-    view.box_px ?? seed(view),
-    [!resize, !resize, true, true],
-    by_px,
-    view.lens.size_px,
-  );
-  update({ draft: { id: state.sheet.id, view: view.name, index: view.still.index, box_px } });
-}
-
-addEventListener("keyup", ({ key }) => {
-  if (!state.nudging || !key.startsWith("Arrow")) return;
-  commitDraft({ joins });
-  joins = true;
+export const nudge = onStill((view, { index }, direction, { shiftKey, repeat }) => {
+  const by_px = direction.map((step) => (step * (repeat ? 6 : 1.5)) / view.lens.scale);
+  const grip = [!shiftKey, !shiftKey, true, true];
+  const { box_px = seed(view), source } = view.box ?? {};
+  const moved_px = shifted(box_px, grip, by_px, view.lens.size_px);
+  const change = { set: "box", view: view.name, index, box_px: moved_px, source };
+  update({ draft: { id: state.sheet.id, change, byKeys: true } });
 });
+
+export async function endNudge() {
+  if (!state.draft?.byKeys) return;
+  await saveDraft(state.draft, { joins });
+  joins = true;
+}
 
 watch(["view", "time_ms"], () => update({ nudging: false }));

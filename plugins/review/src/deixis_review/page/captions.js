@@ -4,15 +4,21 @@ import { $, html } from "./dom.js";
 import { offered } from "./offers.js";
 import { state } from "./state.js";
 
+const TOOLS = {
+  ray: "Drag from the eye or hand towards the object",
+  speaker: "Click on the speaker",
+  blur: "Drag a region to blur, or click one to remove it",
+};
+
 const button = (command, label, key) =>
   html("button", { class: "quiet", "data-command": command }, label, html("kbd", {}, key));
 const says = (text, tone = "") => html("span", { class: tone, title: text }, text);
 
-function legend({ rays, gaze_px, lacks }) {
+function legend({ rays, gaze_px, lacks, drawn }) {
   const names = rays.map((ray) => (ray[4] === "head" ? "head" : "pointing"));
   if (gaze_px) names.push("gaze");
   return [
-    ...names.map((name) => html("i", { class: name }, name)),
+    ...names.map((name) => html("i", { class: name }, name === "pointing" && drawn ? "drawn ray" : name)),
     ...lacks.map((lack) => html("i", { title: lack }, lack)),
   ];
 }
@@ -35,6 +41,10 @@ function aboutOffer({ offer, number, among, waiting }) {
 
 function advice({ name, shown, still, facts }) {
   if (!shown.bitmap) return [];
+  if (state.tool) {
+    const removal = state.tool === "ray" && still ? [button("removeRay", shown.cues.drawn === "none" ? "Use the tracker’s" : "Remove the ray", "⇧P")] : [];
+    return [says(TOOLS[state.tool], "flagged"), ...removal];
+  }
   if (!facts.stills.some(Boolean)) {
     return [says("No canonical frame"), button("moveMoment", "Use this one", "C")];
   }

@@ -1,61 +1,39 @@
 // All that the reviewer can do. The keys, the buttons and the help are made from this table.
 
 import { confirm, confirmAll, nextOffer, removeBox, toggleNudging } from "./boxes.js";
+import { nextSpeaker, removeLastRegion, removeRay, toggleTool } from "./cues.js";
 import { $ } from "./dom.js";
+import { showAll } from "./filters.js";
 import { stepped } from "./frames.js";
-import { jumpTo, move, moveOn, relist } from "./navigation.js";
-import { toast } from "./notices.js";
+import { move } from "./navigation.js";
 import { seek, toggleListen, togglePlay } from "./player.js";
+import { add, merge, split } from "./repairs.js";
 import { redo, save, undo } from "./saving.js";
 import { state, update } from "./state.js";
-import { sheetOf } from "./store.js";
 import { goToMoment, removeMoment, setBound, setMoment } from "./timing.js";
 import { editTranscript } from "./transcript.js";
+import { verdict } from "./verdicts.js";
 import { nextView, toggleZoom } from "./views.js";
-
-let judging = false;
-
-const verdict = (value) => async () => {
-  if (judging) return;
-  judging = true;
-  const { id } = state.sheet;
-  const saved = await save(id, "verdict", { set: "status", value });
-  judging = false;
-  if (!saved || !value) return;
-  if (state.wanted === id) moveOn();
-  if (value === "accepted" && !(await sheetOf(id)).boxed) toast(`Accepted ${id} without a box.`);
-};
 
 const perspective = (value) => () => {
   const change = { set: "perspective", value: value === state.sheet.perspective ? null : value };
   return save(state.sheet.id, "perspective", change);
 };
 
-const showing = (step) => async () => {
-  const id = await step();
-  if (id) jumpTo(id);
-};
+const step = (frames) => ({ shiftKey }) => seek(stepped(frames * (shiftKey ? 5 : 1)));
 
-/** First widens a search to every interaction, and then drops it. */
-function showAll() {
-  if ($("#show").value === "all") $("#search").value = "";
-  $("#show").value = "all";
-  relist();
-}
-
-const step = (frames) => () => seek(stepped(frames));
-
-// Each is `[keys, help, act, traits]`. Without `anytime` it needs an open interaction, and without
-// `repeats` a held key acts once.
-const [anytime, repeats] = [true, true];
+// Each is `[keys, help, act, traits]`. It waits for its turn and for an open interaction, unless
+// it is for `anytime`; one that `judges` goes on even if none can be shown. What only directs the
+// input that follows acts `atOnce`. Without `repeats`, a held key acts once.
+const [anytime, atOnce, judges, repeats] = [true, true, true, true];
 export const GROUPS = {
   Verdict: {
-    accepted: [["Enter"], "Accept, and go on", verdict("accepted")],
-    rejected: [["R"], "Reject: of no use", verdict("rejected")],
-    withheld: [["W"], "Withhold from release: a bystander is seen or heard", verdict("withheld")],
+    accepted: [["Enter"], "Accept, and go on", verdict("accepted"), { judges }],
+    rejected: [["R"], "Reject: of no use", verdict("rejected"), { judges }],
+    withheld: [["W"], "Withhold from release", verdict("withheld"), { judges }],
     reopen: [["0"], "Take the verdict back", verdict(null)],
-    undo: [["U", "Ctrl+Z"], "Undo", showing(undo), { anytime }],
-    redo: [["Shift+U", "Ctrl+Shift+Z"], "Redo", showing(redo), { anytime }],
+    undo: [["U", "Ctrl+Z"], "Undo", undo, { anytime }],
+    redo: [["Shift+U", "Ctrl+Shift+Z"], "Redo", redo, { anytime }],
   },
   Box: {
     confirm: [["Y"], "Confirm the proposal", confirm],
@@ -66,21 +44,36 @@ export const GROUPS = {
   },
   Words: {
     listen: [["L"], "Listen", toggleListen],
-    transcript: [["T"], "Edit the transcript; Enter leaves it", editTranscript],
+    transcript: [["T"], "Edit the transcript; Enter leaves it", editTranscript, { atOnce }],
     speaker: [["1"], "The speaker’s perspective", perspective("speaker")],
     robot: [["2"], "The robot’s perspective", perspective("robot")],
     neutral: [["3"], "Neutral", perspective("neutral")],
   },
   Time: {
     play: [["Space"], "Play or pause", togglePlay],
-    back: [["←"], "A frame back; with Shift, five", step(-1), { repeats, shifted: step(-5) }],
-    forward: [["→"], "A frame on; with Shift, five", step(1), { repeats, shifted: step(5) }],
+    back: [["←"], "A frame back; with Shift, five", step(-1), { repeats }],
+    forward: [["→"], "A frame on; with Shift, five", step(1), { repeats }],
     start: [["I"], "Start on this frame", () => setBound("start")],
     end: [["O"], "End on this frame", () => setBound("end")],
     goToMoment: [["M"], "Go to the canonical moment", goToMoment],
     moveMoment: [["C"], "Move it to this frame", () => setMoment()],
     addMoment: [["Shift+C"], "Add another here", () => setMoment(null)],
     removeMoment: [["X"], "Remove this one", removeMoment],
+  },
+  Segmentation: {
+    split: [["S"], "Split before this frame", split],
+    mergeNext: [["G"], "Merge with the next in time", merge("next")],
+    mergePrevious: [["Shift+G"], "Merge with the one before", merge("previous")],
+    add: [["E"], "Add one here, or at the next unassigned speech", () => add(state.sheet.id, state.time_ms)],
+  },
+  "Pointing and blurring": {
+    ray: [["P"], "Draw the pointing ray: drag towards the object", toggleTool("ray"), { atOnce }],
+    removeRay: [["Shift+P"], "Remove the ray; again for the tracker’s", removeRay],
+    nextSpeaker: [["Q"], "Make the next person the speaker", nextSpeaker],
+    pickSpeaker: [["Shift+Q"], "Click on the speaker", toggleTool("speaker"), { atOnce }],
+    blur: [["D"], "Drag a region to blur, or click one to remove it", toggleTool("blur"), { atOnce }],
+    removeRegion: [["Shift+D"], "Remove the last region", removeLastRegion],
+    preview: [["Shift+H"], "Preview the blurring", () => update({ blurred: !state.blurred })],
   },
   Views: {
     nextView: [["V"], "Make the next view active", nextView],
@@ -95,8 +88,8 @@ export const GROUPS = {
     pageUp: [["PageUp"], "Ten back", () => move(-10), { anytime, repeats }],
     first: [["Home"], "First", () => move(-Infinity), { anytime }],
     last: [["End"], "Last", () => move(Infinity), { anytime }],
-    search: [["/"], "Search", () => $("#search").select(), { anytime }],
+    search: [["/"], "Search", () => $("#search").select(), { atOnce }],
     showAll: [["A"], "Show all", showAll, { anytime }],
-    help: [["?"], "These keys", () => $("#help").showModal(), { anytime }],
+    help: [["?"], "These keys", () => $("#help").showModal(), { atOnce }],
   },
 };

@@ -2,13 +2,13 @@
 
 import { askJson, Recent } from "./api.js";
 import { $, count, html } from "./dom.js";
-import { flagTitle, STATUSES } from "./wording.js";
-import { open, relist } from "./navigation.js";
+import { STATUSES } from "./wording.js";
+import { open } from "./navigation.js";
+import { inTurn } from "./queue.js";
 import { state, watch } from "./state.js";
 
 const ROW_PX = 48;
 const SPARE_ROWS = 10;
-const TYPING_PAUSE_MS = 150;
 
 const list = $("#list");
 const rows = new Recent(2000);
@@ -21,9 +21,10 @@ function inSight(spare) {
 }
 
 function rowElement({ id, at }) {
-  const { status, flags = [], transcript, boxed = true } = rows.get(id) ?? {};
+  const { status, flags = [], transcript, unboxed } = rows.get(id) ?? {};
   const flagged = !status && flags.length > 0;
-  const remarks = [...flags.map(flagTitle), ...(status === "accepted" && !boxed ? ["No box"] : [])];
+  const remarks = flags.map(({ title }) => title);
+  if (status === "accepted" && unboxed) remarks.push(unboxed);
   const { icon, title } = STATUSES[status ?? (flagged ? "flagged" : "open")];
   const element = html(
     "div",
@@ -79,20 +80,5 @@ list.addEventListener("scroll", draw);
 new ResizeObserver(draw).observe(list);
 list.addEventListener("mousedown", ({ target }) => {
   const row = target.closest(".row");
-  if (row) open(row.dataset.id);
-});
-
-let timer;
-$("#search").addEventListener("input", () => {
-  clearTimeout(timer);
-  timer = setTimeout(relist, TYPING_PAUSE_MS);
-});
-
-// Chosen with the mouse, the filter gives the keys back; with the arrows, it needs them.
-let byMouse = false;
-$("#show").addEventListener("pointerdown", () => (byMouse = true));
-$("#show").addEventListener("blur", () => (byMouse = false));
-$("#show").addEventListener("change", ({ target }) => {
-  if (byMouse) target.blur();
-  relist();
+  if (row) inTurn(() => void open(row.dataset.id));
 });

@@ -4,11 +4,20 @@ import "./panels.js";
 import "./list.js";
 import "./views.js";
 import "./timeline.js";
+import "./session.js";
 import "./transcript.js";
 import "./keys.js";
-import { jumpTo, relist } from "./navigation.js";
+import { rememberedFilter } from "./filters.js";
+import { relist } from "./navigation.js";
+import { inTurn } from "./queue.js";
 
-const linked = () => decodeURIComponent(location.hash.slice(1));
+// Unlike `decodeURIComponent`, this lets a stray % stand.
+const linked = () => new URLSearchParams(`id=${location.hash.slice(1)}`).get("id");
 
-addEventListener("hashchange", () => jumpTo(linked()));
-relist(linked());
+function follow() {
+  const id = linked();
+  inTurn(() => relist(rememberedFilter(), id));
+}
+
+addEventListener("hashchange", follow);
+follow();

@@ -1,41 +1,41 @@
 // Opens interactions, and fetches the next ones before they are asked for.
 
 import { askJson } from "./api.js";
-import { $, clamp } from "./dom.js";
+import { clamp } from "./dom.js";
 import { frameAt, openingTime } from "./frames.js";
 import { toast } from "./notices.js";
 import { state, update } from "./state.js";
-import { frameOf, sheetOf, soundOf } from "./store.js";
+import { forgetOtherSheets, frameOf, sheetOf, soundOf } from "./store.js";
 
 const AHEAD = 3;
-let opening = false;
-let listings = 0;
+let opening = null;
 
 export const upcoming = () => {
   const at = state.ids.indexOf(state.wanted);
   return state.ids.slice(at + 1, at + 1 + AHEAD);
 };
 
+export const upcomingSheets = () => Promise.all(upcoming().map((id) => sheetOf(id).catch(() => null)));
+
 async function withPictures(id) {
   const sheet = await sheetOf(id);
   await Promise.allSettled(
     sheet.views.map((view) => {
       const index = frameAt(sheet, view, openingTime(sheet));
-      return index === null ? null : frameOf(sheet.session, view.name, index);
+      return index === null ? null : frameOf(sheet, view.name, index);
     }),
   );
   return sheetOf(id); // an edit may have been saved meanwhile
 }
 
-/** While a key is held, only the last one asked for is loaded. */
-export async function open(id) {
-  update({ wanted: id });
-  if (opening) return;
-  opening = true;
-  while (state.wanted !== (state.sheet?.id ?? null)) {
+const isDue = () => state.wanted !== (state.sheet?.id ?? null);
+
+/** Of several that are asked for in a row, only the last is loaded. */
+async function load() {
+  while (isDue()) {
     const { wanted } = state;
     try {
-      const sheet = wanted && (await withPictures(wanted));
+      const sheet = await (wanted && withPictures(wanted));
       if (wanted === state.wanted) show(sheet);
     } catch (error) {
       if (wanted !== state.wanted) continue;
@@ -43,12 +43,34 @@ export async function open(id) {
       break;
     }
   }
-  opening = false;
-  for (const next of upcoming())
-    await withPictures(next)
-      .then(soundOf)
-      .catch(() => {});
+  opening = null;
+  readAhead();
 }
+
+async function readAhead() {
+  for (const next of upcoming()) await withPictures(next).then(soundOf).catch(() => {});
+}
+
+/** Resolves when it is shown. One that isn't in the list joins it, after the open one. */
+export async function open(id) {
+  const { ids, wanted } = state;
+  const listed = !id || ids.includes(id) ? ids : ids.toSpliced(ids.indexOf(wanted) + 1, 0, id);
+  update({ ids: listed, wanted: id });
+  if (isDue()) await (opening ??= load());
+}
+
+/** Waits for the interaction that was asked for, or for the reason why it can't be shown. */
+export async function arrived() {
+  while (opening) await opening;
+}
+
+/** An act that needs an open interaction. */
+export const onSheet =
+  (act) =>
+  async (...given) => {
+    await arrived();
+    return state.sheet ? act(...given) : toast("No interaction is open.");
+  };
 
 function show(sheet) {
   history.replaceState(null, "", sheet ? `#${encodeURIComponent(sheet.id)}` : location.pathname);
@@ -58,23 +80,17 @@ function show(sheet) {
   update({ sheet, view, time_ms, draft: null, nudging: false, problem: null });
 }
 
-/** Applies the filter. `keep` stays in the list and is opened, whether or not it passes. */
-export async function relist(keep = "") {
-  const listing = ++listings;
-  const query = { show: $("#show").value, search: $("#search").value, keep };
-  try {
-    const { ids, progress, study } = await askJson(["worklist"], { query });
-    if (listing !== listings) return;
-    update({ ids, progress, study, problem: null });
-    const id = [keep, state.wanted].find((each) => ids.includes(each));
-    if (keep && id !== keep) toast(`This study has no interaction ${keep}.`);
-    await open(id ?? ids[0] ?? null);
-  } catch (error) {
-    update({ sheet: null, problem: error.message });
-  }
+/** Applies a filter. `keep` stays in the list and is opened, whether or not it passes. */
+export async function relist(filter = state.filter, keep = "") {
+  update({ filter });
+  const { ids, show, ...rest } = await askJson(["worklist"], { query: { ...filter, keep } });
+  forgetOtherSheets();
+  update({ ids, ...rest, problem: null });
+  if (show !== filter.show) toast("Nothing matches under this filter, so all matches are shown.");
+  const id = [keep, state.wanted].find((each) => ids.includes(each));
+  if (keep && id !== keep) toast(`This study has no interaction ${keep}.`);
+  open(id ?? ids[0] ?? null);
 }
-
-export const jumpTo = (id) => (state.ids.includes(id) ? open(id) : relist(id));
 
 export function move(by) {
   const { ids, wanted } = state;
@@ -84,7 +100,7 @@ export function move(by) {
 }
 
 /** After the last verdict of a pass come the ones that were skipped. */
-export function moveOn() {
-  if (state.wanted !== state.ids.at(-1) || $("#show").value !== "open") return move(1);
-  return relist();
+export async function moveOn() {
+  if (state.wanted !== state.ids.at(-1)) move(1);
+  else if (state.filter.show === "open") await relist();
 }

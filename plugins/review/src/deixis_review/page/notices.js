@@ -10,13 +10,17 @@ export function toast(message) {
   if (message) timer = setTimeout(toast, 2500 + 50 * message.length, "");
 }
 
-/** Resolves to whether they chose `yes`. */
-export function question({ title, text, no, yes }) {
+/** Resolves to whether they chose `yes`. The `advised` answer stands out. */
+export function question({ title, text, figure, no, yes, advised = "yes" }) {
   const dialog = $("#question");
   $("h2", dialog).textContent = title;
   $("p", dialog).textContent = text;
-  $("[value=no]", dialog).textContent = no;
-  $("[value=yes]", dialog).textContent = yes;
+  $("div", dialog).replaceChildren(...(figure ? [figure] : []));
+  for (const [answer, label] of Object.entries({ no, yes })) {
+    const button = $(`[value=${answer}]`, dialog);
+    button.textContent = label;
+    button.classList.toggle("primary", answer === advised);
+  }
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {

@@ -1,4 +1,4 @@
-// The shapes that lie over a picture: rays, the gaze, and a box.
+// The shapes that lie over a picture: rays, the gaze, people, regions to blur, and a box.
 
 import { svg } from "./dom.js";
 
@@ -23,13 +23,22 @@ export function cueShapes({ rays, gaze_px }, lens) {
   return [...shapes, ...[11, 1].map((r) => svg("circle", { class: "gaze", cx, cy, r }))];
 }
 
+function rectangle(box_px, name, lens) {
+  const [x1, y1, x2, y2] = lens.toStage(box_px);
+  return svg("rect", { x: x1, y: y1, width: x2 - x1, height: y2 - y1, class: name });
+}
+
+export const regionShapes = (regions, lens) => regions.map((each) => rectangle(each, "region", lens));
+
+export const peopleShapes = (people, lens) =>
+  people.map(({ box_px, speaks }) => rectangle(box_px, speaks ? "person speaks" : "person", lens));
+
 /** `kind` is "box", "offer", or "ghost" for the box of another frame. */
 export function boxShapes(box_px, kind, lens) {
   const [x1, y1, x2, y2] = lens.toStage(box_px);
-  const place = { x: x1, y: y1, width: x2 - x1, height: y2 - y1 };
   const layers = kind === "ghost" ? [kind] : ["casing", kind]; // seen on any background
   const corners = kind === "box" ? [x1, x2].flatMap((x) => [y1, y2].map((y) => [x, y])) : [];
   const square = { class: "handle", width: HANDLE_PX, height: HANDLE_PX };
   const handle = ([x, y]) => svg("rect", { ...square, x: x - HANDLE_PX / 2, y: y - HANDLE_PX / 2 });
-  return [...layers.map((name) => svg("rect", { ...place, class: name })), ...corners.map(handle)];
+  return [...layers.map((name) => rectangle(box_px, name, lens)), ...corners.map(handle)];
 }

@@ -2,7 +2,7 @@
 
 import { $, count, html } from "./dom.js";
 import { settled, watch } from "./state.js";
-import { flagAdvice, flagTitle, STATUSES } from "./wording.js";
+import { STATUSES } from "./wording.js";
 
 const VERDICTS = ["accepted", "rejected", "withheld"];
 const PERSPECTIVES = ["speaker", "robot", "neutral"];
@@ -27,12 +27,28 @@ watch(["progress"], ({ progress }) => {
   $("#reviewed").title = $("#progress").title = tally(progress);
 });
 
-watch(["study", "saving", "typing", "draft", "failed", "undoable"], (state) => {
-  const busy = state.saving > 0 || state.typing || state.draft !== null;
-  const name = state.failed ? "failed" : busy ? "saving" : "saved";
+watch(["study", "waiting", "saving", "typing", "draft", "failed", "offline", "undoable"], (state) => {
+  const { waiting, saving, typing, draft, failed, offline } = state;
+  const busy = waiting > 0 || typing || draft !== null;
+  const name = failed || (offline && busy) ? "failed" : busy ? "saving" : "saved";
+  const doing = waiting > 2 ? `${waiting} waiting…` : saving || typing || draft ? "Saving…" : "Loading…";
   $("#saved").dataset.state = name;
-  $("#saved").textContent = { failed: "Not saved", saving: "Saving…", saved: "Saved" }[name];
-  button("undo").disabled = !state.undoable;
+  $("#saved").textContent = { failed: "Not saved", saving: doing, saved: "Saved" }[name];
+  button("undo").disabled = !state.undoable && !waiting;
+});
+
+watch(["offline", "refusal", "failures"], ({ offline, refusal, failures }) => {
+  const lines = [
+    offline && `${offline} Your input waits here until then.`,
+    refusal && `${refusal.text} (Esc hides this.)`,
+    ...failures.map((why) => `A session can’t be reviewed. ${why}`),
+  ];
+  $("#problems").replaceChildren(...lines.filter(Boolean).map((line) => html("li", {}, line)));
+});
+
+watch(["tool", "blurred"], ({ tool, blurred }) => {
+  const pressed = { ray: tool === "ray", pickSpeaker: tool === "speaker", blur: tool === "blur", preview: blurred };
+  for (const [name, is] of Object.entries(pressed)) button(name).setAttribute("aria-pressed", is);
 });
 
 watch(["sheet", "wanted"], () => $("#sheet").setAttribute("aria-busy", !settled()));
@@ -51,16 +67,17 @@ watch(["sheet"], ({ sheet }) => {
     unreleased,
   ];
   $("#about").textContent = about.filter(Boolean).join(" · ");
-  const flag = (name) => html("li", {}, html("b", {}, `⚑ ${flagTitle(name)}. `), flagAdvice(name));
-  $("#flags").replaceChildren(...sheet.flags.map(flag));
+  const flag = ({ title, advice }) => html("li", {}, html("b", {}, `⚑ ${title}. `), advice);
+  const excluded = sheet.excluded ? [{ title: "Can’t be released", advice: sheet.excluded }] : [];
+  $("#flags").replaceChildren(...[...sheet.flags, ...excluded].map(flag));
   for (const name of [...VERDICTS, ...PERSPECTIVES]) {
     button(name).setAttribute("aria-pressed", name === sheet.status || name === sheet.perspective);
   }
 });
 
-watch(["sheet", "ids", "problem"], ({ sheet, ids, problem, progress }) => {
+watch(["sheet", "ids", "problem"], ({ sheet, ids, problem, progress, filter }) => {
   $("#empty").hidden = Boolean(sheet || (ids.length && !problem));
-  const finished = $("#show").value === "open" && !$("#search").value;
+  const finished = filter.show === "open" && !filter.search;
   const [title, text] = problem
     ? ["This can’t be shown", problem]
     : finished

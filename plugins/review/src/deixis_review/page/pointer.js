@@ -1,24 +1,35 @@
-// The mouse on a picture: draws, moves and resizes the box, zooms and pans.
+// The mouse on a picture: draws the box, a ray or a region, picks the speaker, zooms and pans.
 
 import { clamp, drag } from "./dom.js";
-import { commitDraft, explainNoStill } from "./drafts.js";
+import { toast } from "./notices.js";
 import { seek } from "./player.js";
-import { settled, state, update } from "./state.js";
+import { inTurn } from "./queue.js";
+import { save } from "./saving.js";
+import { state, update } from "./state.js";
 
 const REACH = 6;
 const SLIP = 4; // A press that moves less than this is a click.
+const CALLED = { box: "box", ray: "ray", speaker: "speaker", blur: "region to blur" };
 
-/** Which of x1, y1, x2, y2 a press at this point of the stage would move; null if it draws anew. */
+export const explainNoStill = () =>
+  toast("That goes on the canonical frame. Press M to go there, or C to make it this one.");
+
+/** The draft stays on the screen until what was saved can take its place. */
+export async function saveDraft(draft, options) {
+  await save(draft.id, CALLED[draft.change.set], draft.change, options);
+  if (state.draft === draft) update({ draft: null });
+}
+
+/** Which of x1, y1, x2, y2 a press at this point of the stage would move; null if it draws anew.
+ * A box that is only offered has no grips, since the right one is often drawn just beside it. */
 function gripAt(view, point) {
-  if (!view.box_px || !state.overlays) return null;
-  const box = view.lens.toStage(view.box_px);
+  if (!view.box?.isFirm || !state.overlays || state.tool) return null;
+  const box = view.lens.toStage(view.box.box_px);
   if (point.some((value, axis) => value < box[axis] - REACH || value > box[axis + 2] + REACH))
     return null;
   const inward = (axis) => Math.min(REACH, (box[axis + 2] - box[axis]) / 4);
   const edges = box.map((edge, at) => (at < 2 ? 1 : -1) * (point[at % 2] - edge) <= inward(at % 2));
-  if (edges.includes(true)) return edges;
-  // A wrong proposal may cover the object, which then has to be drawn inside it.
-  return view.still.box ? edges.fill(true) : null;
+  return edges.includes(true) ? edges : edges.fill(true);
 }
 
 function cursorFor(grip) {
@@ -58,36 +69,52 @@ export function followPointer(view) {
   }
 
   function draw(down) {
-    const [{ id }, { still }, grip] = [state.sheet, view, gripAt(view, pointOf(down))];
-    const from_px = lens.toImage(pointOf(down));
-    const box_px = grip ? view.box_px : [...from_px, ...from_px];
+    const [{ id }, { still, box, facts }, set] = [state.sheet, view, state.tool ?? "box"];
+    const [grip, from_px] = [gripAt(view, pointOf(down)), lens.toImage(pointOf(down))];
+    const on = { set, view: view.name, ...(set === "blur" ? {} : { index: still?.index }) };
+    const isPossible = set === "blur" || Boolean(still);
+
+    function dragged(to_px) {
+      if (set === "ray") return { ...on, ray_px: [...from_px, ...to_px] };
+      const by_px = to_px.map((value, axis) => value - from_px[axis]);
+      const start = grip ? [box.box_px, grip] : [[...from_px, ...from_px], [false, false, true, true]];
+      return { ...on, box_px: shifted(...start, by_px, lens.size_px), source: grip ? box.source : undefined };
+    }
+
+    function clicked() {
+      if (set === "speaker") return { ...on, point_px: from_px };
+      const holds = (box_px) => from_px.every((at, axis) => box_px[axis] <= at && at <= box_px[axis + 2]);
+      const box_px = set === "blur" && facts.blur.findLast(holds);
+      return box_px ? { ...on, box_px, remove: true } : null;
+    }
+
     let moved = false;
+    let draft = null;
     const move = (event) => {
-      moved ||= Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLIP;
-      if (!moved || !still || state.sheet?.id !== id) return;
-      const by_px = lens.toImage(pointOf(event)).map((value, axis) => value - from_px[axis]);
-      const drawn_px = shifted(box_px, grip ?? [false, false, true, true], by_px, lens.size_px);
-      update({
-        overlays: true,
-        draft: { id, view: view.name, index: still.index, box_px: drawn_px },
-      });
+      moved ||= set !== "speaker" && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLIP;
+      if (!moved || !isPossible) return;
+      draft = { id, change: dragged(lens.toImage(pointOf(event))) };
+      update({ overlays: true, draft });
     };
     drag(stage, down, move, (released) => {
-      if (moved && !still) explainNoStill();
-      else if (moved && released) commitDraft();
-      else if (moved) update({ draft: null });
+      if (!isPossible) return (moved || set === "speaker") && explainNoStill();
+      if (!released) return update({ draft: null });
+      const change = draft?.change ?? clicked();
+      if (!change) return;
+      update({ tool: null });
+      inTurn(() => saveDraft(draft ?? { id, change }), { steady: true });
     });
   }
 
   stage.addEventListener("pointerdown", (down) => {
-    if (!settled() || !view.shown.bitmap) return;
+    if (!view.shown.bitmap || view.shown.id !== state.sheet?.id) return;
     if (state.playing === "video") seek(state.time_ms);
     if (down.shiftKey || down.button === 1) pan(down);
     else if (down.button === 0) draw(down);
   });
   stage.addEventListener("pointermove", (event) => {
     if (!event.buttons)
-      stage.style.cursor = view.still ? cursorFor(gripAt(view, pointOf(event))) : "";
+      stage.style.cursor = view.still || state.tool ? cursorFor(gripAt(view, pointOf(event))) : "";
   });
   const zoom = (event) => {
     event.preventDefault();

@@ -1,107 +1,119 @@
-// Sends edits one at a time, in order, and keeps what undo and redo need.
+// Sends edits, and keeps what undo and redo need. All of it is called from the queue.
 
 import { askJson } from "./api.js";
+import { overrules } from "./conflicts.js";
+import { open, upcomingSheets } from "./navigation.js";
 import { question, toast } from "./notices.js";
+import { currentTurn, inTurn } from "./queue.js";
 import { state, update } from "./state.js";
 import { adopt, fetchSheet, forgetOtherSheets, sheetOf } from "./store.js";
 
-const done = []; // Each is `{id, what, version, snapshot}`: in that version, go back to this.
+const READING_MS = 2000;
+const done = []; // Each is `{id, what, reversals}`: the server takes it back, given those in turn.
 const undone = [];
-let line = Promise.resolve();
-let refusals = 0;
 
-/** What waited behind a refused edit is dropped with it: it was meant for another state. */
-function inTurn(task) {
-  const refusalsBefore = refusals;
-  update({ saving: state.saving + 1 });
-  const result = line.then(() => (refusals === refusalsBefore ? task() : null));
-  line = result.catch((error) => toast(error.message));
-  return line.finally(() => update({ saving: state.saving - 1, undoable: done.length > 0 }));
+/** All by which an interaction bears on its neighbours' sheets. */
+const reach = ({ start_ms, end_ms, status }) =>
+  `${[start_ms, end_ms, status === "accepted" ? null : status]}`;
+
+function take({ sheet, progress, added, removed }, before) {
+  const ids = state.ids.filter((id) => !removed.includes(id) && !added.includes(id));
+  const after = Math.max(ids.indexOf(sheet.id), ids.indexOf(state.wanted));
+  const at = after < 0 ? state.ids.indexOf(state.wanted) : after + 1;
+  const regrouped = added.length > 0 || removed.length > 0;
+  if (regrouped) update({ ids: ids.toSpliced(Math.max(at, 0), 0, ...added) });
+  const reaches = regrouped || !before || reach(before) !== reach(sheet);
+  if (reaches) forgetOtherSheets(sheet);
+  adopt(sheet);
+  if (reaches) upcomingSheets();
+  const wasRead = currentTurn().given_ms > state.refusal?.shown_ms + READING_MS;
+  update({ progress, failed: false, refusal: wasRead ? null : state.refusal });
 }
 
-/** Resolves to the step that reverses the request, or to null if it wasn't saved. */
-async function send(id, what, method, body) {
+function refuse(text) {
+  update({ failed: true, refusal: { text, shown_ms: performance.now() } });
+}
+
+/** Resolves to the server's answer, or to null once the reviewer knows that it isn't saved. */
+async function send(id, what, change) {
   const before = await sheetOf(id);
   try {
-    const request = { method, body: { version: before.version, ...body } };
-    const { sheet, progress } = await askJson(["interactions", id], request);
-    // Withholding also reaches the interactions that overlap this one.
-    if ([before.status, sheet.status].includes("withheld")) forgetOtherSheets();
-    adopt(sheet);
-    update({ progress, failed: false });
-    return { id, what, version: sheet.version, snapshot: before.snapshot };
+    const body = { version: before.version, change };
+    const answer = await askJson(["interactions", id], { method: "PATCH", body });
+    take(answer, before);
+    return answer;
   } catch (error) {
+    if (error.status === 409) {
+      adopt(await fetchSheet(id));
+      update({ failed: true });
+      const again = await overrules(await sheetOf(id), what, change);
+      update({ failed: false });
+      return again ? send(id, what, change) : null;
+    }
+    if (error.status < 500) throw error;
     update({ failed: true });
-    const again = await (error.status === 409 ? overrule(id, what, body) : retry(what, error));
-    if (again) return send(id, what, method, body);
-    refusals += 1;
-    update({ failed: false });
-    return null;
+    const title = `Your ${what} is not saved`;
+    if (await question({ title, text: error.message, no: "Discard it", yes: "Try again" }))
+      return send(id, what, change);
+    throw error;
   }
 }
 
-async function overrule(id, what, { change }) {
-  const theirs = await fetchSheet(id);
-  adopt(theirs);
-  if (!change) return toast(`${id} was changed elsewhere since, so this step is left as it is.`);
-  const texts = `\n\nTheirs: “${theirs.transcript}”\nYours: “${change.value}”`;
-  return question({
-    title: "This interaction was changed elsewhere",
-    text:
-      `Another tab or program changed ${id} after you opened it. The page now shows that ` +
-      `version, without your ${what}.${change.set === "transcript" ? texts : ""}`,
-    no: "Keep theirs",
-    yes: `Save my ${what}`,
-  });
-}
-
-function retry(what, error) {
-  if (error.status === 422) return toast(`Not saved. ${error.message}`);
-  const title = `Your ${what} is not saved`;
-  return question({ title, text: error.message, no: "Discard it", yes: "Try again" });
-}
-
-/** Resolves to whether it was saved. With `joins`, one undo takes it back with the last edit. */
-export function save(id, what, change, { joins = false } = {}) {
-  return inTurn(async () => {
-    const { version } = await sheetOf(id);
-    const step = await send(id, what, "PATCH", { change });
-    if (!step || step.version === version) return Boolean(step);
+/** Resolves to the sheet to show now, or to null if the change wasn't saved. With `joins`, one
+ * undo takes it back together with the last edit, if that was of the same thing. */
+export async function save(id, what, change, { joins = false } = {}) {
+  update({ saving: true });
+  const answer = await send(id, what, change).catch((error) =>
+    refuse(`The ${what} in ${id} is not saved. ${error.message}`),
+  );
+  if (answer?.reversal) {
     const last = done.at(-1);
-    if (joins && last?.version === version) last.version = step.version;
-    else done.push(step);
+    if (joins && last?.id === id && last.what === what) last.reversals.unshift(answer.reversal);
+    else done.push({ id, what, reversals: [answer.reversal] });
     undone.length = 0;
-    return true;
-  });
+  }
+  update({ saving: false, undoable: done.length > 0 });
+  return answer?.sheet ?? null;
 }
 
-const reverse = (from, to) => () =>
-  inTurn(async () => {
-    const step = from.pop();
-    if (!step) return toast(`Nothing to ${from === done ? "undo" : "redo"}.`);
-    const { id, what, version, snapshot } = step;
-    const back = await send(id, what, "PUT", { version, snapshot });
-    if (!back) return null;
-    to.push(back);
-    toast(`${from === done ? "Undid" : "Redid"} the ${what}.`);
-    return id;
-  });
+const reverse = (from, to, verb, did) => async () => {
+  const step = from.pop();
+  if (!step) return toast(`Nothing to ${verb}.`);
+  const back = { ...step, reversals: [] };
+  let shown;
+  update({ saving: true });
+  try {
+    for (const reversal of step.reversals) {
+      const answer = await askJson(["undo"], { method: "POST", body: { reversal } });
+      take(answer);
+      back.reversals.unshift(answer.reversal);
+      shown = answer.sheet.id;
+    }
+    toast(`${did} the ${step.what}.`);
+  } catch (error) {
+    refuse(`Couldn’t ${verb} the ${step.what}. ${error.message}`);
+    if (error.status >= 500) from.push({ ...step, reversals: step.reversals.slice(back.reversals.length) });
+  }
+  if (back.reversals.length) to.push(back);
+  update({ saving: false, undoable: done.length > 0 });
+  if (shown) await open(shown);
+};
 
-/** Each resolves to the id of the interaction that it changed, if any. */
-export const undo = reverse(done, undone);
-export const redo = reverse(undone, done);
+export const undo = reverse(done, undone, "undo", "Undid");
+export const redo = reverse(undone, done, "redo", "Redid");
 
-const editing = () => state.saving > 0 || state.typing || state.draft !== null;
-
-addEventListener("beforeunload", (event) => editing() && event.preventDefault());
-
-// Coming back from another tab. An edit that has begun keeps its version, and meets the conflict.
-addEventListener("focus", async () => {
-  if (editing()) return;
-  forgetOtherSheets();
+/** Coming back from another tab. An edit that has begun keeps its version, and meets the conflict. */
+async function catchUp() {
   const shown = state.sheet;
-  const sheet = shown && (await fetchSheet(shown.id).catch(() => null));
-  if (!sheet || sheet.version === shown.version || state.sheet !== shown || editing()) return;
+  forgetOtherSheets();
+  const [sheet, { progress, failures }] = await Promise.all([
+    fetchSheet(shown.id),
+    askJson(["worklist"], { query: { show: "withheld" } }),
+  ]);
+  update({ progress, failures });
+  if (sheet.version === shown.version || state.waiting > 1 || state.typing || state.draft) return;
   adopt(sheet);
   toast("This interaction was changed elsewhere. It is now up to date.");
-});
+}
+
+addEventListener("focus", () => state.sheet && !state.waiting && inTurn(catchUp, { steady: true }));

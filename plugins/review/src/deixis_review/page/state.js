@@ -3,6 +3,8 @@
 export const state = {
   study: null,
   progress: {},
+  failures: [], // Why each session that is left out can't be reviewed.
+  filter: { show: "open", search: "" },
   ids: [], // The list, as it was when the filter was chosen: reviewed ones stay in it.
   wanted: null, // The id to show, whose sheet may still be on its way.
   sheet: null,
@@ -12,14 +14,19 @@ export const state = {
   view: null, // The name of the view that keys act on.
   solo: false,
   overlays: true,
-  draft: null, // `{view, box_px}` of a box that is being moved, and isn't saved yet.
+  blurred: false, // Whether pictures are shown as an export would have them.
+  tool: null, // "ray", "speaker" or "blur", if the next press on a picture isn't for the box.
+  draft: null, // `{id, change}` of what is being drawn, and isn't saved yet.
   nudging: false,
   offers: 0, // Rises when proposals arrive, or another is chosen.
   sound: null,
   playing: null, // "video", "sound" or null.
   heard_ms: 0,
   typing: false,
-  saving: 0,
+  waiting: 0, // How many inputs are in the queue.
+  saving: false,
+  offline: null, // What to do about a server that doesn't answer.
+  refusal: null, // `{text, shown_ms}` of the last edit that was refused.
   failed: false,
   undoable: false,
 };

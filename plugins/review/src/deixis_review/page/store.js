@@ -4,6 +4,7 @@ import { ask, askJson, Recent } from "./api.js";
 import { state, update } from "./state.js";
 
 const sheets = new Recent(200);
+const outlines = new Recent(200);
 const frames = new Recent(400);
 const sounds = new Recent(8);
 
@@ -13,17 +14,31 @@ export const sheetOf = (id) => sheets.obtain(id, () => fetchSheet(id));
 /** Takes a newer sheet, and shows it if it is the open one. */
 export function adopt(sheet) {
   sheets.set(sheet.id, Promise.resolve(sheet));
+  outlines.set(sheet.session, sheet.interactions);
   update({ saved: sheet, sheet: state.sheet?.id === sheet.id ? sheet : state.sheet });
 }
 
-export function forgetOtherSheets() {
-  for (const id of sheets.keys()) if (id !== state.sheet?.id) sheets.delete(id);
+/** The interactions of a sheet's session, with what was saved since that sheet was fetched. */
+export const outlinesOf = (sheet) => outlines.get(sheet.session) ?? sheet.interactions;
+
+/** All but the open one; given a sheet, all others of its session. */
+export function forgetOtherSheets(near) {
+  const ids = near ? [...outlinesOf(near), ...near.interactions].map(({ id }) => id) : [...sheets.keys()];
+  for (const id of ids) if (id !== (near ?? state.sheet)?.id) sheets.delete(id);
+  if (!near) outlines.clear();
+}
+
+/** Stands for all but the frame's index that its picture and its cues depend on. */
+export function lookOf({ id, marks, views }, view) {
+  const blur = state.blurred && views.find(({ name }) => name === view).blur;
+  return JSON.stringify([id, view, marks, blur]);
 }
 
 /** `{blob, cues}` of a frame. */
-export const frameOf = (session, view, index) =>
-  frames.obtain(`${session}/${view}/${index}`, async () => {
-    const response = await ask(["sessions", session, "frames", view, index]);
+export const frameOf = (sheet, view, index) =>
+  frames.obtain(`${lookOf(sheet, view)}/${index}`, async () => {
+    const query = state.blurred ? { blurred: "" } : {};
+    const response = await ask(["interactions", sheet.id, "frames", view, index], { query });
     return { blob: await response.blob(), cues: JSON.parse(response.headers.get("X-Cues")) };
   });
 

@@ -1,10 +1,14 @@
-// The strip under the views: the sound, the words, the bounds and the canonical moments.
+// The strip under the views: the sound, the words, the bounds, the moments and the neighbours.
 
 import { $, clamp, drag, freshContext, html } from "./dom.js";
 import { frameTime, snapped } from "./frames.js";
 import { seek } from "./player.js";
-import { settled, state, watch } from "./state.js";
-import { setBound, setMoment } from "./timing.js";
+import { inTurn } from "./queue.js";
+import { save } from "./saving.js";
+import { state, watch } from "./state.js";
+import { outlinesOf } from "./store.js";
+import { boundHere, momentHere, saveMoment } from "./timing.js";
+import { minutes } from "./wording.js";
 
 const BAR_PX = 3;
 const QUIETEST_PEAK = 0.03;
@@ -27,6 +31,17 @@ function drawMarks() {
   const { sheet } = state;
   if (!sheet) return;
   place($("#span"), sheet.start_ms, sheet.end_ms);
+  const [first_ms, last_ms] = sheet.span_ms;
+  const near = outlinesOf(sheet).filter(
+    ({ id, start_ms, end_ms }) => id !== sheet.id && start_ms < last_ms && end_ms > first_ms,
+  );
+  const neighbour = ({ status, transcript, start_ms, end_ms }) =>
+    place(
+      html("i", { class: status ?? "", title: transcript }, transcript),
+      Math.max(start_ms, first_ms),
+      Math.min(end_ms, last_ms),
+    );
+  $("#neighbours").replaceChildren(...near.map(neighbour));
   const title = "The canonical moment. Drag to move it.";
   const moment = (at_ms, number) => place(html("i", { "data-grip": number, title }), at_ms);
   $("#moments").replaceChildren(...sheet.moments_ms.map(moment));
@@ -66,11 +81,12 @@ function drawCursor({ sheet, time_ms, playing, heard_ms }) {
   if (!sheet) return;
   place($("#cursor"), playing ? heard_ms : time_ms);
   const seconds = (at_ms) => (Math.round((at_ms - sheet.start_ms) / 10) / 100).toFixed(2);
-  $("#clock").textContent = `${seconds(time_ms)} of ${seconds(sheet.end_ms)} s`;
+  $("#clock").textContent =
+    `${seconds(time_ms)} of ${seconds(sheet.end_ms)} s · ${minutes(sheet, time_ms)} in the recording`;
 }
 
 strip.addEventListener("pointerdown", (down) => {
-  if (down.button !== 0 || !settled()) return;
+  if (down.button !== 0 || !state.sheet) return;
   const { sheet } = state;
   const { grip } = down.target.dataset;
   const isBound = grip === "start" || grip === "end";
@@ -90,11 +106,10 @@ strip.addEventListener("pointerdown", (down) => {
   };
   if (grip) seek(isBound ? sheet[`${grip}_ms`] : sheet.moments_ms[grip]);
   else scrub(down);
-  drag(strip, down, move, async (released) => {
-    if (released && moved && grip && state.sheet?.id === sheet.id) {
-      await (isBound ? setBound(grip) : setMoment(Number(grip)));
-    }
-    drawMarks();
+  drag(strip, down, move, (released) => {
+    if (!released || !moved || !grip || state.sheet?.id !== sheet.id) return drawMarks();
+    const edit = isBound ? boundHere(grip) : momentHere(Number(grip));
+    inTurn(() => (isBound ? save : saveMoment)(...edit).then(drawMarks));
   });
 });
 

@@ -9,21 +9,29 @@ import { state } from "./state.js";
 const here = () => ({ at_ms: frameTime(state.time_ms), view: guide()?.name });
 const nearestMoment = () => nearest(state.sheet.moments_ms, state.time_ms);
 
-/** `edge` is "start" or "end". */
-export function setBound(edge) {
+/** Where a "start" or an "end" on the frame that is shown lies. */
+export function edgeHere(edge) {
   const { at_ms, view } = here();
   // A canonical moment lies a little beside its frame, and is to stay inside as well.
-  const outer_ms = (edge === "start" ? Math.min : Math.max)(at_ms, snapped(at_ms));
-  return save(state.sheet.id, edge, { set: edge, at_ms: outer_ms, view });
+  return { at_ms: (edge === "start" ? Math.min : Math.max)(at_ms, snapped(at_ms)), view };
 }
 
+/** Each of these two gives what a grip on the frame that is shown asks to have saved. */
+export const boundHere = (edge) => [state.sheet.id, edge, { set: edge, ...edgeHere(edge) }];
+export const momentHere = (number) => [
+  state.sheet.id,
+  "canonical moment",
+  { set: "moment", number, ...here() },
+];
+
+export const setBound = (edge) => save(...boundHere(edge));
+
 /** Moves that moment to the frame on the screen; with a null, adds one there. */
-export async function setMoment(number = nearestMoment()) {
-  const { id } = state.sheet;
-  const change = { set: "moment", number, ...here() };
-  if ((await save(id, "canonical moment", change)) && state.sheet?.id === id) {
-    seek(state.sheet.moments_ms[nearest(state.sheet.moments_ms, change.at_ms)]);
-  }
+export const setMoment = (number = nearestMoment()) => saveMoment(...momentHere(number));
+
+export async function saveMoment(id, what, change) {
+  const sheet = await save(id, what, change);
+  if (sheet && state.sheet === sheet) seek(sheet.moments_ms[nearest(sheet.moments_ms, change.at_ms)]);
 }
 
 export function removeMoment() {

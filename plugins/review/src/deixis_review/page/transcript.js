@@ -1,8 +1,14 @@
 // The transcript's field, which saves at each pause in typing.
+//
+// While the field still holds words that are about to be replaced, an unseen field takes the
+// typing instead, and each stroke is replayed in its turn.
 
 import { $ } from "./dom.js";
+import { onSheet } from "./navigation.js";
+import { inTurn, steady } from "./queue.js";
 import { save } from "./saving.js";
 import { state, update, watch } from "./state.js";
+import { isEditingKey, replayKey } from "./typing.js";
 
 const PAUSE_MS = 500;
 const AUTHORS = {
@@ -11,44 +17,92 @@ const AUTHORS = {
   simulator: "by the simulator",
 };
 
-const field = $("#transcript");
+const [field, ahead] = [$("#transcript"), $("#ahead")];
 const tidy = (text) => text.trim().split(/\s+/).join(" ");
-let id = null;
+const caretToEnd = () => field.setSelectionRange(field.value.length, field.value.length);
+let id = null; // Whose words the field holds.
 let timer;
 let joins = false; // One visit to the field is one step to undo.
 
 export function editTranscript() {
+  if (!steady()) return typeAhead();
   field.focus();
-  field.setSelectionRange(field.value.length, field.value.length);
+  caretToEnd();
 }
 
-function flush() {
-  clearTimeout(timer);
-  if (!state.typing) return;
-  save(id, "transcript", { set: "transcript", value: field.value }, { joins });
+function typeAhead() {
+  ahead.focus();
+  inTurn(onSheet(caretToEnd));
+}
+
+function saveText(of, value) {
+  const saved = save(of, "transcript", { set: "transcript", value }, { joins });
   joins = true;
-  update({ typing: false });
+  return saved;
 }
 
-field.addEventListener("input", () => {
+async function flush() {
+  if (!state.typing) return;
+  const saved = saveText(id, field.value);
+  update({ typing: false });
+  await saved;
+}
+
+function changed() {
   update({ typing: true });
   clearTimeout(timer);
-  timer = setTimeout(flush, PAUSE_MS);
+  timer = setTimeout(() => inTurn(flush, { steady: true }), PAUSE_MS);
+}
+
+function leave({ relatedTarget }) {
+  if (relatedTarget === field || relatedTarget === ahead) return;
+  inTurn(() => flush().then(() => (joins = false)), { steady: true });
+}
+
+function takeText({ isComposing }) {
+  const text = ahead.value;
+  if (isComposing || !text) return;
+  ahead.value = "";
+  const insert = () => {
+    field.setRangeText(text, field.selectionStart, field.selectionEnd, "end");
+    changed();
+  };
+  inTurn(onSheet(insert));
+}
+
+field.addEventListener("input", changed);
+field.addEventListener("focus", () => steady() || typeAhead());
+field.addEventListener("blur", leave);
+ahead.addEventListener("blur", leave);
+ahead.addEventListener("input", takeText);
+ahead.addEventListener("compositionend", takeText);
+ahead.addEventListener("keydown", (event) => {
+  if (event.isComposing || !isEditingKey(event)) return;
+  event.preventDefault();
+  inTurn(onSheet(() => replayKey(field, event) && changed()));
 });
 
-field.addEventListener("blur", () => {
-  flush();
-  joins = false;
+// The words are to be saved before whatever the press does.
+addEventListener(
+  "pointerdown",
+  ({ target }) => target !== field && [field, ahead].forEach((each) => each.blur()),
+  { capture: true },
+);
+
+watch(["waiting"], () => {
+  if (document.activeElement === ahead && !ahead.value && steady()) field.focus();
 });
 
-watch(["sheet", "saving"], ({ sheet }) => {
+watch(["sheet", "saving"], ({ sheet, typing, saving }) => {
   if (!sheet) return;
-  const opened = sheet.id !== id;
-  if (opened) flush();
+  const [earlier, value] = [id, field.value];
   id = sheet.id;
-  const idle = !state.typing && state.saving === 0;
-  if (opened || (idle && tidy(field.value) !== tidy(sheet.transcript)))
+  if (id !== earlier || (!typing && !saving && tidy(value) !== tidy(sheet.transcript)))
     field.value = sheet.transcript;
+  if (id !== earlier && typing) {
+    update({ typing: false });
+    inTurn(() => saveText(earlier, value), { steady: true });
+  }
   $("#author").textContent =
     AUTHORS[sheet.edited_by.transcript ?? (sheet.transcript && "model")] ?? "";
 });

@@ -5,13 +5,13 @@ import { $, freshContext } from "./dom.js";
 import { frameAt, nearest, stillOf } from "./frames.js";
 import { Lens } from "./lens.js";
 import { offered } from "./offers.js";
-import { boxShapes, cueShapes } from "./overlay.js";
+import { boxShapes, cueShapes, peopleShapes, regionShapes } from "./overlay.js";
 import { state } from "./state.js";
-import { frameOf } from "./store.js";
+import { frameOf, lookOf } from "./store.js";
 
 export class View {
-  shown = {}; // `{id, index}` of the frame on the canvas, with its `bitmap` and `cues` or a `problem`.
-  loading = false;
+  shown = {}; // `{id, index, look}` of the frame on the canvas, with its `bitmap` and `cues` or a `problem`.
+  loading = null;
 
   constructor(name) {
     this.name = name;
@@ -34,35 +34,46 @@ export class View {
     return bitmap && id === state.sheet?.id ? stillOf(this.facts, index) : undefined;
   }
 
-  /** The box on the screen, be it half drawn, saved or only offered. */
-  get box_px() {
-    const { still } = this;
+  /** The change that is being drawn on this view. */
+  get draft() {
+    const { id, change } = state.draft ?? {};
+    return id === this.shown.id && change?.view === this.name ? change : null;
+  }
+
+  /** The box on the screen: `isFirm` if it is half drawn or saved, and not only offered. */
+  get box() {
+    const { still, draft } = this;
     if (!still) return null;
-    if (state.draft?.view === this.name) return state.draft.box_px;
-    return (still.box ?? offered(state.sheet, this.facts, still).offer)?.box_px ?? null;
+    const firm = draft?.set === "box" ? draft : still.box;
+    return firm ? { ...firm, isFirm: true } : offered(state.sheet, this.facts, still).offer;
   }
 
-  /** Loads the frame of the present time. Frames that pass meanwhile are skipped. */
+  /** The frame of the present time, unless it is on the canvas already. */
+  get due() {
+    const { sheet, time_ms } = state;
+    if (!this.facts) return null;
+    const [index, look] = [frameAt(sheet, this.facts, time_ms), lookOf(sheet, this.name)];
+    return look === this.shown.look && index === this.shown.index ? null : { sheet, index, look };
+  }
+
+  /** Resolves when the frame of the present time is shown. Frames that pass meanwhile are skipped. */
   async follow() {
-    if (this.loading) return;
-    this.loading = true;
-    while (this.facts) {
-      const { id, session } = state.sheet;
-      const index = frameAt(state.sheet, this.facts, state.time_ms);
-      if (id === this.shown.id && index === this.shown.index) break;
-      const picture = await this.load(session, index);
-      if (id !== this.shown.id) this.lens.zoom = 1;
-      this.shown.bitmap?.close();
-      this.shown = { id, index, ...picture };
-      this.paint();
-    }
-    this.loading = false;
+    while (this.due) await (this.loading ??= this.show(this.due));
   }
 
-  async load(session, index) {
+  async show({ sheet, index, look }) {
+    const picture = await this.load(sheet, index);
+    if (sheet.id !== this.shown.id) this.lens.zoom = 1;
+    this.shown.bitmap?.close();
+    this.shown = { id: sheet.id, index, look, ...picture };
+    this.loading = null;
+    this.paint();
+  }
+
+  async load(sheet, index) {
     if (index === null) return { problem: this.facts.problem ?? "This camera has no frame here." };
     try {
-      const { blob, cues } = await frameOf(session, this.name, index);
+      const { blob, cues } = await frameOf(sheet, this.name, index);
       return { bitmap: await createImageBitmap(blob), cues };
     } catch (error) {
       return { problem: error.message };
@@ -89,15 +100,28 @@ export class View {
     this.element.dataset.frame = current ? (index ?? "none") : "";
     const drawn = current && cues && state.overlays && this.stage.clientWidth > 0;
     $("svg", this.stage).replaceChildren(
-      ...(drawn ? [...cueShapes(cues, this.lens), ...this.shapes()] : []),
+      ...(drawn ? this.shapes() : []),
     );
     if (current) caption(this);
   }
 
   shapes() {
-    const { still, box_px } = this;
-    const firm = still?.box || state.draft?.view === this.name;
-    if (box_px) return boxShapes(box_px, firm ? "box" : "offer", this.lens);
+    const { draft, lens, facts } = this;
+    const { cues } = this.shown;
+    const regions = draft?.set === "blur" ? [...facts.blur, draft.box_px] : facts.blur;
+    const rays = draft?.set === "ray" ? [[...draft.ray_px, "finger"]] : cues.rays;
+    const people = cues.people.length > 1 || state.tool === "speaker" ? cues.people : [];
+    return [
+      ...regionShapes(regions, lens),
+      ...peopleShapes(people, lens),
+      ...cueShapes({ ...cues, rays }, lens),
+      ...this.boxShapes(),
+    ];
+  }
+
+  boxShapes() {
+    const { still, box } = this;
+    if (box) return boxShapes(box.box_px, box.isFirm ? "box" : "offer", this.lens);
     const other = !still && this.facts.stills[nearest(state.sheet.moments_ms, state.time_ms)]?.box;
     return other ? boxShapes(other.box_px, "ghost", this.lens) : [];
   }

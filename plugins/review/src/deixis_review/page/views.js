@@ -18,7 +18,7 @@ export function toggleZoom() {
   if (!view) return;
   const { lens } = view;
   if (lens.zoom > 1) lens.zoom = 1;
-  else lens.frame(view.box_px ?? [0, 0, ...lens.size_px]);
+  else lens.frame(view.box?.box_px ?? [0, 0, ...lens.size_px]);
   view.paint();
 }
 
@@ -49,7 +49,7 @@ watch(["sheet", "view", "solo"], ({ view: active, solo }) => {
   }
 });
 
-watch(["sheet", "time_ms"], () => views.forEach((view) => view.follow()));
-watch(["sheet", "view", "draft", "nudging", "offers", "overlays"], () =>
+watch(["sheet", "time_ms", "blurred"], () => views.forEach((view) => view.follow()));
+watch(["sheet", "view", "draft", "nudging", "offers", "overlays", "tool"], () =>
   views.forEach((view) => view.annotate()),
 );

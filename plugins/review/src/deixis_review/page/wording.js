@@ -1,4 +1,4 @@
-// What statuses and flags are called, and what to do about a flag.
+// How statuses and times are written.
 
 export const STATUSES = {
   open: { icon: "○", title: "To review" },
@@ -8,31 +8,8 @@ export const STATUSES = {
   withheld: { icon: "⊘", title: "Withheld" },
 };
 
-const FLAGS = {
-  no_start: ["No start mark", "Check where it starts, and set that with I."],
-  no_end: ["No end mark", "Check where it ends, and set that with O."],
-  doubtful_marks: ["May be a pause", "A key press may be missing. Reject this if it is not an interaction."],
-  no_canonical: ["No canonical moment", "Step to the clearest frame and press C."],
-  stray_canonical: ["Stray moment", "One was marked outside the interaction. Check it; C sets it."],
-  no_gesture: ["No gesture", "The canonical moment is only the middle of the speech. C moves it."],
-  long_speech: ["Long speech", "This may be several interactions, or a conversation."],
-  no_audio: ["No audio", "The session has no usable sound."],
-  no_speech: ["No speech", "Listen, and type what was said, if anything."],
-  doubtful_transcript: ["Doubtful transcript", "Listen, and correct it."],
-  doubtful_sync: ["Doubtful synchronisation", "Check that the views and the sound agree."],
-  no_frames: ["No frames", "No camera filmed this."],
-  missing_view: ["Missing view", "A camera missed this interaction or its canonical moment."],
-  label_moved: ["Moved since its review", "Its bounds or its moment have changed. Check it again."],
-  label_orphaned: [
-    "Earlier label",
-    "One that overlapped this is gone, and its edits aren’t applied.",
-  ],
-  box_moved: [
-    "Box on another frame",
-    "The canonical frame has changed. Confirm or redraw the box.",
-  ],
-};
-
-// A plugin's segmenter may bring flags of its own.
-export const flagTitle = (flag) => FLAGS[flag]?.[0] ?? flag.replaceAll("_", " ");
-export const flagAdvice = (flag) => FLAGS[flag]?.[1] ?? "";
+/** A session time as the time in the recording, such as 12:03.4. */
+export function minutes({ recording_ms: [first_ms] }, time_ms) {
+  const tenths = Math.max(0, Math.round((time_ms - first_ms) / 100));
+  return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;
+}
