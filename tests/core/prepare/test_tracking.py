@@ -1,5 +1,7 @@
 """Video with no skeleton, in which the drawn speaker of `tests.fakes.trackers` points."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,9 +9,9 @@ import deixis
 from deixis.contracts.sensor import Device
 from deixis.cues import Lack, SessionCues
 from deixis.geometry import Camera
-from deixis.samples import Box
+from deixis.samples import Box, Ray
 from deixis.sessions import Item, SessionWriter, StreamInfo
-from deixis.study.labels import BoxLabel, Label
+from deixis.study.labels import BoxLabel, CueLabel, Label
 from tests.fakes import trackers
 from tests.fakes.trackers import DotTracker, drawn
 
@@ -61,6 +63,20 @@ def test_the_held_gesture_becomes_the_canonical_moment_and_has_a_ray_in_space(tm
     )
     assert cues.at("cam.video", 38).lacks == (Lack.NO_POINTING,)
     assert cues.at("cam.video", 43).lacks == (Lack.NOT_TRACKED,)
+
+
+def test_of_several_tracked_people_the_picked_one_speaks(tmp_path):
+    record(tmp_path)
+    study = prepared(tmp_path)
+    timeline = study.timeline("P01-01")
+    for people in timeline.people["cam.video"].values():
+        ray = Ray(130, 20, 110, 50)
+        people.append(replace(people[0], box_px=Box(100, 10, 150, 90), height_px=30, pointing=ray))
+    pick = CueLabel(timeline["cam.video"].moment(30), speaker_px=Box(105, 10, 150, 80))
+    cues = SessionCues(timeline, [study.save(study.interactions[0].id, Label(cues=(pick,)))])
+    assert len(cues.people_px("cam.video", 30)) == 2
+    assert [cues.at("cam.video", index).cues.rays for index in (30, 34)] == [(ray,)] * 2
+    assert SessionCues(timeline).at("cam.video", 30).cues.rays != (ray,)
 
 
 def test_only_frames_of_interactions_are_tracked_and_only_once(tmp_path):

@@ -2,8 +2,11 @@ import json
 
 import pytest
 
+import deixis
 from deixis.contracts.dataset import Sources
 from deixis.spec import load_spec
+from deixis_review.routes import create_app
+from tests.fakes.simulated import small_study
 
 
 def pointing(rays):
@@ -44,3 +47,20 @@ def test_a_ray_that_makes_no_sense_is_refused(folder, ids, tab, change, reason):
     one = tab(folder.app(), ids[0])
     frame = {"view": "exo.color", "index": one.still["index"]}
     assert reason in one.set("ray", **frame | change).json["error"]
+
+
+def test_the_picked_speaker_gives_the_cues_throughout_the_interaction(tmp_path, tab):
+    spec = small_study(tmp_path, ["S01"], bystanders=1, pointing=1, drops=0)
+    study = deixis.run(spec, until="transcribe").study
+    one = tab(create_app(study, "study"), study.interactions[0].id)
+    index, before = one.still["index"], one.cues()
+    [other] = (each["box_px"] for each in before["people"] if not each["speaks"])
+    one.set("speaker", view="exo.color", index=index)
+    assert [each["box_px"] for each in one.cues()["people"] if each["speaks"]] == [other]
+    beside = one.client.get(f"{one.address}/frames/exo.color/{index + 1}").headers["X-Cues"]
+    for cues in (one.cues(), json.loads(beside)):
+        assert other[0] < cues["rays"][-1][0] < other[2]
+
+    [x1, y1, x2, y2] = before["speaker_px"]
+    one.set("speaker", view="exo.color", index=index, point_px=[(x1 + x2) / 2, (y1 + y2) / 2])
+    assert one.cues()["rays"] == before["rays"]

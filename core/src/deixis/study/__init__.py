@@ -18,7 +18,7 @@ from deixis.study.participants import Participant
 from deixis.study.selection import select, stream_aliases
 from deixis.study.study import OPEN_SESSIONS, PreparedSession, Study
 from deixis.study.timeline import UNKNOWN_NS, Timeline, Track
-from deixis.study.words import is_within
+from deixis.study.words import is_within, without
 
 __all__ = [
     "CONSENT_COLUMN",
@@ -49,4 +49,5 @@ __all__ = [
     "select",
     "speech_ns",
     "stream_aliases",
+    "without",
 ]

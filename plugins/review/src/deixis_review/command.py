@@ -1,5 +1,6 @@
 """`deixis review`."""
 
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from secrets import token_urlsafe
@@ -47,7 +48,7 @@ def review(
     if model and not find_spec("torch"):
         raise InputError(f"--model needs torch: {how_to_install('core', 'learn')}.")
     # Training's sections are left unchecked, so that a laptop without torch can review.
-    loaded = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
+    loaded = open_spec(spec, settings, plugins, ("study", "prepare", "release", "executor"))
 
     from deixis.inference import READY
     from deixis.prepare import prepare
@@ -70,13 +71,15 @@ def review(
         print(f"Stored {store_proposals(study, proposer)} proposals.")
         return
 
+    from deixis.contracts.exporter import blurred_frame
     from deixis_review.routes import create_app
     from deixis_review.serving import serve
 
     audio = loaded.sections.prepare.audio if loaded.sections.prepare else None
     token = token_urlsafe(24)
     views = _trained_views(spec, settings, plugins)
-    app = create_app(study, loaded.folder.name, audio, proposer, token, views)
+    preview = partial(blurred_frame, loaded, study)
+    app = create_app(study, loaded.folder.name, audio, proposer, token, views, preview)
     serve(app, token, port, browser)
 
 

@@ -16,8 +16,8 @@ from deixis.study import (
     Status,
     Study,
     Timeline,
+    without,
 )
-from deixis.study.words import without
 from deixis_review.footage import Footage, video_track
 
 SHORTEST_SPEECH_NS = 250_000_000
