@@ -14,6 +14,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from deixis.study import Edit, Label
+from tests.fakes.reviewed import prepared
+
+UNTRACKED = "prepare: {transcriber: null, tracker: null}\nrelease: {faces: keep}"
+"""Benchmark `blurring` times what blurring adds."""
 BARE = """
 import av, shutil, sys, wave
 shutil.copy(sys.argv[1], "copy.mp4")
@@ -52,17 +57,18 @@ def study(folder, deixis, video, count):
     marks = (f"{2 * n},start\n{2 * n + 0.5},canonical\n{2 * n + 1.5},end\n" for n in range(count))
     (folder / "marks.csv").write_text("time,name\n" + "".join(marks))
     (folder / "participants.csv").write_text("id,release_consent\nP1,yes\n")
-    untracked = ", tracker: null" * (Path(deixis).parent == Path(sys.executable).parent)
-    (folder / "s.yaml").write_text(f"prepare: {{transcriber: null{untracked}}}")
+    is_ours = Path(deixis).parent == Path(sys.executable).parent
+    (spec := folder / "s.yaml").write_text(UNTRACKED if is_ours else "prepare: {transcriber: null}")
     cpu_s(folder, deixis, "import", video, "marks.csv", "--to", "sessions/a", "--participant", "P1")
+    if is_ours:
+        found, accepted = prepared(spec), Label(status=Edit("accepted"))
+        found.save_many({each.id: accepted for each in found.interactions})
     cpu_s(folder, deixis, "run", "s.yaml", "--until", "transcribe")
     return folder
 
 
 def export_s(folder, deixis):
-    manual = subprocess.run([deixis, "export", "--help"], capture_output=True, check=True).stdout
-    flags = ["--unreviewed"] * (b"unreviewed" in manual)
-    return cpu_s(folder, deixis, "export", "s.yaml", "refer360", "--to", "clips", *flags)
+    return cpu_s(folder, deixis, "export", "s.yaml", "refer360", "--to", "clips")
 
 
 def boxes_s(folder, deixis):

@@ -9,15 +9,17 @@ import pytest
 from PIL import Image
 
 from deixis import Component, InputError, hookimpl
-from deixis.contracts.exporter import Exporter, blurred_frame
+from deixis.contracts.exporter import Exporter, ReleasedSession, blurred_frame
+from deixis.contracts.exporter.excerpts import Source
 from deixis.contracts.sensor import Device
+from deixis.contracts.synchronizer import ClockFit
 from deixis.geometry import Camera
 from deixis.prepare import prepare
 from deixis.release.exporting import export
 from deixis.samples import Box
-from deixis.sessions import HOST, Body, Item, Mark, SessionWriter, StreamInfo
+from deixis.sessions import HOST, Body, Item, Mark, Packet, SessionWriter, StreamInfo
 from deixis.spec import load_spec
-from deixis.study import Edit
+from deixis.study import Edit, Interaction
 from deixis.study.labels import BlurRegion
 from tests.fakes import trackers
 
@@ -225,6 +227,20 @@ def test_no_id_time_or_stamp_gives_away_a_unix_clock(tmp_path):
     assert "175000000" not in repr(handed)
     assert "'age_ns': 1000000000" in repr(handed)
     assert site.excerpt().id == excerpt.id
+
+
+def test_a_cameras_own_jpeg_leaves_without_its_exif(tmp_path):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[306] = "2025:06:15 15:06:40"
+    Image.new("RGB", (32, 32)).save(file, "JPEG", exif=exif)
+    with SessionWriter.create(tmp_path / "s", "P1") as session:
+        camera = session.add_device("cam", Device([StreamInfo("color", "video", HOST, 10)]))
+        camera.write([Item("color", 0, Packet("mjpeg", file.getvalue(), True))])
+    source = Source(
+        tmp_path / "s", {HOST: ClockFit.reference()}, [Interaction("a", "s", "P1", 0, 9)]
+    )
+    (excerpt,) = ReleasedSession("s", "P1", "train", None, None, source).excerpts()
+    assert b"2025:06:15" not in next(excerpt.frames[0].files())
 
 
 def test_boxes_come_back_under_ids_without_a_date(tmp_path, cli):

@@ -229,6 +229,7 @@ def test_a_file_of_another_kind_is_refused(cli, tmp_path, content, message):
     assert (finished.code, message in finished.err) == (2, True)
 
 
+@pytest.mark.usefixtures("pose_weights")
 def test_a_box_on_a_frame_at_its_own_size_lands_on_the_fitted_frame(tmp_path, send, take_back):
     with av.open(tmp_path / "a.mkv", "w") as file:
         track = file.add_mux_stream("mjpeg", 2, width=64, height=48)

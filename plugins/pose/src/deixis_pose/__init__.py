@@ -2,7 +2,7 @@
 
 crops -> networks -> landmarks -> search (who is there) -> gestures (do they point) -> tracker
 
-`faces` is a search of its own, for blurring.
+`faces` is a search of its own, for blurring, which also runs CenterFace in ONNX Runtime.
 """
 
 import os
@@ -27,8 +27,8 @@ class PoseOptions(Options):
     """Where they are downloaded from."""
     people: PositiveInt = 4
     """How many heads are searched for a body, the nearest first. The rest get only a face's box."""
-    smallest_face_px: int = Field(default=20, ge=10)
-    """Exports look for faces down to this size. Twice the size takes a third of the time."""
+    smallest_face_px: int = Field(default=20, ge=14)
+    """Exports look for faces down to this size. A larger one is quicker in HD video."""
 
     def fetch(self) -> dict[str, Path]:
         from deixis_pose.weights import locate, read

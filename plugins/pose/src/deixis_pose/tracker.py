@@ -9,6 +9,7 @@ from PIL.Image import Image
 from deixis.contracts.tracker import Person, Tracker
 from deixis.samples import Box
 from deixis_pose import PoseOptions, weights
+from deixis_pose.centerface import CenterFace
 from deixis_pose.crops import Points, Pyramid
 from deixis_pose.faces import FaceFinder
 from deixis_pose.gestures import aims_down, faces_camera, head_ray
@@ -51,10 +52,14 @@ class PoseTracker(Tracker):
         return sorted((p for p in people if p.box_px.area), key=lambda p: -p.height_px)
 
     def faces(self, frames: Iterable[tuple[int, Image]]) -> Iterator[list[Box]]:
-        finder = FaceFinder(_networks(self._options), self._options.smallest_face_px)
+        options = self._options
+        finder = FaceFinder(_centerface(), _networks(options), options.smallest_face_px)
         for faces in finder.in_clip((time_ns, Pyramid(image)) for time_ns, image in frames):
-            corners = (_around(np.array([face[:2]]), 0.6 * face.side_px) for face in faces)
+            corners = (_around(np.array([face[:2]]), face.side_px / 2) for face in faces)
             yield [Box(*each.ravel().tolist()) for each in corners]
+
+
+_centerface = cache(CenterFace)
 
 
 @cache

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from deixis.contracts.exporter.faces import HOLD_NS, FaceSearch, bridged, must_blur_faces
+from deixis.contracts.exporter.faces import HOLD_NS, FaceSearch, bridged, must_blur_faces, widened
 from deixis.contracts.tracker import HEAD_JOINTS
 from deixis.geometry import Camera, Layout
 from deixis.geometry.camera import Floats
@@ -19,8 +19,6 @@ from deixis.study.interactions import Interaction
 from deixis.study.study import Study
 from deixis.study.timeline import Timeline, Track
 
-MARGIN = 0.25
-"""Added on each side of a face, as a share of its size, for the hair and ears."""
 CELLS = 4
 """A region keeps only this many colours across and down, so the blur can't be undone."""
 HEAD_CORNERS_MM = 125 * np.array([[-1, -1, 0], [1, -1, 0], [-1, 1, 0], [1, 1, 0]])
@@ -95,7 +93,7 @@ class Blur:
         for faces, time_ns in zip(found, searched_ns, strict=True):
             faces += self._heads(track, time_ns)
         by_index = dict(zip(searched, bridged(found, searched_ns), strict=True))
-        covered = [[*map(_widened, by_index[index])] for index in indices]
+        covered = [[*map(widened, by_index[index])] for index in indices]
         for video in self._videos_beside(track):
             nearest = [video.nearest(time_ns) for time_ns in times_ns]
             shown = [index for index in dict.fromkeys(nearest) if index is not None]
@@ -137,11 +135,6 @@ def _bounds(pixels: Floats) -> list[Box]:
     """One box around the points that have a place, if any has."""
     placed = pixels[np.isfinite(pixels).all(-1)]
     return [Box(*placed.min(0), *placed.max(0))] if len(placed) else []
-
-
-def _widened(box: Box) -> Box:
-    x, y = MARGIN * (box.x2 - box.x1), MARGIN * (box.y2 - box.y1)
-    return Box(box.x1 - x, box.y1 - y, box.x2 + x, box.y2 + y)
 
 
 def _blurred(pixels: NDArray[Any], boxes: list[Box]) -> NDArray[Any]:

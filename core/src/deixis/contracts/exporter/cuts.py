@@ -96,7 +96,11 @@ class FrameCut(Cut):
         """Each frame as a JPEG, the camera's own if nothing is blurred, or a 16-bit PNG."""
         if self._blur.applies_to(self._track):
             return (image_file(pixels) for _, pixels in self)
-        return image_files(self._stream, self._indices.tolist())
+        indices = self._indices.tolist()
+        return (  # EXIF tells when and where a photo was taken
+            image_file(self._stream[index].data) if b"Exif\0\0" in file[:1024] else file
+            for index, file in zip(indices, image_files(self._stream, indices), strict=True)
+        )
 
     def people(self) -> Iterator[Sequence[Person] | None]:
         """Whom the tracker found in each frame, with their joints; None if it wasn't tracked."""

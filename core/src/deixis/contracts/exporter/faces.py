@@ -26,6 +26,8 @@ from deixis.study.timeline import Track
 
 HOLD_NS = 400_000_000
 """A face stays covered for this long before it is first found, and after it is lost."""
+MARGIN = 0.25
+"""Added on each side of a face, as a share of its size, for the hair and ears."""
 LONGEST_LEAP = 4
 """In widths of a face. One that is found again within this is covered all along the way."""
 ADVICE = (
@@ -106,6 +108,11 @@ def _as_rgb(pixels: NDArray[Any]) -> Image.Image:
         level = np.sqrt(pixels / max(np.percentile(pixels[::4, ::4], 99), 1), dtype=np.float32)
         pixels = (255 * level.clip(0, 1)).astype(np.uint8)
     return Image.fromarray(pixels).convert("RGB")
+
+
+def widened(box: Box) -> Box:
+    x, y = MARGIN * (box.x2 - box.x1), MARGIN * (box.y2 - box.y1)
+    return Box(box.x1 - x, box.y1 - y, box.x2 + x, box.y2 + y)
 
 
 def bridged(found: Sequence[Sequence[Box]], times_ns: Sequence[int]) -> Iterator[list[Box]]:

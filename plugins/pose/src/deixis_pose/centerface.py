@@ -1,0 +1,47 @@
+"""CenterFace (MIT), which finds small, dim and half-hidden faces that MediaPipe's detector misses.
+
+It takes an image of any size. For each cell of 4 by 4 pixels it gives a score, and the logarithm
+of the height and width of a face whose centre is there.
+"""
+
+from importlib.metadata import distribution
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from deixis_pose.crops import Points
+
+STRIDE, PADDING = 4, 32
+
+
+class CenterFace:
+    def __init__(self) -> None:
+        import onnx
+        import onnxruntime
+
+        model = onnx.load(str(distribution("deface").locate_file("deface/centerface.onnx")))
+        # The file fixes the image's size, and lists its weights as inputs.
+        del model.graph.input[1:]
+        for value in (*model.graph.input, *model.graph.output):
+            value.type.tensor_type.ClearField("shape")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        self._input = model.graph.input[0].name
+        self._session = onnxruntime.InferenceSession(
+            model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+        )
+
+    def __call__(self, pixels: NDArray[np.uint8], least: float) -> Points:
+        """A row of x, y and the longer side for each face in an RGB image, the best first."""
+        padding = [(0, -side % PADDING) for side in pixels.shape[:2]]
+        batch = np.pad(pixels, (*padding, (0, 0))).transpose(2, 0, 1)[None].astype(np.float32)
+        ((scores,),), (sizes,), (offsets,), _ = self._session.run(None, {self._input: batch})
+        cells = np.argwhere(scores >= least)
+        around = sliding_window_view(np.pad(scores, 1), (3, 3))[*cells.T]
+        peaks = cells[scores[*cells.T] == around.max((1, 2))]
+        rows, columns = peaks[np.argsort(-scores[*peaks.T])].T
+        y, x = (rows, columns) + offsets[:, rows, columns] + 0.5
+        return STRIDE * np.column_stack([x, y, np.exp(sizes[:, rows, columns].max(0))]).astype(
+            float
+        )

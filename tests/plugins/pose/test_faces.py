@@ -1,0 +1,50 @@
+"""The face in a real photo, whose place was read off the picture, pasted into larger frames."""
+
+import pytest
+from PIL import Image
+
+from deixis_pose import PoseOptions
+from deixis_pose.tracker import PoseTracker
+
+HEAD_PX = (219, 0, 299, 80)
+
+
+@pytest.fixture(scope="module")
+def faces(pose_weights):
+    tracker = PoseTracker(PoseOptions(weights=pose_weights))
+    return lambda frames: list(tracker.faces((n * 33_333_333, f) for n, f in enumerate(frames)))
+
+
+@pytest.fixture(scope="module")
+def scene(shared):
+    """`scene(centre, side)` is a frame with a head of that size there."""
+    head = Image.open(shared / "pointing/images/floor_13.jpg").convert("RGB").crop(HEAD_PX)
+
+    def of(centre, side, turn_deg=0, size=(320, 240)):
+        frame = Image.new("RGB", size, "gray")
+        shown = head.resize((side, side)).rotate(turn_deg, fillcolor="gray")
+        frame.paste(shown, (centre[0] - side // 2, centre[1] - side // 2))
+        return frame
+
+    return of
+
+
+def covers(boxes, point):
+    return any(b.x1 < point[0] < b.x2 and b.y1 < point[1] < b.y2 and b.area < 9000 for b in boxes)
+
+
+def test_a_small_face_is_found_in_a_large_frame(faces, scene):
+    (found,) = faces([scene((1100, 200), 44, size=(1280, 720))])
+    assert covers(found, (1100, 200))
+
+
+def test_a_face_that_enters_moves_and_turns_is_found_in_every_frame(faces, scene):
+    centres = [(40 + 15 * n, 120) for n in range(12)]
+    frames = [scene(centre, 80, 6 * n) for n, centre in enumerate(centres)]
+    found = faces([Image.new("RGB", (320, 240), "gray"), *frames])
+    assert not found[0]
+    assert list(map(covers, found[1:], centres)) == [True] * 12
+
+
+def test_a_pointing_hand_and_its_target_are_no_faces(faces, shared):
+    assert faces([Image.open(shared / "pointing/images/cubes_0.jpg").convert("RGB")]) == [[]]
