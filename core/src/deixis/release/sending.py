@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from deixis.contracts.exporter.faces import must_blur_faces
 from deixis.kit.errors import InputError
 from deixis.samples import Sample
 from deixis.spec.loader import Spec
@@ -35,5 +36,5 @@ def _unchanged_by_export(spec: Spec, study: Study) -> set[str]:
         each.id
         for session, interactions in select(study).released.items()
         for each in interactions
-        if not each.blur and study.sessions[session].simulated
+        if not each.blur and not must_blur_faces(spec, study, session, each.accepted)
     }
