@@ -104,7 +104,8 @@ def test_candidates_are_numbered_from_the_left_and_chosen_by_number(served, serv
     model = LoadedModel(load_spec(spec, plugins=[Plugin()]).sections)
     server.script = ["Number 1.", "3", "1 or 2", "none"]
     assert model.predict(GREY, "the cup").box == TRUTH
-    assert server.requests[0].where("yellow") == pytest.approx((200, 240, 1500, 750), abs=2)
+    assert server.requests[0].where("yellow") == pytest.approx((200, 440, 600, 750), abs=2)
+    assert server.requests[0].where("magenta") == pytest.approx((1200, 240, 1500, 600), abs=2)
     assert "numbered 1 to 2" in server.requests[0].texts[0]
     assert model.predict(GREY, "the cup").notes == ("the reply doesn't hold exactly one number",)
     assert model.predict(GREY, "the cup").decision == "absent"

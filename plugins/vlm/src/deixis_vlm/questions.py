@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Self
 
 from PIL import Image, ImageDraw, ImageFont
@@ -17,8 +18,13 @@ POINTING = "The red line runs along their pointing gesture, so the object is on 
 HEAD = "The blue line shows which way their head is turned."
 GAZE = "The green ring marks where they are looking."
 SPEAKERS_VIEW = "They say left and right from their own point of view."
-NUMBERED = "The candidates have yellow boxes, numbered 1 to {count}. Give only its number."
+NUMBERED = (
+    "The candidates have boxes, numbered 1 to {count} on tags of the same colour. "
+    "Give only its number."
+)
 NONE = "If there is no such object, answer none."
+COLOURS = ("yellow", "magenta", "cyan", "orange", "white", "mediumpurple", "pink", "tan")
+"""Of the candidates, whose boxes often share a corner. None is a cue's."""
 
 
 @dataclass(frozen=True)
@@ -104,16 +110,16 @@ class _Pen:
 
     def candidates(self, boxes: Sequence[Box]) -> None:
         """Numbers go on last, above their boxes, and move aside if they would cover each other."""
-        scaled = [box.scaled(*self.scale) for box in boxes]
-        for box in scaled:
-            self.canvas.rectangle(box, None, "yellow", self.width_px)
+        scaled = [*zip((box.scaled(*self.scale) for box in boxes), cycle(COLOURS))]
+        for box, colour in scaled:
+            self.canvas.rectangle(box, None, colour, self.width_px)
         side_px, tags = max(10 * self.width_px, 14), list[Box]()
-        for number, box in enumerate(scaled, 1):
+        for number, (box, colour) in enumerate(scaled, 1):
             x, y = max(box.x1, 0), max(box.y1 - side_px, 0)
             while any(Box(x, y, x + side_px, y + side_px).iou(other) for other in tags):
                 x += side_px
             tags.append(Box(x, y, x + side_px, y + side_px))
-            self.canvas.rectangle(tags[-1], "yellow", "black")
+            self.canvas.rectangle(tags[-1], colour, "black")
             font = ImageFont.load_default(0.9 * side_px)
             self.canvas.text((x + side_px / 2, y + side_px / 2), str(number), "black", font, "mm")
 
