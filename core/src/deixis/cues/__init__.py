@@ -3,12 +3,14 @@
 from deixis.cues.recorded import DepthFrame, SessionCues
 from deixis.cues.seen import Lack, Seen, from_people, only, with_depth
 from deixis.cues.views import names_view, video_of
+from deixis.cues.windows import StreamWindow
 
 __all__ = [
     "DepthFrame",
     "Lack",
     "Seen",
     "SessionCues",
+    "StreamWindow",
     "from_people",
     "names_view",
     "only",

@@ -1,7 +1,7 @@
 """A model's folder. It can be moved, and holds no samples.
 
 spec.yaml        the resolved spec, with hub checkpoints pinned to their commits
-model.json       format, package versions, the checkpoints' revisions, the learning curve
+model.json       format, package versions, the checkpoints' revisions, the streams, the curve
 trained-on.txt   digests of the train and val images, to notice overlap with a test set
 
 The predictor adds files of its own, such as the assembled model's `weights.safetensors`.
@@ -42,7 +42,12 @@ def build_predictor(
 
 
 def save(
-    folder: Path, predictor: Predictor, curve: Curve, trained_on: Sequence[Sample], cache: Cache
+    folder: Path,
+    predictor: Predictor,
+    curve: Curve,
+    trained_on: Sequence[Sample],
+    cache: Cache,
+    streams: Mapping[str, Any] | None = None,
 ) -> None:
     sections = predictor.setup.sections
     assert sections.model is not None
@@ -62,7 +67,7 @@ def save(
     spec = sections.model_dump(mode="json", include={"data", "task", "model", "features", "train"})
     YAML().dump(spec | {"model": pinned(spec["model"])}, folder / "spec.yaml")
     facts = {"format": FORMAT, "revisions": revisions, "versions": _versions(), "curve": curve}
-    write_json(folder / "model.json", {**predictor.save(folder), **facts})
+    write_json(folder / "model.json", {**predictor.save(folder), **facts, "streams": streams or {}})
     digests = sorted({sample.image.digest for sample in trained_on if sample.image})
     (folder / "trained-on.txt").write_text("\n".join(digests), encoding="utf-8")
 

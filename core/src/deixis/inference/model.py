@@ -19,8 +19,9 @@ from deixis.geometry import Camera, point_in_box
 from deixis.geometry.depth import NEAREST_MM
 from deixis.inference.decisions import decided
 from deixis.inference.drawing import Drawing
-from deixis.inference.folder import MODEL_SECTIONS, build_predictor, read_spec
+from deixis.inference.folder import MODEL_SECTIONS, build_predictor, read_facts, read_spec
 from deixis.inference.pointing import PointingFinder
+from deixis.inference.streams import Needed, series_of
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.plugins.registry import Plugin
@@ -54,6 +55,8 @@ class LoadedModel:
         self.part = sections.model
         self.predictor = build_predictor(sections, folder=folder)
         self.task = self.predictor.setup.task
+        self.streams: Needed = read_facts(folder).get("streams", {}) if folder else {}
+        """The arrays that `predict` needs: each one's `shape`, and its `window` in a session."""
         self._parts = [self.part, *self.part.inner]
         self._uses_cues = any("cues" in each.component.offers for each in self._parts)
         self._finder = finder if self._uses_cues else None
@@ -98,18 +101,21 @@ class LoadedModel:
         depth: NDArray[Any] | None = None,
         camera: Camera | None = None,
         depth_camera: Camera | None = None,
+        streams: Mapping[str, Any] | None = None,
     ) -> Prediction:
         """Finds what `text` refers to in `image`, or picks one of `choices`.
 
         `ray` (x0, y0, x1, y1) and `gaze` (x, y) are in the image's pixels, and add to `cues`.
         Unless `ray` or `cues` is given, or `pointing` is false, the tracker looks for a ray.
         With `depth` in mm and the image's `camera`, the prediction has a 3D point; give
-        `depth_camera` unless the depth is aligned with the image.
+        `depth_camera` unless the depth is aligned with the image. `streams` has, by name, the
+        (steps, ...) arrays of the model's `data.streams`, with NaN where there is no reading.
         """
         if perspective not in (None, *get_args(Perspective)):
             raise InputError(f'The perspective is speaker, robot or neutral, not "{perspective}".')
         if isinstance(choices, str):
             raise InputError("The choices are a list of two or more texts.")
+        series = series_of(streams or {}, self.streams)
         pointing = pointing and ray is None and cues is None
         sight = None if image is None else self.see(image, pointing=pointing)
         seen = sight.seen if sight and sight.seen and pointing else Seen(cues or Cues())
@@ -125,6 +131,7 @@ class LoadedModel:
             text=text,
             choices=tuple(choices),
             context=tuple(self.see(each, pointing=False).picture for each in context),
+            streams=series,
             cues=_with(seen.cues, ray, gaze),
             perspective=perspective,
             locate=locate,

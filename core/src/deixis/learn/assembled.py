@@ -23,7 +23,8 @@ from deixis.learn.feature_source import FeatureSource
 from deixis.learn.head import Head
 from deixis.learn.model import Model
 from deixis.learn.requests import Record, Request
-from deixis.learn.tensors import Widths
+from deixis.learn.streams import check_needs
+from deixis.learn.tensors import Batch
 from deixis.learn.trainer import TrainingPlan
 from deixis.predictions import Prediction, Scores
 from deixis.samples import Sample
@@ -46,7 +47,7 @@ class Assembled(Predictor):
             self._encoder = Encoder(options.backbone, self._settings)
 
     def encode_image(self, image: Image) -> Any:
-        return self._encoder.see([image])[0]
+        return None if self._encoder.backbone.reads_streams else self._encoder.see([image])[0]
 
     def predict(self, samples: Sequence[Sample]) -> list[Prediction]:
         if self.setup.cache is None:
@@ -66,6 +67,7 @@ class Assembled(Predictor):
         sources: dict[object, FeatureSource] = {}
         needed: dict[object, dict[object, list[Sample]]] = defaultdict(dict)
         for each, splits in cells:
+            check_needs(each.options, splits.test[0].streams)
             # The workers settle what `auto` means, as it may be they who have the GPUs.
             asked = partial(FeatureSource.of, each.options, each._settings, each._cache)
             [outcome] = executor.run([asked])
@@ -87,7 +89,7 @@ class Assembled(Predictor):
         assert trainer is not None
         train, val = self._training_samples(train, val)
         collator = self._source.collator()
-        self._model = model = self._built(collator([workspace.example]).widths)
+        self._model = model = self._built(collator([workspace.example]))
         if not train:
             return None
         collator = replace(collator, with_tokens=model.reads_tokens)
@@ -128,10 +130,13 @@ class Assembled(Predictor):
         assert self.setup.cache is not None
         return self.setup.cache
 
-    def _built(self, widths: Widths) -> Model:
+    def _built(self, example: Batch) -> Model:
         trainer = self.setup.sections.train
         torch.manual_seed(getattr(trainer and trainer.options, "seed", 0))
-        return Model(self.options, widths, self.setup.task)
+        model = Model(self.options, example.widths, self.setup.task)
+        if any(map(torch.nn.parameter.is_lazy, model.parameters())):  # their sizes come from data
+            next(model.outputs([example]))
+        return model.train()
 
     def _training_samples(
         self, train: Sequence[Sample], val: Sequence[Sample]
@@ -146,6 +151,7 @@ class Assembled(Predictor):
         return head.training_samples(options, train), head.training_samples(options, val)
 
     def _predict_one(self, sample: Sample) -> Prediction:
+        check_needs(self.options, sample.streams)
         pictures = [each for each in (sample.image, *sample.context) if each and each.encoded]
         records: dict[str, Record] = {}
 
@@ -156,7 +162,7 @@ class Assembled(Predictor):
         batch = Collator(self.options, encode)([sample])
         if not hasattr(self, "_model"):
             with torch.random.fork_rng(devices=[]):
-                self._model = self._built(batch.widths)
+                self._model = self._built(batch)
         [prediction] = self._model.to(torch_device(self._settings.device)).predict([batch])
         if any("shortened" in record for record in records.values()):
             return prediction.noting("the text was too long and lost its end")

@@ -6,7 +6,7 @@ keep the whole image: resize or pad, never crop.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
@@ -25,6 +25,9 @@ score repeats it."""
 class Backbone(nn.Module, ABC):
     max_text_tokens: int | None = None
     """Deixis shortens a longer text beforehand, counts it, and spares the option being scored."""
+    reads_streams: Collection[str] = ()
+    """Name any on the class, and `encode_images` or `encode_pairs` gets their arrays as a last
+    argument, like `Batch.streams`, with a row for each image."""
 
     def with_option(self, question: str, option: str) -> str:
         """The one text that is encoded to score an option."""

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from deixis.learn.requests import Record, Request, distinct_requests, rows_of
+from deixis.learn.streams import batched
 from deixis.learn.tensors import MODALITIES, Batch, Candidates, Features, Modality
 from deixis.samples import Sample
 from deixis.spec.model import ModelSection
@@ -31,11 +32,13 @@ class Collator:
             "vision": _features(views, "vision", "vision" in self.with_tokens),
             "language": _features(texts, "language", "language" in self.with_tokens),
         }
+        streams = batched([sample.streams for sample in samples for _ in sample.choices or [""]])
         if "boxes" not in views[0][0]:
-            return Batch(samples, features)
+            return Batch(samples, features, None, streams)
         own = [[records[each.key] for each in (row.views[0], *row.second_looks)] for row in rows]
         found = (_padded(own, name)[0] for name in ("boxes", "scores", "thumbnails"))
-        return Batch(samples, features, Candidates(_features(own, "vision", True), *found))
+        candidates = Candidates(_features(own, "vision", True), *found)
+        return Batch(samples, features, candidates, streams)
 
     def batches(self, samples: Sequence[Sample], size: int = 32) -> Iterator[Batch]:
         return (self(samples[start : start + size]) for start in range(0, len(samples), size))

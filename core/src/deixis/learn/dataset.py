@@ -15,7 +15,8 @@ class SampleDataset(Dataset[dict[str, Any]]):
     """Each item has the same keys, so with `size_px` a plain `DataLoader` can batch them.
 
     `image` is (3, H, W) uint8. `box` (4,), `ray` (4,) and `gaze` (2,) are in its pixels, and NaN
-    where the sample has none. `answer` is the right choice, or -1. The rest is in `samples[index]`.
+    where the sample has none. `answer` is the right choice, or -1. `streams` has the arrays of
+    `data.streams`, with NaN for no reading. The rest is in `samples[index]`.
     """
 
     def __init__(self, samples: Sequence[Sample], size_px: tuple[int, int] | None = None) -> None:
@@ -42,6 +43,7 @@ class SampleDataset(Dataset[dict[str, Any]]):
             "ray": points(sample.cues.rays[0][:4] if sample.cues.rays else None, 2),
             "gaze": points(sample.cues.gaze_px, 1),
             "answer": -1 if sample.answer is None else sample.answer,
+            "streams": {name: torch.tensor(it.load()) for name, it in sample.streams.items()},
         }
 
     def __repr__(self) -> str:

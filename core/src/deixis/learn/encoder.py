@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from PIL import Image
@@ -16,6 +16,7 @@ from deixis.learn.backbone import Backbone, JointBackbone, ProposingBackbone, Se
 from deixis.learn.candidates import candidates
 from deixis.learn.devices import torch_device
 from deixis.learn.requests import BLANK, Record, Request
+from deixis.learn.streams import batched
 from deixis.learn.tensors import Features, Modality
 from deixis.learn.towers import Conversions
 from deixis.plugins.part import Part
@@ -64,12 +65,14 @@ class Encoder:
             conversions = Conversions(settings.engine.build(), part, in_int8)
             vars(self.backbone)["tower_conversions"] = conversions
 
-    def see(self, images: Sequence[Image.Image]) -> list[EncodedImage]:
-        """Does all the work on these images that needs no text."""
+    def see(
+        self, images: Sequence[Image.Image], pictures: Sequence[Picture] = ()
+    ) -> list[EncodedImage]:
+        """Does all the work on these images that needs no text. `pictures` have their streams."""
         if not isinstance(self.backbone, SeparableBackbone) or not images:
             return [EncodedImage(image) for image in images]
         with self._running():
-            seen = self.backbone.encode_images(images)
+            seen = self.backbone.encode_images(images, *self._streams(pictures))
         # Rounded as the cache would, so that an answer doesn't depend on what was cached.
         seen = Features(seen.tokens.half().float(), seen.mask, seen.pooled.half().float())
         return [EncodedImage(image, seen[row : row + 1]) for row, image in enumerate(images)]
@@ -113,8 +116,9 @@ class Encoder:
             for batch in batches:
                 images = dict(zip((p.digest for p in batch), coming or (), strict=True))
                 coming = next(decoding, None)
-                new = [digest for digest in images if digest not in known]
-                seen = dict(zip(new, self.see([images[digest] for digest in new]), strict=True))
+                new = {p.digest: p for p in batch if p.digest not in known}
+                encoded = self.see([images[digest] for digest in new], [*new.values()])
+                seen = dict(zip(new, encoded, strict=True))
                 for digest, image in images.items():
                     if isinstance(record := known.get(digest), dict):
                         seen[digest] = EncodedImage(image, _features(record).to(self.device))
@@ -130,7 +134,8 @@ class Encoder:
         texts = [text for text, _ in fitted]
         records: list[Record] = [{} for _ in requests]
         if isinstance(backbone, JointBackbone):
-            vision, language = backbone.encode_pairs([each.image for each in images], texts)
+            streams = self._streams([request.image for request in requests])
+            vision, language = backbone.encode_pairs([it.image for it in images], texts, *streams)
             self._keep(records, "vision", vision)
             self._keep(records, "language", language)
         elif not texts:
@@ -152,6 +157,13 @@ class Encoder:
             if shortened:
                 record["shortened"] = torch.tensor(True)
         return {request.key: record for request, record in zip(requests, records, strict=True)}
+
+    def _streams(self, pictures: Sequence[Any]) -> list[Any]:
+        """The further argument of a backbone that reads streams."""
+        if not self.backbone.reads_streams:
+            return []
+        streams = batched([picture.streams for picture in pictures])
+        return [{name: each.to(self.device) for name, each in streams.items()}]
 
     def _keep(self, records: list[Record], modality: Modality, features: Features) -> None:
         for row, record in enumerate(records):
@@ -198,6 +210,6 @@ def _features(record: Record) -> Features:
 
 
 def _pixels(picture: Picture) -> Image.Image:
-    if picture == BLANK:
+    if picture.path == BLANK.path and picture.pixels is None:
         return Image.new("RGB", (picture.width, picture.height), "grey")
-    return open_image(picture.path)
+    return open_image(picture)

@@ -19,6 +19,8 @@ class Head(nn.Module, ABC):
 
     reads_tokens: Collection[Modality] = MODALITIES
     """Narrow this, and training skips loading the other tokens."""
+    reads_streams: Collection[str] = ()
+    """The streams that it can't do without. `batch.streams` has all that the data gives."""
     task: Task | None = None
     """Set when the model is assembled."""
 

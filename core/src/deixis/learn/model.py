@@ -9,6 +9,7 @@ from torch import nn
 from deixis.contracts.task import Task
 from deixis.learn.head import Head
 from deixis.learn.residual import Residual
+from deixis.learn.streams import matching
 from deixis.learn.tensors import MODALITIES, Batch, Modality, Widths
 from deixis.predictions import Prediction
 from deixis.spec.model import ModelSection
@@ -30,7 +31,8 @@ class Model(nn.Module):
 
     def forward(self, batch: Batch) -> Any:
         projected = {m: self.projections[m](batch.features[m].pooled) for m in MODALITIES}
-        reinforced = self.residual(projected, batch.features)
+        read = {n: batch.streams[n] for n in matching(self.residual.reads_streams, batch.streams)}
+        reinforced = self.residual(projected, batch.features, *[read] * bool(read))
         return self.head(torch.cat([reinforced[m] for m in MODALITIES], dim=-1), batch)
 
     @torch.no_grad()

@@ -1,6 +1,7 @@
 """What a backbone must encode for a sample, and the key that the result is kept under."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -8,8 +9,10 @@ from torch import Tensor
 
 from deixis.kit.digests import digest
 from deixis.learn.backbone import JointBackbone, ProposingBackbone
+from deixis.learn.streams import matching, patterns_of
 from deixis.learn.tensors import SecondLook
 from deixis.samples import Picture, Sample
+from deixis.samples.streams import Series
 from deixis.spec.model import ModelSection
 
 BLANK = Picture(Path(), "blank", 224, 224)
@@ -17,6 +20,13 @@ BLANK = Picture(Path(), "blank", 224, 224)
 
 Record = dict[str, Tensor]
 """One request's features without padding: `vision.tokens`, `language.pooled`, `boxes`, ..."""
+
+
+@dataclass(frozen=True)
+class PictureWithStreams(Picture):
+    """For a backbone that reads streams. Its digest covers them, and so the cache's keys do."""
+
+    streams: Mapping[str, Series] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,15 @@ class Row:
 
 def rows_of(sample: Sample, section: ModelSection) -> list[Row]:
     images = [BLANK] if section.blind else [sample.image or BLANK, *sample.context]
+    if names := matching(patterns_of(section.backbone), sorted(sample.streams)):
+        streams = {name: sample.streams[name] for name in names}
+        content = {name: each.digest for name, each in streams.items()}
+        images = [
+            replace(
+                PictureWithStreams(**vars(p), streams=streams), digest=digest(p.digest, content)
+            )
+            for p in images
+        ]
     backbone = section.backbone.component.load()
     paired = isinstance(backbone, type) and issubclass(backbone, JointBackbone | ProposingBackbone)
     ask = getattr(section.head.component.load(), "second_look", None)

@@ -13,6 +13,8 @@ class Residual(nn.Module, ABC):
 
     reads_tokens: Collection[Modality] = MODALITIES
     """Narrow this, and training skips loading the other tokens."""
+    reads_streams: Collection[str] = ()
+    """Name any, and `forward` gets their arrays as a third argument, like `Batch.streams`."""
 
     @abstractmethod
     def forward(

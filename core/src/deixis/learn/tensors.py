@@ -1,7 +1,7 @@
 """What passes between a backbone, a residual and a head."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import torch
@@ -53,6 +53,22 @@ class Candidates:
         return Candidates(self.features.to(device), boxes, scores, thumbnails)
 
 
+@dataclass(frozen=True)
+class Masked:
+    """One array of `data.streams`, for R rows."""
+
+    values: Tensor
+    """(R, steps, ...) float32 in the stream's own units, and 0 where the mask is false."""
+    mask: Tensor
+    """Of the same shape: false for padding, and where there was no reading."""
+
+    def to(self, device: torch.device) -> "Masked":
+        return Masked(self.values.to(device), self.mask.to(device))
+
+    def __getitem__(self, rows: slice) -> "Masked":
+        return Masked(self.values[rows], self.mask[rows])
+
+
 class SecondLook(NamedTuple):
     """A part of an image in which a head wants more candidates, such as along a pointing ray."""
 
@@ -70,10 +86,14 @@ class Batch:
     features: Mapping[Modality, Features]
     """Vision's tokens go on with those of the context views. Tokens nobody reads have N = 0."""
     candidates: Candidates | None = None
+    streams: Mapping[str, Masked] = field(default_factory=dict)
+    """Every array of `data.streams`, by name."""
 
     def to(self, device: torch.device) -> "Batch":
         features = {modality: each.to(device) for modality, each in self.features.items()}
-        return Batch(self.samples, features, self.candidates and self.candidates.to(device))
+        streams = {name: each.to(device) for name, each in self.streams.items()}
+        candidates = self.candidates and self.candidates.to(device)
+        return Batch(self.samples, features, candidates, streams)
 
     @property
     def widths(self) -> Widths:

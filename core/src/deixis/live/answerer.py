@@ -1,7 +1,7 @@
 """Does the slow part of a live answer: transcribing, predicting, and taking replies."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from deixis.contracts.language import Language
@@ -13,6 +13,7 @@ from deixis.inference.model import LoadedModel, Sight
 from deixis.live.encoding import FrameEncoder
 from deixis.live.gestures import Gestures, phrases_of
 from deixis.live.reader import Query, Snapshot
+from deixis.live.streams import RecentStreams
 from deixis.voice.detector import Utterance
 
 NO_ANSWER: Answer = {
@@ -56,6 +57,8 @@ class Draft:
     snapshots: Sequence[Snapshot] = ()
     referents: Sequence[Referent] = ()
     is_reply: bool = False
+    readings_ns: Sequence[object] = ()
+    """Which readings of the model's streams it used."""
 
 
 @dataclass
@@ -66,6 +69,7 @@ class Answerer:
     encoder: FrameEncoder
     gestures: Gestures
     reply_s: float
+    streams: RecentStreams
     _draft: Draft | None = None
     _asked: Sequence[Referent] = ()
     """The last request, while a question about it is open."""
@@ -81,13 +85,14 @@ class Answerer:
             return None
         texts, phrases = zip(*phrases_of(query, draft.transcript, self.language), strict=True)
         snapshots = self.gestures.moments(query, phrases, draft.snapshots)
-        if snapshots != draft.snapshots:
+        readings_ns = [self.streams.readings_ns(each.time_ns) for each in snapshots]
+        if (snapshots, readings_ns) != (draft.snapshots, draft.readings_ns):
             replied = self._replied(query, texts[0], snapshots[0]) if len(texts) == 1 else ()
             referents = replied or [
                 self._referent(query, *pair) for pair in zip(texts, snapshots, strict=True)
             ]
-            self._draft = replace(
-                draft, snapshots=snapshots, referents=referents, is_reply=bool(replied)
+            self._draft = Draft(
+                draft.span, draft.transcript, snapshots, referents, bool(replied), readings_ns
             )
         return self._draft
 
@@ -142,7 +147,9 @@ class Answerer:
         depth = shot.depth() if shot.depth else None
         if depth is None and sources.depth_camera:
             notes.append("no depth was delivered")
+        streams, gaps = self.streams.at(shot.time_ns)
         given = {
+            "streams": streams,
             "cues": cues,
             "context": [each for each in encoded.context if each],
             "depth": depth if camera and sources.depth_camera else None,
@@ -156,7 +163,7 @@ class Answerer:
             "size_px": size_px,
         }
         names = [*(ray.source for ray in cues.rays), *["gaze"] * bool(cues.gaze_px)]
-        return Moment(encoded.sight, given, frame, names, [*notes, *lacks])
+        return Moment(encoded.sight, given, frame, names, [*notes, *gaps, *lacks])
 
 
 def _lead(referents: Sequence[Referent]) -> Referent:

@@ -19,6 +19,7 @@ from deixis.live.feed import Feed
 from deixis.live.gestures import Gestures
 from deixis.live.reader import FeedReader, Query, Snapshot
 from deixis.live.sources import Sources
+from deixis.live.streams import RecentStreams
 from deixis.live.tracking import LiveTracker
 from deixis.sessions.items import host_ns
 from deixis.spec.live import REPLY_S
@@ -46,11 +47,12 @@ def answer_live(
     A question stays open for `reply_s`. The `language` is English by default.
     """
     sources = Sources(feed, views, audio)
-    reader, encoder = FeedReader(feed, sources, pause_s), FrameEncoder(predictor)
+    streams = RecentStreams(feed, getattr(predictor, "streams", {}))
+    reader, encoder = FeedReader(streams.feed, sources, pause_s), FrameEncoder(predictor)
     is_needed = not sources.skeleton and {"pointing", "head"} & {*cues}
     tracking = LiveTracker(tracker if is_needed else None, on_people)
     language, gestures = language or default_language(), Gestures(sources, tracking, cues)
-    answerer = Answerer(predictor, transcriber, language, encoder, gestures, reply_s)
+    answerer = Answerer(predictor, transcriber, language, encoder, gestures, reply_s, streams)
 
     def work(event: Snapshot | Query) -> None:
         if isinstance(event, Snapshot):
@@ -68,7 +70,8 @@ def answer_live(
     # With the weights loaded, the first answer is as quick as the rest.
     transcriber.warm_up()
     tracking.warm_up()
-    predictor.predict(np.zeros((64, 64, 3), np.uint8), "a cup", pointing=False)
+    image = np.zeros((64, 64, 3), np.uint8)
+    predictor.predict(image, "a cup", pointing=False, streams=streams.blanks())
     say("Listening. Ctrl+C stops.")
     jobs: dict[Future[None], Snapshot | Query] = {}
     worker = ThreadPoolExecutor(1)

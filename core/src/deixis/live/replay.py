@@ -2,7 +2,7 @@
 
 import heapq
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -18,10 +18,14 @@ from deixis.study.timeline import Timeline, Track
 KINDS = ("video", "depth", "audio", "skeleton", "gaze", "transforms")
 
 
-def replay(path: Path, synchronizer: Synchronizer, realtime: bool = True) -> Feed:
+def replay(
+    path: Path, synchronizer: Synchronizer, realtime: bool = True, also: Collection[str] = ()
+) -> Feed:
+    """Of the streams that are of none of `KINDS`, only those named in `also` are played."""
     session = Session(path)
     timeline = Timeline(session, synchronizer.synchronize(session))
     tracks = [track for kind in KINDS for track in timeline.of_kind(kind)]
+    tracks += [t for n, t in timeline.tracks.items() if n in also and t and t not in tracks]
     streams = {
         s.name: StreamInfo(s.name, s.kind, rate_hz=s.rate_hz, details=s.details)
         for s in (track.stream for track in tracks)

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from deixis.contracts.dataset import Dataset, Sources
 from deixis.contracts.predictor import Splits
@@ -17,6 +18,7 @@ from deixis.release.guard import usable
 from deixis.release.sending import marked_for_release
 from deixis.samples import SPLITS, Sample
 from deixis.samples.splits import folds_of, leaks, with_splits
+from deixis.samples.streams import Series, blank, describe
 from deixis.spec.loader import Spec
 
 
@@ -28,6 +30,10 @@ class Data(Splits):
     """What a reader of the results should know."""
     fold: int | None = None
     """Counted from 1."""
+
+    @cached_property
+    def streams(self) -> dict[str, dict[str, Any]]:
+        return describe(sample.streams for sample in (*self.train, *self.val, *self.test))
 
     @cached_property
     def training_digest(self) -> str:
@@ -53,6 +59,7 @@ def content_digest(samples: Sequence[Sample]) -> str:
             (
                 [picture and picture.digest for picture in (s.image, *s.context)],
                 (s.text, s.box, s.choices, s.answer, s.target, cues(s.cues), s.perspective),
+                {name: series.digest for name, series in s.streams.items()},
             )
             for s in samples
         ]
@@ -66,6 +73,7 @@ def load_data(part: Part, task: Task, sources: Sources, spec: Spec) -> list[Data
     given = usable(spec, dataset.samples(sources), paths)
     if repeated := [name for name, count in Counter(s.id for s in given).items() if count > 1]:
         raise InputError(*(f'{part.name}: two samples have the id "{name}".' for name in repeated))
+    given = _with_every_stream(given)
     is_study = "sessions" in part.component.needs
     given = marked_for_release(given, spec, sources.study if is_study else None)
     remarks = _remarks(given, sources if is_study else None, folds := part.common.get("folds"))
@@ -100,6 +108,16 @@ def describe_split(folds: Sequence[Data]) -> str:
     if (first := folds[0]).fold is None:
         return f"{len(first.train)} train, {len(first.val)} val, {len(first.test)} test"
     return f"{sum(len(each.test) for each in folds)}, each tested in one of {len(folds)} folds"
+
+
+def _with_every_stream(samples: list[Sample]) -> list[Sample]:
+    """An array that only some samples have is all masked in the others."""
+    blanks = {}
+    for name, facts in describe(sample.streams for sample in samples).items():
+        blanks[name] = replace(Series.of(blank(facts["shape"])), window=facts["window"])
+        if lacking := sum(name not in sample.streams for sample in samples):
+            warn(f"{lacking} of {len(samples)} samples have no reading of {name}, so it is masked.")
+    return [replace(s, streams={**blanks, **s.streams}) for s in samples] if blanks else samples
 
 
 def _answered(samples: list[Sample], task: Task) -> list[Sample]:

@@ -1,13 +1,15 @@
 """Scores a saved model on another spec's test samples."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
 from deixis.contracts.predictor import Splits
 from deixis.inference import folder
+from deixis.inference.streams import Needed, check_shapes
 from deixis.kit.errors import InputError
 from deixis.plugins.registry import Plugin
 from deixis.predictions import Prediction
@@ -28,13 +30,18 @@ class Evaluation:
     """How many test `images`, and `samples` on them, the model saw in train or val."""
 
 
-def evaluate(model: Path, spec: Spec, plugins: Iterable[Plugin] = ()) -> Evaluation:
+def evaluate(
+    model: Path,
+    spec: Spec,
+    plugins: Iterable[Plugin] = (),
+    overrides: Mapping[str, Any] | None = None,
+) -> Evaluation:
     sections, cache = spec.sections, spec.cache
     if sections.data is None:
         raise InputError(f"{spec.name}: the spec has no `data` to test on.")
     if any(cell.sections.data != sections.data for cell in spec.cells):
         raise InputError(f"{spec.name}: the spec sweeps its data. Choose one with --set.")
-    saved = folder.read_spec(model, plugins=plugins).sections
+    saved = folder.read_spec(model, overrides, plugins).sections
     assert saved.task is not None
     if unmet := set(saved.task.component.needs) - set(sections.data.component.offers):
         raise InputError(f"{model} needs {unmet.pop()}, which {sections.data.name} doesn't give.")
@@ -52,6 +59,10 @@ def evaluate(model: Path, spec: Spec, plugins: Iterable[Plugin] = ()) -> Evaluat
         folds = load_data(sections.data, scorer.task, Sources(cache, study), spec)
         if not (test := [sample for fold in folds for sample in fold.test]):
             raise InputError(f"{spec.name}: the data has no test samples.")
+        needed = folder.read_facts(model).get("streams", {})
+        check_shapes({name: each["shape"] for name, each in folds[0].streams.items()}, needed)
+        _check_windows(folds[0].streams, needed)
+        test = [replace(s, streams={name: s.streams[name] for name in needed}) for s in test]
         predictor.prepare([(predictor, Splits([], [], test))], executor)
     metrics = scorer.means(
         scorer.score(Prediction.from_json(row), sample, row["scores"])
@@ -61,3 +72,10 @@ def evaluate(model: Path, spec: Spec, plugins: Iterable[Plugin] = ()) -> Evaluat
     seen = [s.image.digest for s in test if s.image and s.image.digest in trained_on]
     units = {name: scorer.info(name).unit for name in metrics}
     return Evaluation(len(test), metrics, units, {"images": len(set(seen)), "samples": len(seen)})
+
+
+def _check_windows(given: Needed, needed: Needed) -> None:
+    for name, facts in needed.items():
+        if (window := facts["window"]) and given[name]["window"] not in (None, window):
+            options = {key: it for key, it in window.items() if key not in ("stream", "kind")}
+            raise InputError(f"data.streams: the model takes {window['stream']} with {options}.")

@@ -59,7 +59,8 @@ class Job:
                         "splits."
                     )
             may_learn = sections.trains or sections.trainer is None
-            key = digest(parts, arithmetic, data.training_digest if may_learn else None)
+            learnt = data.training_digest if may_learn else None
+            key = digest(parts, arithmetic, learnt, data.streams)
             jobs.append(cls(cell.swept, sections, model, data, cache, key, code))
         return jobs
 
@@ -125,7 +126,7 @@ class Job:
         def make_model(draft: Path) -> None:
             curve = (predictor := self.predictor()).fit(train, val, workspace)
             seen = [] if curve is None else [*train, *val]
-            folder.save(draft, predictor, curve or [], seen, self.cache)
+            folder.save(draft, predictor, curve or [], seen, self.cache, self.data.streams)
 
         saved = self.cache.entry("models", self.key, make_model)
         shutil.rmtree(checkpoints, ignore_errors=True)

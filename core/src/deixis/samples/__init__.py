@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from deixis.samples.streams import Series
+
 __all__ = [
     "SPLITS",
     "Box",
@@ -127,6 +129,8 @@ class Sample:
     """Samples of a group stay in one split. Left open, it is the participant, else the image."""
     context: tuple[Picture, ...] = ()
     """Other views of the same moment."""
+    streams: Mapping[str, "Series"] = field(default_factory=dict)
+    """Further inputs by name, from `data.streams`. One that a sample lacks is masked."""
     cues: Cues = Cues()
     perspective: Perspective | None = None
     participant: str | None = None

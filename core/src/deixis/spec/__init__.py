@@ -3,6 +3,7 @@
 from deixis.spec.loader import Spec, load_spec
 from deixis.spec.model import ModelSection
 from deixis.spec.slots import Slot
+from deixis.spec.streams import Window, Windows
 from deixis.spec.train import TrainOptions
 
-__all__ = ["ModelSection", "Slot", "Spec", "TrainOptions", "load_spec"]
+__all__ = ["ModelSection", "Slot", "Spec", "TrainOptions", "Window", "Windows", "load_spec"]

@@ -1,6 +1,6 @@
 """The head contract as a check."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from deixis.learn import Batch, Candidates, Head, Widths
 from deixis.predictions import Prediction
 from deixis.samples import Box, Picture, Sample
 from deixis.testing.task import stored
-from deixis.testing.tensors import WIDTHS, close, random_features
+from deixis.testing.tensors import WIDTHS, close, random_features, random_streams
 
 PICTURE = Picture(Path(), "made up", 640, 480)
 BOXES = (Box(10, 20, 200, 220), Box(300, 100, 500, 400), Box(50, 300, 150, 470))
@@ -21,16 +21,21 @@ SCORE_COLUMNS = 5
 
 
 def check_head(
-    build: Callable[[Widths], Head], needs: Collection[str] = ("boxes",), task: Task | None = None
+    build: Callable[[Widths], Head],
+    needs: Collection[str] = ("boxes",),
+    task: Task | None = None,
+    streams: Mapping[str, Sequence[int]] | None = None,
 ) -> None:
     """Checks that the head learns, answers in pixels, and sees neither its batch nor the truth.
 
     `needs` is that of its component. For a `task` of your own, the samples have boxes.
+    `streams` has the (steps, ...) shape of each array that it reads.
     """
     torch.manual_seed(0)
     head, batch = build(WIDTHS), _batch(needs)
     head.task = task
     fused = torch.cat([each.pooled for each in batch.features.values()], dim=-1)
+    batch = replace(batch, streams=random_streams(len(fused), streams))
     head.start_from(batch.samples)
     optimiser = torch.optim.Adam(head.parameters(), lr=2e-3)
     losses = []
@@ -68,6 +73,7 @@ def check_head(
             batch.samples[-1:],
             {modality: each[-1:] for modality, each in batch.features.items()},
             Candidates(tokens, found.boxes[real], found.scores[real]),
+            {name: each[-1:] for name, each in batch.streams.items()},
         )
         unpadded, padded = (_predict(head, each, slice(None))[-1] for each in (bare, batch))
         assert close(_numbers(unpadded), _numbers(padded)), (
@@ -97,6 +103,7 @@ def _predict(head: Head, batch: Batch, rows: slice) -> list[Prediction]:
         batch.samples,
         {modality: each[rows] for modality, each in batch.features.items()},
         found and Candidates(found.features[rows], found.boxes[rows], found.scores[rows]),
+        {name: each[rows] for name, each in batch.streams.items()},
     )
     fused = torch.cat([each.pooled for each in batch.features.values()], dim=-1)
     return head.predict(head.eval()(fused, batch), batch)

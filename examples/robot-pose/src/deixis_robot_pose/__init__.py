@@ -18,3 +18,8 @@ class PoseOptions(Options):
 def deixis_sensors() -> list[Component]:
     sensor = "deixis_robot_pose.sensor:RobotPose"
     return [Component("robot-pose", sensor, PoseOptions, summary="A robot's pose, over UDP.")]
+
+
+@hookimpl
+def deixis_heads() -> list[Component]:
+    return [Component("pose-box", "deixis_robot_pose.head:PoseHead", needs=("boxes",))]

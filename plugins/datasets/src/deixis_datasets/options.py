@@ -48,6 +48,8 @@ class TableOptions(TrackedOptions):
     """Takes the group from the image's path: what this regular expression captures there."""
     context: Names = ()
     """Columns that hold other views of the same moment; a cell may be empty."""
+    streams: Names = ()
+    """Columns that the model also gets. A cell has numbers, or names a .npy file or an image."""
     tags: Names = ()
     """Columns to break the metrics down by."""
 

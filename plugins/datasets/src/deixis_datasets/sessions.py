@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from deixis import InputError
@@ -14,6 +15,7 @@ from deixis.study import FrameBox, Interaction, Study
 from deixis_datasets import sessions_frames
 from deixis_datasets.sessions_frames import Still, Stills
 from deixis_datasets.sessions_options import SessionsOptions
+from deixis_datasets.streams import check_streams, session_streams
 
 Labelled = tuple[Interaction, FrameBox]
 
@@ -31,25 +33,36 @@ class SessionsDataset(Dataset):
         left_out: Counter[str] = Counter()
         lacks: Counter[Lack] = Counter()
         count = 0
-        for session, labelled in track(self._labelled(study, left_out).items(), "Taking frames"):
+        by_session, windows = self._labelled(study, left_out), self._options.streams
+        check_streams(study, by_session, windows)
+        given: set[str] = set()
+        for session, labelled in track(by_session.items(), "Taking frames"):
             try:
                 taken = stills.of(study.sessions[session], labelled)
             except InputError as error:
                 warn(f"The session {session} is left out of the samples: {error}")
                 continue
-            for (interaction, box), still in zip(labelled, taken, strict=True):
+            boxes = [box for _, box in labelled]
+            arrays = session_streams(study, sources.cache, study.sessions[session], boxes, windows)
+            for (interaction, box), still, streams in zip(labelled, taken, arrays, strict=True):
                 if None in still.context:
                     left_out["frames that a context view missed"] += 1
                     continue
                 count += 1
                 lacks.update([*still.lacks, *[Lack.NO_WORDS] * (not interaction.transcript)])
-                yield self._sample(study, interaction, box, still)
+                given.update(each.window["stream"] for each in streams.values() if each.window)
+                yield replace(self._sample(study, interaction, box, still), streams=streams)
         if left_out:
             say(f"Left out: {', '.join(f'{n} {what}' for what, n in left_out.items())}.")
         if not count:
             raise InputError(
                 f'No usable canonical frame of "{self._options.view}" has a box. '
                 "Draw or confirm some with `deixis review`."
+            )
+        if empty := sorted(windows.keys() - given):
+            raise InputError(
+                f"data.streams: {', '.join(empty)} has no numbers near any canonical frame. "
+                "If its readings are rare, raise `within_s`."
             )
         for lack, n in lacks.most_common():
             say(f"In {n} of {count} samples, {lack}.")

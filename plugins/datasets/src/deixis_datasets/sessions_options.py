@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, model_validator
 
 from deixis import Options
+from deixis.spec import Windows
 
 Cue = Literal["pointing", "head", "gaze"]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -17,6 +18,8 @@ class SessionsOptions(Options):
     """Other views, of which the model also sees the same moment."""
     cues: tuple[Cue, ...] = get_args(Cue)
     """The cues that samples carry where the view has them; `[]` leaves language alone."""
+    streams: Windows = Field(default_factory=dict)
+    """Streams that the model also gets, by name, each perhaps with a window of time."""
     val: Share | list[str] = 0.15
     """The participants that pick the checkpoint: their expected share, or their ids."""
     test: Share | list[str] = 0.15

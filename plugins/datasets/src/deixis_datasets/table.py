@@ -15,6 +15,7 @@ from deixis_datasets.boxes import check_within
 from deixis_datasets.columns import PERSPECTIVES, SPLITS, Columns
 from deixis_datasets.faults import Faults
 from deixis_datasets.options import TableOptions
+from deixis_datasets.streams import row_streams
 from deixis_datasets.tracking import with_tracked_cues
 
 
@@ -29,7 +30,7 @@ class TableDataset(Dataset):
         options, faults = self.options, Faults()
         essential = ["image"] if options.text_file else ["image", "text"]
         required = [role for role in essential if role not in options.columns]
-        required += [*options.columns.values(), *options.context, *options.tags]
+        required += [*options.columns.values(), *options.context, *options.tags, *options.streams]
         picture_at = cache(lambda image: sources.picture(self._locate(image)))
         samples = []
         for file, split in self._files():
@@ -45,10 +46,16 @@ class TableDataset(Dataset):
                         faults.problems.append(
                             f"{row.where}: no {role}, though other rows have one"
                         )
-                samples.append(self._fields(row, columns, split, picture_at, faults))
+                samples.append(fields := self._fields(row, columns, split, picture_at, faults))
+                with faults.at(row.where):
+                    fields["streams"] = row_streams(
+                        row, options.streams, self.folder, sources.cache, fields["participant"]
+                    )
         faults.raise_any()
         if not samples:
             raise InputError(f"{options.path}: no rows.")
+        if empty := [n for n in options.streams if not any(n in it["streams"] for it in samples)]:
+            raise InputError(f'{options.path}: data.streams: the column "{empty[0]}" is empty.')
         return with_tracked_cues([*_with_unique_ids(samples)], options.tracker, sources.cache)
 
     def _files(self) -> list[tuple[Path, Split | None]]:

@@ -47,9 +47,13 @@ def live(
 
     source: AbstractContextManager[Feed]
     if session is not None:
+        from deixis.inference.folder import read_facts
         from deixis.live.replay import replay
+        from deixis.live.streams import stream_of
 
-        source = nullcontext(replay(session, prepare.synchronizer.build(), realtime=not fast))
+        needed = read_facts(model).get("streams", {}) if model else {}
+        also = {stream_of(name, needed) for name in needed}
+        source = nullcontext(replay(session, prepare.synchronizer.build(), not fast, also))
     elif record is not None:
         from deixis.live.sensors import from_sensors
 

@@ -47,6 +47,14 @@ def predict(
     context: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Another view; repeatable.")
     ] = None,
+    streams: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--stream",
+            metavar="NAME=VALUE",
+            help="An array of the model's data.streams: numbers, a .npy file or an image.",
+        ),
+    ] = None,
     draw: Annotated[
         Path | None, typer.Option(metavar="OUT.png", help="Save the picture with the answer on it.")
     ] = None,
@@ -68,6 +76,7 @@ def predict(
     pixels = None if image is None else open_image(image)
     camera = Camera(*pixels.size, lens[0], lens[1], lens[2], lens[3]) if pixels and lens else None
     depth_mm = None if depth is None else _read_depth(depth)
+    arrays = dict(map(_read_stream, streams or ()))
 
     from deixis.inference.model import load
 
@@ -83,6 +92,7 @@ def predict(
         context=context or (),
         depth=depth_mm,
         camera=camera,
+        streams=arrays,
     )
     for note in prediction.notes:
         warn(note)
@@ -122,6 +132,18 @@ def _read_depth(path: Path) -> Any:
             return np.asarray(opened)
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(f"--depth: can't read {path} as a PNG or TIFF ({error})") from None
+
+
+def _read_stream(given: str) -> tuple[str, Any]:
+    from deixis.samples.streams import read_step
+
+    name, _, value = (part.strip() for part in given.partition("="))
+    if not value:
+        raise InputError(f'--stream: expected NAME=VALUE, not "{given}".')
+    try:
+        return name, read_step(value, Path())
+    except InputError as error:
+        raise InputError(f"--stream {name}: {error}.") from None
 
 
 def _numbers(option: str, text: str | None, count: int) -> list[float] | None:
