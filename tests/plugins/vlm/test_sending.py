@@ -62,11 +62,14 @@ def test_only_what_may_be_released_is_sent_and_the_rest_is_missed(run, server, t
     assert (len(server.requests), result.metrics["iou50"]) == (4, pytest.approx(100 * 4 / 6))
 
 
-def test_a_models_folder_carries_no_permission(run, server):
+def test_a_models_folder_carries_no_permission(run, server, cli, tmp_path):
     [result] = run(**PASSED_ON, allow_remote=True).results
     server.requests.clear()
     with pytest.raises(InputError, match="another computer"):
         deixis.load(result.model)
+    evaluating = ("evaluate", result.model, tmp_path / "spec.yaml")
+    assert cli(*evaluating).code == 2
+    assert "iou50: 100.0%" in cli(*evaluating, "--set", "model.allow_remote=true").out
     allowed = deixis.load(result.model, overrides={"model.allow_remote": True})
     spec = result.model / "spec.yaml"
     spec.write_text(spec.read_text().replace("  use: vlm", "  use: vlm\n  allow_remote: true"))

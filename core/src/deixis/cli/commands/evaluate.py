@@ -2,6 +2,7 @@ import json
 
 from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings, SpecFile, open_spec
 from deixis.kit.progress import warn
+from deixis.spec.overrides import parse_settings
 
 
 def evaluate(
@@ -17,7 +18,9 @@ def evaluate(
 
     from deixis.runner import evaluation
 
-    result = evaluation.evaluate(model, checked, plugins or ())
+    given = parse_settings(settings or ())
+    of_model = {key: value for key, value in given.items() if key.startswith("model.")}
+    result = evaluation.evaluate(model, checked, plugins or (), of_model)
     if result.overlap["images"]:
         warn(
             f"the model was trained on {result.overlap['images']} of these images "
