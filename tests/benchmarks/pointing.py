@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.pointing
 
-No constant was fitted to these photos, but errors on them suggested three of the rules, so the
+No constant was fitted to these photos, but errors on them suggested several of the rules, so the
 scores are optimistic. Their boxes and words are model-labelled.
 """
 

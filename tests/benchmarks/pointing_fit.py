@@ -14,7 +14,15 @@ import numpy as np
 import torch
 
 from deixis_heads.expressions import parse
-from deixis_heads.select.pointing import LEEWAY, Aim, Reach, in_arms, log_odds, misses
+from deixis_heads.select.pointing import (
+    LEEWAY,
+    Aim,
+    Reach,
+    fits_the_hand,
+    in_arms,
+    log_odds,
+    misses,
+)
 from tests.conftest import SHARED
 
 JOINTS = {
@@ -86,6 +94,7 @@ def main():
     print(f"SEARCHED_ARMS {past.quantile(0.95):.1f}, ZOOMED_ARMS {past.quantile(0.8):.1f}")
     print(f"LEEWAY: {(past > -LEEWAY + 0.02).double().mean():.1%} of the boxes are within it")
     print(f"SEARCHED_RAD {misses(rays, boxes)[0].abs().quantile(0.9):.2f}")
+    print(f"TOUCHED {fits_the_hand(rays, boxes, 1).double().mean():.2f}")
     nouns = Counter(parse(row["sentence"]).noun for row in labels("train"))
     print("HOUSEHOLD is from:", *(noun for noun, count in nouns.most_common() if count >= 7))
 

@@ -32,6 +32,21 @@ def test_the_speakers_own_shoe_is_meant_only_if_they_name_it():
     assert ask("that shoe", things, cues=cues).box == pytest.approx(shoe)
 
 
+def test_a_hand_that_passes_for_a_thing_is_known_by_its_place():
+    hand, touched = box_at(238, 148, side=40), box_at(268, 178, side=40)
+    far = box_at(370, 280, side=55)
+    assert ask("that one", [("toy", hand), ("cup", far)], cues=POINTING).box == pytest.approx(far)
+    answer = ask("that one", [("toy", touched), ("cup", far)], cues=POINTING)
+    assert answer.box == pytest.approx(touched)
+
+
+def test_an_object_gains_nothing_by_having_many_boxes():
+    other = ("bowl", box_at(400, 270, side=60))
+    once, often = (ask("that one", [("cup", CUP), *[other] * n], cues=POINTING) for n in (1, 20))
+    assert often.box == pytest.approx(CUP)
+    assert often.score == pytest.approx(once.score, abs=0.03)
+
+
 def test_a_hand_alone_points_at_the_first_thing_in_its_way():
     near, far = box_at(320, 220, side=50), box_at(320, 440, side=50)
     cues = Cues((Ray(320, 100, 320, 160, "hand"),), speaker_px=Box(280, 20, 380, 160))

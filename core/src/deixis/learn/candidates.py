@@ -17,6 +17,7 @@ from deixis.samples import Box
 THUMBNAIL_PX = 8
 CUT_WITHIN = 0.01
 """A box this near an edge of a zoomed region holds only part of its object."""
+SAME_OBJECT_IOU = 0.5
 
 
 def candidates(
@@ -33,7 +34,7 @@ def candidates(
         if look is None:
             return backbone.propose(seen, image.size, texts)
         if look.zoom:
-            return _zoomed(backbone, image, texts, look.region)
+            return _on_the_scale_of(proposed(None), _zoomed(backbone, image, texts, look.region))
         more = backbone.propose_in(seen, image.size, texts, look.region)
         return more or _only(proposed(None), torch.zeros_like(proposed(None).features.mask))
 
@@ -53,6 +54,22 @@ def _zoomed(backbone: ProposingBackbone, image: Image, texts: Features, region: 
     cut = (((found.boxes - whole).abs() < CUT_WITHIN) & (edges != whole)).any(dim=-1)
     boxes = edges[:2].repeat(2) + found.boxes * (edges[2:] - edges[:2]).repeat(2)
     return _only(replace(found, boxes=boxes), ~cut)
+
+
+def _on_the_scale_of(whole: Candidates, zoomed: Candidates) -> Candidates:
+    """An enlarged crop is blurred and has no context, so a detector scores all of it too low.
+
+    Each column of scores is raised by the median loss of the objects that both looks found.
+    """
+    low, high = whole.boxes[:, None].chunk(2, dim=-1)
+    start, end = zoomed.boxes[:, :, None].chunk(2, dim=-1)
+    shared = (high.minimum(end) - low.maximum(start)).clamp(min=0).prod(dim=-1)
+    iou = shared / ((high - low).prod(dim=-1) + (end - start).prod(dim=-1) - shared)
+    best, twins = (iou.nan_to_num() * whole.features.mask[:, None]).max(dim=-1)
+    lost = whole.scores.take_along_dim(twins[..., None], dim=1) - zoomed.scores
+    in_both = (best >= SAME_OBJECT_IOU) & zoomed.features.mask
+    lost = lost.masked_fill(~in_both[..., None], torch.nan).nanmedian(dim=1, keepdim=True).values
+    return replace(zoomed, scores=zoomed.scores + lost.nan_to_num().clamp(min=0))
 
 
 def _only(found: Candidates, kept: Tensor) -> Candidates:

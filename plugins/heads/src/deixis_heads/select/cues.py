@@ -13,7 +13,16 @@ from deixis_heads.expressions import Expression
 from deixis_heads.matches import MATCHES
 from deixis_heads.select.layers import STEP_SCALE
 from deixis_heads.select.layout import Layout, area_of, intersection
-from deixis_heads.select.pointing import AIMS, REACHES, Aim, log_odds, misses, reach_odds
+from deixis_heads.select.pointing import (
+    AIMS,
+    REACHES,
+    TOUCHED,
+    Aim,
+    fits_the_hand,
+    log_odds,
+    misses,
+    reach_odds,
+)
 
 GAZE_ERROR = 0.02
 """Assumed: a fixation's error as a share of the image's diagonal, about 2° of a scene camera."""
@@ -105,7 +114,8 @@ class CuePriors(nn.Module):
         certainty = boxes.new_tensor([s.cues.certainty for s in samples])[:, None]
         trust = (1 - strays) * torch.where(needed, 1, certainty)
         lone_hand = boxes.new_tensor(["hand" in each.rays for each in cues])[:, None]
-        own = _own_body(boxes_px, matches, speakers_px, lone_hand) * unnamed
+        within = intersection(boxes_px, speakers_px[:, None])[..., 0] / area_of(boxes_px)
+        own = _own_body(within, matches, lone_hand) * unnamed
         group = _group(layout, matches, said)
         meant = (1 - (1 - OWN_BODY) * own) * (GROUP_WEIGHT * group).exp()
         for number, source in enumerate(AIMS):
@@ -119,6 +129,9 @@ class CuePriors(nn.Module):
                 by_distance, by_size = reach_odds(rays_px, boxes_px, REACHES[source])
                 prior = (by_distance * by_size) ** ((1 + unnamed) / 2)
                 prior = prior + ANY_LENGTH * (1 - measured)
+                # From afar a hand doesn't look like one, but it is known by where it is.
+                hand = fits_the_hand(rays_px, boxes_px, REACHES[source].rays_per_arm)
+                prior = prior * TOUCHED ** (hand * (within > 0.8) * unnamed)
                 odds = odds * prior ** measured.maximum(unnamed)
             given = boxes.new_tensor([source in each.rays for each in cues])[:, None]
             total = total + given * (1 - trust + trust * odds).log()
@@ -148,9 +161,11 @@ def is_bare(said: Expression) -> bool:
     return not said.kind and not said.sides
 
 
-def _own_body(boxes_px: Tensor, matches: Tensor, speakers_px: Tensor, lone_hand: Tensor) -> Tensor:
-    """(B, K) the probability that a box is the speaker or a part of them, not a thing they hold."""
-    within = intersection(boxes_px, speakers_px[:, None])[..., 0] / area_of(boxes_px)
+def _own_body(within: Tensor, matches: Tensor, lone_hand: Tensor) -> Tensor:
+    """(B, K) the probability that a box is the speaker or a part of them, not a thing they hold.
+
+    `within` is the share of each box that lies in the speaker's.
+    """
     lead = matches[..., MATCHES.index("body")] - matches[..., MATCHES.index("pointable")]
     # Where only a hand was found, the rest of the speaker could be anywhere.
     within = (2 * within).clamp(max=1).maximum(0.8 * lone_hand)

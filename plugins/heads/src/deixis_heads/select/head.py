@@ -95,9 +95,7 @@ class SelectHead(Head):
             cued = [
                 is_bare(s) and bool(c.rays or c.gaze_px) for s, c in zip(said, cues, strict=True)
             ]
-            thing = matches[..., MATCHES.index("pointable")]
-            thing = logsigmoid(THING_SLOPE * (thing - THING_LOGIT))
-            thing = thing + self.places.by_rule(placed)
+            thing = _is_a_thing(matches, layout) + self.places.by_rule(placed)
             words = torch.where(words.new_tensor(cued, dtype=torch.bool)[:, None], thing, words)
             return Odds(
                 (words + met).masked_fill(~layout.real, PADDING),
@@ -146,6 +144,13 @@ class SelectHead(Head):
 
 def _with_all_columns(scores: Tensor) -> Tensor:
     return scores[..., [min(column, scores.shape[-1] - 1) for column in range(len(MATCHES))]]
+
+
+def _is_a_thing(matches: Tensor, layout: Layout) -> Tensor:
+    """(B, K) log-probabilities. An object counts once, though a large one has many boxes."""
+    each = logsigmoid(THING_SLOPE * (matches[..., MATCHES.index("pointable")] - THING_LOGIT))
+    together = ((layout.iou >= SAME_OBJECT_IOU) * each.exp()[:, None]).sum(dim=-1)
+    return each - together.clamp(min=1).log()
 
 
 def _calibrated(odds: Odds, calibration: Tensor) -> tuple[Tensor, Tensor]:

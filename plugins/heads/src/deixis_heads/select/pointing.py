@@ -59,6 +59,10 @@ LEEWAY = 0.25
 """In arms. A box's centre can lie a little short of the fingertip."""
 ODD_REACHES = 0.03
 """Assumed: the share of gestures whose length in the image says nothing, as towards the camera."""
+HAND_ARMS = 0.4
+"""The side of the largest box that fits a hand: 26 cm, for an arm of 65."""
+TOUCHED = 0.1
+"""The share of YouRefIt's objects that are no larger, and lie under the fingertip."""
 
 SEARCHED_ARMS = 2.9
 """How far past the fingertip more candidates are sought: 95% of YouRefIt's objects are nearer."""
@@ -113,6 +117,13 @@ def reach_odds(rays_px: Tensor, boxes_px: Tensor, reach: Reach) -> tuple[Tensor,
     by_distance = (-((further / reach.distance_spread) ** 2) / 2 - further).exp()
     by_size = (-((larger / reach.size_spread) ** 2) / 2).exp()
     return by_distance * typical / distance + ODD_REACHES, by_size + ODD_REACHES / 10
+
+
+def fits_the_hand(rays_px: Tensor, boxes_px: Tensor, rays_per_arm: float) -> Tensor:
+    """(B, K) whether each box holds the ray's end, and is no larger than a hand."""
+    tip, (low, high) = rays_px[:, None, 2:], boxes_px.chunk(2, dim=-1)
+    is_small = in_arms(rays_px, boxes_px, rays_per_arm)[2] < HAND_ARMS
+    return ((low <= tip) & (tip <= high)).all(dim=-1) & is_small
 
 
 def where_to_look(ray: Ray | None, cues: Cues, size_px: tuple[int, int]) -> SecondLook | None:

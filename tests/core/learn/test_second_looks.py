@@ -1,0 +1,33 @@
+from types import SimpleNamespace
+
+import pytest
+import torch
+from PIL import Image
+
+from deixis.learn import Candidates, Features
+from deixis.learn.candidates import candidates
+from deixis.learn.tensors import SecondLook
+from deixis.samples import Box
+
+CUP, CUP_ZOOMED = (0.1, 0.1, 0.2, 0.2), (0.2, 0.2, 0.4, 0.4)
+KEY_ZOOMED, SOFA = (0.6, 0.6, 0.7, 0.7), (0.5, 0.5, 1, 1)
+
+
+def found(scores):
+    mask = torch.ones(1, len(scores), dtype=torch.bool)
+    features = Features(torch.zeros(*mask.shape, 1), mask, torch.zeros(1, 1))
+    return Candidates(features, torch.tensor([[*scores]]), torch.tensor([[*scores.values()]]))
+
+
+@pytest.mark.parametrize(
+    ("whole", "expected"),
+    [({CUP: [1.0, -9.0]}, [[1, -3], [0, -5]]), ({SOFA: [1.0, -9.0]}, [[-2, -3], [-3, -5]])],
+)
+def test_a_zoomed_look_regains_what_an_object_in_both_looks_lost(whole, expected):
+    zoomed = {CUP_ZOOMED: [-2.0, -3.0], KEY_ZOOMED: [-3.0, -5.0]}
+    backbone = SimpleNamespace(
+        encode_images=lambda images: zoomed, propose=lambda seen, size_px, texts: found(seen)
+    )
+    look = SecondLook(Box(0, 0, 0.5, 0.5), zoom=True)
+    [(_, about)] = candidates(backbone, Image.new("RGB", (100, 100)), whole, None, [look])
+    assert about["scores"].tolist() == expected
