@@ -16,6 +16,7 @@ from deixis.learn.residual import Residual
 from deixis.learn.tensors import MODALITIES, Batch, Candidates, Features, Masked, Modality, Widths
 from deixis.learn.towers import Engine, Tensors, Tower, image_tower, tower
 from deixis.learn.trainer import Course, Trainer, TrainingPlan
+from deixis.learn.tuning import Tuner
 
 __all__ = [
     "MATCHES",
@@ -39,6 +40,7 @@ __all__ = [
     "Tower",
     "Trainer",
     "TrainingPlan",
+    "Tuner",
     "Widths",
     "image_tower",
     "load_model",

@@ -1,4 +1,4 @@
-"""The default predictor: a frozen backbone, then a residual, then a head."""
+"""The default predictor: a backbone, then a residual, then a head."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,18 +19,22 @@ from deixis.kit.errors import InputError
 from deixis.learn.collate import Collator
 from deixis.learn.devices import torch_device
 from deixis.learn.encoder import HALF, Encoder
-from deixis.learn.feature_source import FeatureSource
+from deixis.learn.feature_source import FeatureSource, warn_of_shortened
 from deixis.learn.head import Head
 from deixis.learn.model import Model
-from deixis.learn.requests import Record, Request
+from deixis.learn.requests import Record, Request, rows_of
 from deixis.learn.streams import check_needs
 from deixis.learn.tensors import Batch
 from deixis.learn.trainer import TrainingPlan
+from deixis.learn.tuning import Tuning, apply_changes
+from deixis.plugins.part import Part
 from deixis.predictions import Prediction, Scores
 from deixis.samples import Sample
 from deixis.spec.model import ModelSection
 
 WEIGHTS = "weights.safetensors"
+TUNED = "backbone/"
+"""In that file, it starts the name of each change that tuning made to the backbone."""
 
 
 class Assembled(Predictor):
@@ -43,6 +47,10 @@ class Assembled(Predictor):
     def __init__(self, options: ModelSection, setup: Setup) -> None:
         super().__init__(options, setup)
         self._settings = setup.sections.features
+        self._changes: dict[str, torch.Tensor] = {}
+        self._tuner: Part | None = None
+        if setup.sections.trains and (trainer := setup.sections.trainer):
+            self._tuner = getattr(trainer.options, "tune", None)
         if setup.cache is None:
             self._encoder = Encoder(options.backbone, self._settings)
 
@@ -53,7 +61,8 @@ class Assembled(Predictor):
         if self.setup.cache is None:
             return [self._predict_one(sample) for sample in samples]
         model = self._model.to(torch_device(self._settings.device))
-        collator = replace(self._source.collator(), with_tokens=model.reads_tokens)
+        collator = self._tuned_collator if self._changes else self._source.collator()
+        collator = replace(collator, with_tokens=model.reads_tokens)
         return model.predict(collator.batches(samples))
 
     def own_scores(self, prediction: Prediction, sample: Sample) -> Scores:
@@ -68,6 +77,11 @@ class Assembled(Predictor):
         needed: dict[object, dict[object, list[Sample]]] = defaultdict(dict)
         for each, splits in cells:
             check_needs(each.options, splits.test[0].streams)
+            if each._tuner and "candidates" in each.options.backbone.component.offers:
+                name = each.options.backbone.name
+                raise InputError(f"train.tune: {name} proposes boxes, and can't be tuned.")
+            if each._tuner or each._changes:
+                continue
             # The workers settle what `auto` means, as it may be they who have the GPUs.
             asked = partial(FeatureSource.of, each.options, each._settings, each._cache)
             [outcome] = executor.run([asked])
@@ -88,25 +102,37 @@ class Assembled(Predictor):
         trainer = self.setup.sections.train
         assert trainer is not None
         train, val = self._training_samples(train, val)
-        collator = self._source.collator()
-        self._model = model = self._built(collator([workspace.example]))
+        tuning = self._tuning(self._tuner, [*train, *val]) if self._tuner and train else None
+        collator = tuning.collator if tuning else self._source.collator()
+        with torch.no_grad():
+            example = collator([workspace.example])
+        self._model = model = self._built(example)
         if not train:
             return None
         collator = replace(collator, with_tokens=model.reads_tokens)
+        if tuning:
+            model.tuning, tuning.collator = tuning, collator
+        collate = tuning.collate if tuning else collator
         model.head.start_from(train)
         name = workspace.name
-        plan = TrainingPlan(name, train, val, collator, workspace.checkpoints, workspace.logs)
+        plan = TrainingPlan(name, train, val, collate, workspace.checkpoints, workspace.logs)
         curve: Curve = trainer.build().fit(model, plan)
         if not all(weights.isfinite().all() for weights in model.parameters()):
-            raise InputError(f"{name}: training diverged. Lower train.lr.")
+            advice = " or train.tune.lr, or set `features: {cache: false}`" * bool(tuning)
+            raise InputError(f"{name}: training diverged. Lower train.lr{advice}.")
+        if tuning:
+            self._changes, model.tuning = tuning.changes(), None
         model.head.calibrate(model.outputs(collator.batches(val)))
         return curve
 
     def save(self, folder: Path) -> Mapping[str, Any]:
-        weights = self._model.state_dict().items()
+        changes = {TUNED + name: each.detach() for name, each in self._changes.items()}
+        weights = (self._model.state_dict() | changes).items()
         save_file(
             {name: each.cpu().contiguous().clone() for name, each in weights}, folder / WEIGHTS
         )
+        if changes:
+            return {"widths": self._model.widths}
         used = self._source.settings
         is_torch = used.precision in HALF  # an engine has no half precision
         engine = {"use": "torch" if is_torch else used.engine.name, "precision": used.precision}
@@ -115,8 +141,13 @@ class Assembled(Predictor):
     def restore(self, folder: Path, facts: Mapping[str, Any]) -> None:
         self._model = Model(self.options, facts["widths"], self.setup.task)
         try:
-            self._model.load_state_dict(load_file(folder / WEIGHTS))
-        except (SafetensorError, RuntimeError, FileNotFoundError) as error:
+            weights = load_file(folder / WEIGHTS)
+            tuned = [name for name in weights if name.startswith(TUNED)]
+            self._changes = {name.removeprefix(TUNED): weights.pop(name) for name in tuned}
+            self._model.load_state_dict(weights)
+            if self._changes and self.setup.cache is None:
+                apply_changes(self._encoder, self._changes)
+        except (SafetensorError, RuntimeError, FileNotFoundError, AttributeError) as error:
             raise InputError(
                 f"{folder}: its weights are damaged or don't fit its spec: {error}"
             ) from None
@@ -125,14 +156,31 @@ class Assembled(Predictor):
     def _source(self) -> FeatureSource:
         return FeatureSource.of(self.options, self._settings, self._cache)
 
+    @cached_property
+    def _tuned_collator(self) -> Collator:
+        apply_changes(encoder := Encoder(self.options.backbone, self._settings), self._changes)
+        return Collator(self.options, encoder.encode)
+
+    def _tuning(self, tuner: Part, samples: Sequence[Sample]) -> Tuning:
+        self._seed()
+        scratch = self._cache.root if self._settings.cache else None
+        tuning = Tuning(self.options, self._settings, tuner, scratch)
+        texts = {row.text for sample in samples for row in rows_of(sample, self.options)}
+        shortened = sum(tuning.encoder.fit_text(text)[1] for text in texts)
+        warn_of_shortened(shortened, len(texts), self.options.backbone.name)
+        return tuning
+
     @property
     def _cache(self) -> Cache:
         assert self.setup.cache is not None
         return self.setup.cache
 
-    def _built(self, example: Batch) -> Model:
+    def _seed(self) -> None:
         trainer = self.setup.sections.train
         torch.manual_seed(getattr(trainer and trainer.options, "seed", 0))
+
+    def _built(self, example: Batch) -> Model:
+        self._seed()
         model = Model(self.options, example.widths, self.setup.task)
         if any(map(torch.nn.parameter.is_lazy, model.parameters())):  # their sizes come from data
             next(model.outputs([example]))

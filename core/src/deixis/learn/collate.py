@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from deixis.learn.requests import Record, Request, distinct_requests, rows_of
 from deixis.learn.streams import batched
@@ -55,6 +56,10 @@ def _features(rows: list[list[Record]], modality: Modality, with_tokens: bool) -
 def _padded(rows: list[list[Record]], name: str) -> tuple[Tensor, Tensor]:
     """Each row's tensors end to end as float32, and the mask. Every value is copied just once."""
     lengths = [sum(record[name].shape[0] for record in row) for row in rows]
+    mask = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+    if rows[0][0][name].requires_grad:
+        joined = [torch.cat([record[name] for record in row]) for row in rows]
+        return pad_sequence(joined, batch_first=True).float(), mask
     # NumPy asks for huge pages. With torch's small ones, faults take a third of a training step.
     shape = (len(rows), max(lengths), *rows[0][0][name].shape[1:])
     padded = torch.from_numpy(np.empty(shape, np.float32))
@@ -64,4 +69,4 @@ def _padded(rows: list[list[Record]], name: str) -> tuple[Tensor, Tensor]:
             start, end = end, end + record[name].shape[0]
             target[start:end] = record[name]
         target[end:] = 0
-    return padded, torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
+    return padded, mask

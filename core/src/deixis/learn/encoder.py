@@ -19,6 +19,7 @@ from deixis.learn.requests import BLANK, Record, Request
 from deixis.learn.streams import batched
 from deixis.learn.tensors import Features, Modality
 from deixis.learn.towers import Conversions
+from deixis.learn.untrained import random_parameters
 from deixis.plugins.part import Part
 from deixis.samples import Picture
 from deixis.samples.pictures import open_image
@@ -59,11 +60,16 @@ class Encoder:
         self.device = torch_device("cpu" if in_int8 else settings.device)
         self._half = HALF.get(self.settings.precision)
         with torch.random.fork_rng(devices=[]):  # loading must not shift the trainer's seed
+            before = torch.get_rng_state()
             self.backbone: Backbone = part.build()
+            self._part, self._drew_random = part, not torch.get_rng_state().equal(before)
         self.backbone.requires_grad_(False).eval().to(self.device)
         if self.device.type == "cpu" and not self._half:
             conversions = Conversions(settings.engine.build(), part, in_int8)
             vars(self.backbone)["tower_conversions"] = conversions
+
+    def random_parameters(self) -> dict[str, torch.nn.Parameter]:
+        return random_parameters(self.backbone, self._part) if self._drew_random else {}
 
     def see(
         self, images: Sequence[Image.Image], pictures: Sequence[Picture] = ()
@@ -73,8 +79,7 @@ class Encoder:
             return [EncodedImage(image) for image in images]
         with self._running():
             seen = self.backbone.encode_images(images, *self._streams(pictures))
-        # Rounded as the cache would, so that an answer doesn't depend on what was cached.
-        seen = Features(seen.tokens.half().float(), seen.mask, seen.pooled.half().float())
+        seen = self._rounded(seen)
         return [EncodedImage(image, seen[row : row + 1]) for row, image in enumerate(images)]
 
     def encode(
@@ -164,6 +169,11 @@ class Encoder:
             return []
         streams = batched([picture.streams for picture in pictures])
         return [{name: each.to(self.device) for name, each in streams.items()}]
+
+    def _rounded(self, features: Features) -> Features:
+        """As the cache would round them, so that an answer doesn't depend on what was cached."""
+        tokens, pooled = (each.half().float() for each in (features.tokens, features.pooled))
+        return Features(tokens, features.mask, pooled)
 
     def _keep(self, records: list[Record], modality: Modality, features: Features) -> None:
         for row, record in enumerate(records):

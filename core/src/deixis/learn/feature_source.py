@@ -67,11 +67,7 @@ class FeatureSource:
             shortened = sum(map(self._store().was_shortened, texts))
         else:
             shortened = sum(self._encoder().fit_text(text)[1] for text in texts)
-        if shortened:
-            warn(
-                f"{shortened} of {len(texts)} texts are longer than {self.model.backbone.name} "
-                "takes and lost their ends. No option was cut."
-            )
+        warn_of_shortened(shortened, len(texts), self.model.backbone.name)
 
     def _write_all(
         self, shards: list[list[Request]], store: FeatureCache, executor: Executor
@@ -134,8 +130,23 @@ class FeatureSource:
         key = (self.fingerprint, self.settings)
         if key not in _loaded:
             _loaded.clear()
-            _loaded[key] = Encoder(self.model.backbone, self.settings)
+            encoder = Encoder(self.model.backbone, self.settings)
+            if untrained := list(encoder.random_parameters()):
+                raise InputError(
+                    f"The backbone {encoder.name} has random parameters that nothing trains: "
+                    f"{', '.join(untrained[:5])}{', ...' * (len(untrained) > 5)}. Train them with "
+                    "`train.tune: {use: last-layers, layers: 0}`, or load or seed their values."
+                )
+            _loaded[key] = encoder
         return _loaded[key]
+
+
+def warn_of_shortened(count: int, total: int, backbone: str) -> None:
+    if count:
+        warn(
+            f"{count} of {total} texts are longer than {backbone} takes and lost their ends. "
+            "No option was cut."
+        )
 
 
 def _image_of(request: Request) -> Request:

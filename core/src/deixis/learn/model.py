@@ -1,4 +1,4 @@
-"""All that is trained: a projection for each modality, the residual and the head."""
+"""All that is trained: a projection for each modality, the residual, the head, and any tuning."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -11,6 +11,7 @@ from deixis.learn.head import Head
 from deixis.learn.residual import Residual
 from deixis.learn.streams import matching
 from deixis.learn.tensors import MODALITIES, Batch, Modality, Widths
+from deixis.learn.tuning import Tuning
 from deixis.predictions import Prediction
 from deixis.spec.model import ModelSection
 
@@ -24,12 +25,22 @@ class Model(nn.Module):
         self.head: Head = section.head.build(widths)
         self.head.task = task
         self.residual: Residual = section.residual.build(widths)
+        self.tuning: Tuning | None = None
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """For an optimiser. The backbone's tuned parameters have a learning rate of their own."""
+        rest = [each for name, each in self.named_parameters() if not name.startswith("tuning.")]
+        if self.tuning is None:
+            return [{"params": rest}]
+        return [{"params": rest}, {"params": list(self.tuning.tuned), "lr": self.tuning.lr}]
 
     @property
     def reads_tokens(self) -> set[Modality]:
         return {*self.residual.reads_tokens, *self.head.reads_tokens}
 
     def forward(self, batch: Batch) -> Any:
+        if self.tuning is not None:
+            self.tuning(batch)
         projected = {m: self.projections[m](batch.features[m].pooled) for m in MODALITIES}
         read = {n: batch.streams[n] for n in matching(self.residual.reads_streams, batch.streams)}
         reinforced = self.residual(projected, batch.features, *[read] * bool(read))

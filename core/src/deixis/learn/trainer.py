@@ -33,4 +33,8 @@ class Trainer(ABC):
 
     @abstractmethod
     def fit(self, model: Model, plan: TrainingPlan) -> Curve:
-        """Trains on from the last finished epoch, and leaves the best weights by val in `model`."""
+        """Trains on from the last finished epoch, and leaves the best weights by val in `model`.
+
+        Give the optimiser `model.parameter_groups()`, and call `model(batch)` before reading a
+        batch: while the backbone is tuned, that fills it in.
+        """

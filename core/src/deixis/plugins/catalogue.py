@@ -38,6 +38,7 @@ PLUGIN_OF = {
     "residual": dict.fromkeys(("none", "vanilla", "mures"), "mures"),
     "head": dict.fromkeys(("box", "choice", "select"), "heads"),
     "trainer": {"lightning": "lightning"},
+    "tuner": dict.fromkeys(("last-layers", "lora"), "tuning"),
     "exporter": {
         **dict.fromkeys(("refer360", "coco", "elan", "huggingface"), "exports"),
         "rerun": "rerun",

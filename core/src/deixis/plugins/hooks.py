@@ -76,6 +76,10 @@ class Hooks(Protocol):
         """Fitters of the assembled model: `deixis.learn.Trainer`."""
 
     @hookspec
+    def deixis_tuners(self) -> Iterable[Component]:
+        """Ways to train a part of the backbone: `deixis.learn.Tuner`."""
+
+    @hookspec
     def deixis_reporters(self) -> Iterable[Component]:
         """Presenters of a run's results: `deixis.contracts.reporter.Reporter`."""
 

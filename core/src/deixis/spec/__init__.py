@@ -4,6 +4,15 @@ from deixis.spec.loader import Spec, load_spec
 from deixis.spec.model import ModelSection
 from deixis.spec.slots import Slot
 from deixis.spec.streams import Window, Windows
-from deixis.spec.train import TrainOptions
+from deixis.spec.train import TrainOptions, TunerOptions
 
-__all__ = ["ModelSection", "Slot", "Spec", "TrainOptions", "Window", "Windows", "load_spec"]
+__all__ = [
+    "ModelSection",
+    "Slot",
+    "Spec",
+    "TrainOptions",
+    "TunerOptions",
+    "Window",
+    "Windows",
+    "load_spec",
+]

@@ -41,7 +41,7 @@ class Module(pl.LightningModule):
     def configure_optimizers(self) -> OptimizerLRScheduler:
         options = self.options
         optimizer = torch.optim.AdamW(
-            self.parameters(), options.lr, weight_decay=options.weight_decay, fused=True
+            self.model.parameter_groups(), options.lr, weight_decay=options.weight_decay, fused=True
         )
         steps = len(self.train_dataloader())
         schedule = CosineAnnealingWarmRestarts(optimizer, options.t_0 * steps, options.t_mult)
