@@ -71,8 +71,8 @@ def test_of_several_tracked_people_the_picked_one_speaks(tmp_path):
     timeline = study.timeline("P01-01")
     for people in timeline.people["cam.video"].values():
         ray = Ray(130, 20, 110, 50)
-        people.append(replace(people[0], box_px=Box(100, 10, 150, 90), height_px=30, pointing=ray))
-    pick = CueLabel(timeline["cam.video"].moment(30), speaker_px=Box(105, 10, 150, 80))
+        people.append(replace(people[0], box_px=Box(22, 12, 38, 28), height_px=30, pointing=ray))
+    pick = CueLabel(timeline["cam.video"].moment(30), speaker_px=Box(23, 12, 38, 29))
     cues = SessionCues(timeline, [study.save(study.interactions[0].id, Label(cues=(pick,)))])
     assert len(cues.people_px("cam.video", 30)) == 2
     assert [cues.at("cam.video", index).cues.rays for index in (30, 34)] == [(ray,)] * 2

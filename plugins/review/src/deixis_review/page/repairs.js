@@ -21,7 +21,7 @@ export const split = () =>
     state.sheet.id,
     "split",
     { set: "split", ...edgeHere("start") },
-    "Split. This is the first part, and the second is next in the list.",
+    "Split in two. The second part follows the first in the list.",
   );
 
 export const merge = (neighbour) => () =>

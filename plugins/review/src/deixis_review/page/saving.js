@@ -62,9 +62,9 @@ async function send(id, what, change) {
 /** Resolves to the sheet to show now, or to null if the change wasn't saved. With `joins`, one
  * undo takes it back together with the last edit, if that was of the same thing. */
 export async function save(id, what, change, { joins = false } = {}) {
-  update({ saving: true });
+  update({ saving: true, failed: false });
   const answer = await send(id, what, change).catch((error) =>
-    refuse(`The ${what} in ${id} is not saved. ${error.message}`),
+    refuse(`Your ${what} is not saved (${id}). ${error.message}`),
   );
   if (answer?.reversal) {
     const last = done.at(-1);
@@ -81,7 +81,7 @@ const reverse = (from, to, verb, did) => async () => {
   if (!step) return toast(`Nothing to ${verb}.`);
   const back = { ...step, reversals: [] };
   let shown;
-  update({ saving: true });
+  update({ saving: true, failed: false });
   try {
     for (const reversal of step.reversals) {
       const answer = await askJson(["undo"], { method: "POST", body: { reversal } });
