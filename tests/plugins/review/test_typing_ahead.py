@@ -36,7 +36,7 @@ def on_disk(folder, ids):
     return [(study[name].status, study[name].transcript, study[name].perspective) for name in ids]
 
 
-@pytest.mark.parametrize("server", ["slow", "stalled"])
+@pytest.mark.parametrize("server", [pytest.param("slow", marks=pytest.mark.slow), "stalled"])
 def test_a_whole_review_typed_at_full_speed_is_on_disk_as_typed(
     folder, ids, visit, proposer, server
 ):
@@ -91,6 +91,7 @@ def test_clicks_count_for_what_was_shown_and_no_blind_key_lifts_a_withholding(
     ]
 
 
+@pytest.mark.slow
 def test_repairs_by_key_and_mouse_outlast_the_server_and_reach_an_export(folder, ids, visit, cli):
     with reviewing(folder.spec, "--plugin", folder.plugin) as address:
         page = visit(f"{address}#{ids[2]}")
@@ -169,3 +170,5 @@ def test_a_reload_keeps_the_filter_and_a_refusal_is_not_called_saved(folder, ids
     page.reload()
     settle(page, ids[3])
     assert (page.input_value("#search"), page.input_value("#show")) == ("s04", "all")
+    type_all(page, "t", "ControlOrMeta+a", "Delete", "Enter", "x", "Enter")
+    page.get_by_text(f"Accepted {ids[3]}. No transcript. No canonical moment. No box.").wait_for()

@@ -127,6 +127,8 @@ class Editor:
         flags += ["box_moved"] * found.stranded
         if found.true_perspective:
             edits.setdefault("perspective", Edit(found.true_perspective, "simulator"))
+        values = {name: edits[name].value for name in edits.keys() - {"bounds", "canonical"}}
+        values.setdefault("transcript", text)
         interaction = replace(
             derived,
             start_ns=start_ns,
@@ -138,8 +140,7 @@ class Editor:
             revision=label.revision,
             cues=label.cues,
             blur=label.blur,
-            **{"transcript": text}
-            | {name: edits[name].value for name in edits.keys() - {"bounds", "canonical"}},
+            **values,
         )
         flags += self._flags.of(interaction)
         return replace(interaction, flags=tuple(dict.fromkeys(flags)))

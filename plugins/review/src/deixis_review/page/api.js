@@ -17,7 +17,8 @@ async function patiently(address, request) {
   for (;;) {
     const response = await fetch(address, request).catch(() => null);
     const isAnswer = response && response.status !== 403;
-    const why = response && !isAnswer && "Open the new address that “deixis review” printed, in another tab.";
+    const why =
+      response && !isAnswer && "Open the new address that “deixis review” printed, in another tab.";
     update({ offline: isAnswer ? null : why || SILENT });
     if (isAnswer) return response;
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));

@@ -18,7 +18,9 @@ function legend({ rays, gaze_px, lacks, drawn }) {
   const names = rays.map((ray) => (ray[4] === "head" ? "head" : "pointing"));
   if (gaze_px) names.push("gaze");
   return [
-    ...names.map((name) => html("i", { class: name }, name === "pointing" && drawn ? "drawn ray" : name)),
+    ...names.map((name) =>
+      html("i", { class: name }, name === "pointing" && drawn ? "drawn ray" : name),
+    ),
     ...lacks.map((lack) => html("i", { title: lack }, lack)),
   ];
 }
@@ -42,7 +44,16 @@ function aboutOffer({ offer, number, among, waiting }) {
 function advice({ name, shown, still, facts }) {
   if (!shown.bitmap) return [];
   if (state.tool) {
-    const removal = state.tool === "ray" && still ? [button("removeRay", shown.cues.drawn === "none" ? "Use the tracker’s" : "Remove the ray", "⇧P")] : [];
+    const removal =
+      state.tool === "ray" && still
+        ? [
+            button(
+              "removeRay",
+              shown.cues.drawn === "none" ? "Use the tracker’s" : "Remove the ray",
+              "⇧P",
+            ),
+          ]
+        : [];
     return [says(TOOLS[state.tool], "flagged"), ...removal];
   }
   if (!facts.stills.some(Boolean)) {

@@ -20,7 +20,10 @@ const perspective = (value) => () => {
   return save(state.sheet.id, "perspective", change);
 };
 
-const step = (frames) => ({ shiftKey }) => seek(stepped(frames * (shiftKey ? 5 : 1)));
+const step =
+  (frames) =>
+  ({ shiftKey }) =>
+    seek(stepped(frames * (shiftKey ? 5 : 1)));
 
 // Each is `[keys, help, act, traits]`. It waits for its turn and for an open interaction, unless
 // it is for `anytime`; one that `judges` goes on even if none can be shown. What only directs the
@@ -64,14 +67,23 @@ export const GROUPS = {
     split: [["S"], "Split before this frame", split],
     mergeNext: [["G"], "Merge with the next in time", merge("next")],
     mergePrevious: [["Shift+G"], "Merge with the one before", merge("previous")],
-    add: [["E"], "Add one here, or at the next unassigned speech", () => add(state.sheet.id, state.time_ms)],
+    add: [
+      ["E"],
+      "Add one here, or at the next unassigned speech",
+      () => add(state.sheet.id, state.time_ms),
+    ],
   },
   "Pointing and blurring": {
     ray: [["P"], "Draw the pointing ray: drag towards the object", toggleTool("ray"), { atOnce }],
     removeRay: [["Shift+P"], "Remove the ray; again for the tracker’s", removeRay],
     nextSpeaker: [["Q"], "Make the next person the speaker", nextSpeaker],
     pickSpeaker: [["Shift+Q"], "Click on the speaker", toggleTool("speaker"), { atOnce }],
-    blur: [["D"], "Drag a region to blur, or click one to remove it", toggleTool("blur"), { atOnce }],
+    blur: [
+      ["D"],
+      "Drag a region to blur, or click one to remove it",
+      toggleTool("blur"),
+      { atOnce },
+    ],
     removeRegion: [["Shift+D"], "Remove the last region", removeLastRegion],
     preview: [["Shift+H"], "Preview the blurring", () => update({ blurred: !state.blurred })],
   },

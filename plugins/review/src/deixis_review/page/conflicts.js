@@ -18,11 +18,18 @@ async function bothBoxes(theirs, { view, index, box_px }) {
   const context = canvas.getContext("2d");
   context.drawImage(bitmap, 0, 0);
   context.lineWidth = Math.max(1, bitmap.width / 160);
-  const boxes = { theirs: facts.stills.find((each) => each?.index === index)?.box?.box_px, yours: box_px };
+  const boxes = {
+    theirs: facts.stills.find((each) => each?.index === index)?.box?.box_px,
+    yours: box_px,
+  };
   const key = Object.entries(boxes).map(([whose, box]) => {
     context.strokeStyle = getComputedStyle(document.body).getPropertyValue(`--${whose}`);
     if (box) context.strokeRect(box[0], box[1], box[2] - box[0], box[3] - box[1]);
-    return html("span", { class: whose }, `${whose}: ${box?.map(Math.round).join(", ") ?? "no box"}`);
+    return html(
+      "span",
+      { class: whose },
+      `${whose}: ${box?.map(Math.round).join(", ") ?? "no box"}`,
+    );
   });
   return html("figure", {}, canvas, html("figcaption", {}, ...key));
 }

@@ -24,5 +24,10 @@ export const nextSpeaker = onStill((view, { index }) =>
 export function removeLastRegion() {
   const box_px = activeView()?.blur.at(-1);
   if (!box_px) return toast(`${state.view} has no region to blur.`);
-  return save(state.sheet.id, "region to blur", { set: "blur", view: state.view, box_px, remove: true });
+  return save(state.sheet.id, "region to blur", {
+    set: "blur",
+    view: state.view,
+    box_px,
+    remove: true,
+  });
 }

@@ -15,7 +15,8 @@ export const upcoming = () => {
   return state.ids.slice(at + 1, at + 1 + AHEAD);
 };
 
-export const upcomingSheets = () => Promise.all(upcoming().map((id) => sheetOf(id).catch(() => null)));
+export const upcomingSheets = () =>
+  Promise.all(upcoming().map((id) => sheetOf(id).catch(() => null)));
 
 async function withPictures(id) {
   const sheet = await sheetOf(id);
@@ -48,7 +49,10 @@ async function load() {
 }
 
 async function readAhead() {
-  for (const next of upcoming()) await withPictures(next).then(soundOf).catch(() => {});
+  for (const next of upcoming())
+    await withPictures(next)
+      .then(soundOf)
+      .catch(() => {});
 }
 
 /** Resolves when it is shown. One that isn't in the list joins it, after the open one. */

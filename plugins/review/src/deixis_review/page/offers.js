@@ -73,6 +73,6 @@ watch(["wanted"], () => {
 watch(["sheet"], async () => {
   if (asking || !state.study.proposes) return;
   asking = true;
-  for (let next; (next = await nextQuestion()); ) await proposed(next.sheet, next.view, next.still);
+  for (let next; (next = await nextQuestion());) await proposed(next.sheet, next.view, next.still);
   asking = false;
 });

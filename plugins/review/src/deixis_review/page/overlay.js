@@ -28,7 +28,8 @@ function rectangle(box_px, name, lens) {
   return svg("rect", { x: x1, y: y1, width: x2 - x1, height: y2 - y1, class: name });
 }
 
-export const regionShapes = (regions, lens) => regions.map((each) => rectangle(each, "region", lens));
+export const regionShapes = (regions, lens) =>
+  regions.map((each) => rectangle(each, "region", lens));
 
 export const peopleShapes = (people, lens) =>
   people.map(({ box_px, speaks }) => rectangle(box_px, speaks ? "person speaks" : "person", lens));

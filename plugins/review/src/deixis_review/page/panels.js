@@ -27,15 +27,19 @@ watch(["progress"], ({ progress }) => {
   $("#reviewed").title = $("#progress").title = tally(progress);
 });
 
-watch(["study", "waiting", "saving", "typing", "draft", "failed", "offline", "undoable"], (state) => {
-  const { waiting, saving, typing, draft, failed, offline } = state;
-  const busy = waiting > 0 || typing || draft !== null;
-  const name = failed || (offline && busy) ? "failed" : busy ? "saving" : "saved";
-  const doing = waiting > 2 ? `${waiting} waiting…` : saving || typing || draft ? "Saving…" : "Loading…";
-  $("#saved").dataset.state = name;
-  $("#saved").textContent = { failed: "Not saved", saving: doing, saved: "Saved" }[name];
-  button("undo").disabled = !state.undoable && !waiting;
-});
+watch(
+  ["study", "waiting", "saving", "typing", "draft", "failed", "offline", "undoable"],
+  (state) => {
+    const { waiting, saving, typing, draft, failed, offline } = state;
+    const busy = waiting > 0 || typing || draft !== null;
+    const name = failed || (offline && busy) ? "failed" : busy ? "saving" : "saved";
+    const doing =
+      waiting > 2 ? `${waiting} waiting…` : saving || typing || draft ? "Saving…" : "Loading…";
+    $("#saved").dataset.state = name;
+    $("#saved").textContent = { failed: "Not saved", saving: doing, saved: "Saved" }[name];
+    button("undo").disabled = !state.undoable && !waiting;
+  },
+);
 
 watch(["offline", "refusal", "failures"], ({ offline, refusal, failures }) => {
   const lines = [
@@ -47,7 +51,12 @@ watch(["offline", "refusal", "failures"], ({ offline, refusal, failures }) => {
 });
 
 watch(["tool", "blurred"], ({ tool, blurred }) => {
-  const pressed = { ray: tool === "ray", pickSpeaker: tool === "speaker", blur: tool === "blur", preview: blurred };
+  const pressed = {
+    ray: tool === "ray",
+    pickSpeaker: tool === "speaker",
+    blur: tool === "blur",
+    preview: blurred,
+  };
   for (const [name, is] of Object.entries(pressed)) button(name).setAttribute("aria-pressed", is);
 });
 

@@ -77,13 +77,23 @@ export function followPointer(view) {
     function dragged(to_px) {
       if (set === "ray") return { ...on, ray_px: [...from_px, ...to_px] };
       const by_px = to_px.map((value, axis) => value - from_px[axis]);
-      const start = grip ? [box.box_px, grip] : [[...from_px, ...from_px], [false, false, true, true]];
-      return { ...on, box_px: shifted(...start, by_px, lens.size_px), source: grip ? box.source : undefined };
+      const start = grip
+        ? [box.box_px, grip]
+        : [
+            [...from_px, ...from_px],
+            [false, false, true, true],
+          ];
+      return {
+        ...on,
+        box_px: shifted(...start, by_px, lens.size_px),
+        source: grip ? box.source : undefined,
+      };
     }
 
     function clicked() {
       if (set === "speaker") return { ...on, point_px: from_px };
-      const holds = (box_px) => from_px.every((at, axis) => box_px[axis] <= at && at <= box_px[axis + 2]);
+      const holds = (box_px) =>
+        from_px.every((at, axis) => box_px[axis] <= at && at <= box_px[axis + 2]);
       const box_px = set === "blur" && facts.blur.findLast(holds);
       return box_px ? { ...on, box_px, remove: true } : null;
     }
@@ -91,7 +101,9 @@ export function followPointer(view) {
     let moved = false;
     let draft = null;
     const move = (event) => {
-      moved ||= set !== "speaker" && Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLIP;
+      moved ||=
+        set !== "speaker" &&
+        Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > SLIP;
       if (!moved || !isPossible) return;
       draft = { id, change: dragged(lens.toImage(pointOf(event))) };
       update({ overlays: true, draft });

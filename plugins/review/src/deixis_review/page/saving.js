@@ -92,7 +92,8 @@ const reverse = (from, to, verb, did) => async () => {
     toast(`${did} the ${step.what}.`);
   } catch (error) {
     refuse(`Couldn’t ${verb} the ${step.what}. ${error.message}`);
-    if (error.status >= 500) from.push({ ...step, reversals: step.reversals.slice(back.reversals.length) });
+    if (error.status >= 500)
+      from.push({ ...step, reversals: step.reversals.slice(back.reversals.length) });
   }
   if (back.reversals.length) to.push(back);
   update({ saving: false, undoable: done.length > 0 });

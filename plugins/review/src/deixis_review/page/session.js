@@ -47,7 +47,8 @@ function draw({ sheet }) {
   const strays = outlines.reduce(without, speech.get(sheet.session) ?? []);
   strip.replaceChildren(...outlines.map(interaction), ...strays.map(stray));
   const unclaimed = strays.length ? ` · ${strays.length} unassigned` : "";
-  $("#recording").textContent = `${minutes(sheet, sheet.recording_ms[1]).split(".")[0]}${unclaimed}`;
+  $("#recording").textContent =
+    `${minutes(sheet, sheet.recording_ms[1]).split(".")[0]}${unclaimed}`;
 }
 
 /** One session at a time, since finding its speech takes the server a while. */
@@ -66,7 +67,10 @@ strip.addEventListener("pointerdown", (down) => {
   const { sheet } = state;
   if (down.button !== 0 || !sheet) return;
   const timeAt = ({ clientX }) => {
-    const [{ left, width }, [first_ms, last_ms]] = [strip.getBoundingClientRect(), sheet.recording_ms];
+    const [{ left, width }, [first_ms, last_ms]] = [
+      strip.getBoundingClientRect(),
+      sheet.recording_ms,
+    ];
     return first_ms + clamp((clientX - left) / width, 0, 1) * (last_ms - first_ms);
   };
   const { id, at } = down.target.dataset;

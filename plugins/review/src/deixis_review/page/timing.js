@@ -31,7 +31,8 @@ export const setMoment = (number = nearestMoment()) => saveMoment(...momentHere(
 
 export async function saveMoment(id, what, change) {
   const sheet = await save(id, what, change);
-  if (sheet && state.sheet === sheet) seek(sheet.moments_ms[nearest(sheet.moments_ms, change.at_ms)]);
+  if (sheet && state.sheet === sheet)
+    seek(sheet.moments_ms[nearest(sheet.moments_ms, change.at_ms)]);
 }
 
 export function removeMoment() {

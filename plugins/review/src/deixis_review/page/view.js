@@ -99,9 +99,7 @@ export class View {
     const current = this.facts && id === state.sheet.id;
     this.element.dataset.frame = current ? (index ?? "none") : "";
     const drawn = current && cues && state.overlays && this.stage.clientWidth > 0;
-    $("svg", this.stage).replaceChildren(
-      ...(drawn ? this.shapes() : []),
-    );
+    $("svg", this.stage).replaceChildren(...(drawn ? this.shapes() : []));
     if (current) caption(this);
   }
 
