@@ -42,6 +42,5 @@ class CenterFace:
         peaks = cells[scores[*cells.T] == around.max((1, 2))]
         rows, columns = peaks[np.argsort(-scores[*peaks.T])].T
         y, x = (rows, columns) + offsets[:, rows, columns] + 0.5
-        return STRIDE * np.column_stack([x, y, np.exp(sizes[:, rows, columns].max(0))]).astype(
-            float
-        )
+        sides = np.exp(sizes[:, rows, columns].max(0))
+        return np.asarray(STRIDE * np.column_stack([x, y, sides]), float)
