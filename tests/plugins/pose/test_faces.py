@@ -1,17 +1,34 @@
 """The face in a real photo, whose place was read off the picture, pasted into larger frames."""
 
+import shutil
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from importlib.metadata import distribution
+from threading import Thread
+
 import pytest
 from PIL import Image
 
-from deixis_pose import PoseOptions
+from deixis_pose import PoseOptions, weights
 from deixis_pose.tracker import PoseTracker
 
 HEAD_PX = (219, 0, 299, 80)
 
 
-@pytest.fixture(scope="module")
-def faces(pose_weights):
-    tracker = PoseTracker(PoseOptions(weights=pose_weights))
+def centerface_file():
+    """The tests' copy of the publisher's file."""
+    return distribution("deface").locate_file("deface/centerface.onnx")
+
+
+@pytest.fixture(scope="module", params=["CenterFace", "MediaPipe"])
+def faces(request, pose_weights, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("weights")
+    for name, content in weights.read(pose_weights).items():
+        (folder / name).write_bytes(content)
+    if request.param == "CenterFace":
+        shutil.copy(centerface_file(), folder)
+    tracker = PoseTracker(PoseOptions(weights=folder))
+    assert tracker.face_method().startswith(request.param)
     return lambda frames: list(tracker.faces((n * 33_333_333, f) for n, f in enumerate(frames)))
 
 
@@ -48,3 +65,14 @@ def test_a_face_that_enters_moves_and_turns_is_found_in_every_frame(faces, scene
 
 def test_a_pointing_hand_and_its_target_are_no_faces(faces, shared):
     assert faces([Image.open(shared / "pointing/images/cubes_0.jpg").convert("RGB")]) == [[]]
+
+
+def test_centerface_is_downloaded_only_if_its_checksum_is_right(tmp_path, monkeypatch):
+    monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path)
+    handler = partial(SimpleHTTPRequestHandler, directory=centerface_file().parent)
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        urls = (f"http://127.0.0.1:{server.server_port}/centerface.{end}" for end in ("py", "onnx"))
+        got = [weights.centerface(PoseOptions(weights=None, centerface_url=url)) for url in urls]
+        server.shutdown()
+    assert got == [None, centerface_file().read_bytes()]

@@ -29,6 +29,10 @@ class Tracker(ABC):
     def track(self, image: Image) -> Sequence[Person]:
         """Everyone in an upright RGB image of any size. The same image gives the same result."""
 
+    def face_method(self) -> str:
+        """What `faces` goes by, for an export's datasheet. Cached faces are tied to it too."""
+        return "the faces and head joints that it tracks"
+
     def faces(self, frames: Iterable[tuple[int, Image]]) -> Iterator[Sequence[Box]]:
         """What exports blur in each of a clip's frames, which come with their times in ns.
 

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
 from deixis.contracts.exporter import Release
 from deixis.kit.digests import files_under
+from deixis.kit.errors import InputError
 from deixis.kit.files import write_text
 from deixis.samples import SPLITS
 from deixis.spec.loader import Spec
@@ -103,6 +105,11 @@ def write_datasheet(
         "Box of the object": _tally(AUTHORS[box.by] for box in boxes) or "nobody",
         "Rays and joints": _rays(spec, sum(bool(each.cues) for each in released)),
     }
+    tracker = spec.sections.prepare and spec.sections.prepare.tracker
+    if tracker and blurred:
+        with suppress(InputError):  # it needn't run for a study that has no video
+            method = tracker.build().face_method()
+            labels["Faces to blur"] = f"any skeleton, and the `{tracker.name}` tracker: {method}"
     text = TEXT.format(
         origin="**simulated** data" if release.simulated else "a recording of real people",
         format=format_name,
@@ -118,7 +125,7 @@ def write_datasheet(
 def _rays(spec: Spec, corrected: int) -> str:
     tracker = spec.sections.prepare and spec.sections.prepare.tracker
     found = "a device's skeleton" + (f", or else the `{tracker.name}` tracker" if tracker else "")
-    return f"{found}; a person corrected {counted(corrected, 'interaction')}"
+    return found + f"; a person corrected {counted(corrected, 'interaction')}" * bool(corrected)
 
 
 def _tally(values: Iterable[str]) -> str:

@@ -13,6 +13,10 @@ from pydantic import Field, HttpUrl, PositiveInt
 from deixis import Component, Options, SpecPath, hookimpl
 
 CONTRACT_VERSION = 1
+CENTERFACE_URL = (
+    "https://raw.githubusercontent.com/Star-Clouds/CenterFace/"
+    "b82ec0c4844e89fd5a0305986aed9bdf33c72585/models/onnx/centerface_bnmerged.onnx"
+)
 
 
 class PoseOptions(Options):
@@ -25,6 +29,9 @@ class PoseOptions(Options):
         default=HttpUrl("https://storage.googleapis.com/mediapipe-assets/"), validate_default=True
     )
     """Where they are downloaded from."""
+    centerface_url: HttpUrl = Field(default=HttpUrl(CENTERFACE_URL), validate_default=True)
+    """Where the first export that blurs faces downloads `centerface.onnx` from. With `weights`,
+    it is looked for in that folder instead."""
     people: PositiveInt = 4
     """How many heads are searched for a body, the nearest first. The rest get only a face's box."""
     smallest_face_px: int = Field(default=20, ge=14)

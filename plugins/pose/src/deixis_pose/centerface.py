@@ -4,8 +4,6 @@ It takes an image of any size. For each cell of 4 by 4 pixels it gives a score, 
 of the height and width of a face whose centre is there.
 """
 
-from importlib.metadata import distribution
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -16,11 +14,11 @@ STRIDE, PADDING = 4, 32
 
 
 class CenterFace:
-    def __init__(self) -> None:
+    def __init__(self, weights: bytes) -> None:
         import onnx
         import onnxruntime
 
-        model = onnx.load(str(distribution("deface").locate_file("deface/centerface.onnx")))
+        model = onnx.load_from_string(weights)
         # The file fixes the image's size, and lists its weights as inputs.
         del model.graph.input[1:]
         for value in (*model.graph.input, *model.graph.output):

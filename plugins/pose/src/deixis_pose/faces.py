@@ -6,21 +6,23 @@ and in those between, each face is followed from the scans on both sides.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from deixis_pose.centerface import CenterFace
 from deixis_pose.crops import Crop, Pyramid
-from deixis_pose.networks import Networks
+from deixis_pose.networks import Detection, Networks
 
 SCAN_EVERY_NS = 200_000_000
 SMALLEST_PX = 14
 """CenterFace finds faces from this size on, so a large image is shrunk until the smallest are."""
 UNSHRUNK_PX, OVERVIEW_PX, CLOSE_UP_PX = 640, 224, 96
-FACES_TO_A_CLOSE_UP = 3
-SCANNED, FOLLOWED, TURNED, HEAD = 0.3, 0.3, 0.65, 0.8
-"""The least score in a scan, in a close-up, in a turned image, and of a head without a face."""
+CENTERFACE_SCORE = 0.3
+FACES_TO_A_TILE, TILE_STEP = 13, 2.5
+"""How many of the smallest faces fit across the smallest tile, and how much larger the next is."""
+FAINT, LIKELY, SURE, HEAD = 0.15, 0.45, 0.7, 0.8
+"""MediaPipe's scores. What is less than `SURE` in a tile must be `LIKELY` from close by."""
 TURNS = (0, 0.7, -0.7)
 """In radians. A face that is lost is looked for as if it had leant further."""
 
@@ -31,14 +33,25 @@ class Face(NamedTuple):
     side_px: float
     turn: float = 0
 
+    @classmethod
+    def of(cls, found: Detection, turn: float = 0) -> Self:
+        """MediaPipe's box leaves out the forehead."""
+        return cls(found.centre[0], found.centre[1], 1.2 * found.side_px, turn)
+
+    def may_become(self, other: "Face") -> bool:
+        is_near = math.dist(self[:2], other[:2]) < 1.5 * self.side_px
+        return is_near and 0.6 < other.side_px / self.side_px < 1.6
+
     def holds(self, other: "Face") -> bool:
         is_near = math.dist(self[:2], other[:2]) < 0.3 * self.side_px
         return is_near and 0.5 < other.side_px / self.side_px < 1.3
 
 
 class FaceFinder:
-    def __init__(self, detector: CenterFace, networks: Networks, smallest_px: float) -> None:
-        self._detector, self._networks, self._smallest_px = detector, networks, smallest_px
+    method = "MediaPipe's face and head detectors alone, which miss more faces than CenterFace"
+
+    def __init__(self, networks: Networks, smallest_px: float) -> None:
+        self._networks, self._smallest_px = networks, smallest_px
 
     def in_clip(self, frames: Iterable[tuple[int, Pyramid]]) -> Iterator[list[Face]]:
         waiting: list[Pyramid] = []
@@ -60,34 +73,67 @@ class FaceFinder:
             faces += (new := self._follow(new, image, faces))
         return found
 
-    def _scan(self, image: Pyramid) -> Iterator[Face]:
-        if image.is_blank:
-            return
-        longer_px, whole = max(image.size), next(image.tiles(1))
-        zoom = min(max(SMALLEST_PX / self._smallest_px, UNSHRUNK_PX / longer_px), 1)
-        for x, y, side in self._detector(image.shrunk(zoom), SCANNED) / zoom:
-            yield Face(x, y, side)
-        yield from self._in(image, whole, OVERVIEW_PX, SCANNED)  # a face that fills the image
-        # MediaPipe's detectors are quick enough to try a camera on its side or upside down.
-        for turn in np.arange(4) * math.pi / 2:
-            for face in self._networks.faces(image, [whole._replace(turn=turn)], TURNED):
-                yield Face(face.centre[0], face.centre[1], 1.2 * face.side_px, turn)
-        for head in self._networks.heads(image, [whole], HEAD):
-            yield Face(head.centre[0], head.centre[1], head.side_px)
-
     def _follow(self, faces: list[Face], image: Pyramid, known: list[Face]) -> list[Face]:
         return _distinct((seen for face in faces for seen in self._near(face, image)), known)
 
+    def _scan(self, image: Pyramid) -> list[Face]:
+        if image.is_blank:
+            return []
+        networks, whole, faces = self._networks, next(image.tiles(1)), [*self._upright(image)]
+        for turn in np.arange(4) * math.pi / 2:  # a camera may lie on its side
+            turned = networks.faces(image, [whole._replace(turn=turn)], SURE)
+            faces += (Face.of(each, turn) for each in turned)
+        # A head's box is loose, so it serves only where no face is found.
+        for head in networks.heads(image, [whole], HEAD):
+            inside = (face for face in faces if head.is_at(np.array(face[:2])))
+            if not any(face.side_px > head.side_px / 4 for face in inside):
+                faces.append(Face(head.centre[0], head.centre[1], head.side_px))
+        return faces
+
+    def _upright(self, image: Pyramid) -> Iterator[Face]:
+        """MediaPipe's detector sees 192 pixels across, so it goes through ever smaller tiles."""
+        least = min(FACES_TO_A_TILE * self._smallest_px / max(image.size), 1)
+        shares = np.geomspace(1, least, math.ceil(-math.log(least, TILE_STEP)) + 1)
+        tiles = (tile for share in (1.5, *shares) for tile in image.tiles(share))
+        for tile in tiles:  # one by one, as a large false find would swallow small faces
+            for found in self._networks.faces(image, [tile], FAINT):
+                face = Face.of(found)
+                for seen in [face] if found.score >= SURE else self._close_up(face, image):
+                    if math.dist(seen[:2], face[:2]) < face.side_px / 2:
+                        yield seen
+
     def _near(self, face: Face, image: Pyramid) -> list[Face]:
         for turn in TURNS:
-            crop = Crop(*face[:2], FACES_TO_A_CLOSE_UP * face.side_px, face.turn + turn)
-            seen = self._in(image, crop, CLOSE_UP_PX, FOLLOWED)
-            if alike := [each for each in seen if 0.6 < each.side_px / face.side_px < 1.6]:
+            seen = self._close_up(face._replace(turn=face.turn + turn), image)
+            if alike := [each for each in seen if face.may_become(each)]:
                 return [min(alike, key=lambda each: math.dist(each[:2], face[:2]))]
         return []
 
-    def _in(self, image: Pyramid, crop: Crop, side: int, least: float) -> Iterator[Face]:
-        for found in self._detector(image.pixels(crop, side), least) / side:
+    def _close_up(self, face: Face, image: Pyramid) -> Iterator[Face]:
+        crop = Crop(*face[:2], 4 * face.side_px, face.turn)
+        return (Face.of(each, face.turn) for each in self._networks.faces(image, [crop], LIKELY))
+
+
+class CenterFaceFinder(FaceFinder):
+    """It misses far fewer faces, and is quicker."""
+
+    method = "CenterFace, and MediaPipe's face and head detectors"
+
+    def __init__(self, networks: Networks, smallest_px: float, detector: CenterFace) -> None:
+        super().__init__(networks, smallest_px)
+        self._detector = detector
+
+    def _upright(self, image: Pyramid) -> Iterator[Face]:
+        zoom = min(max(SMALLEST_PX / self._smallest_px, UNSHRUNK_PX / max(image.size)), 1)
+        for x, y, side in self._detector(image.shrunk(zoom), CENTERFACE_SCORE) / zoom:
+            yield Face(x, y, side)
+        yield from self._in(image, next(image.tiles(1)), OVERVIEW_PX)  # one that fills the image
+
+    def _close_up(self, face: Face, image: Pyramid) -> Iterator[Face]:
+        return self._in(image, Crop(*face[:2], 3 * face.side_px, face.turn), CLOSE_UP_PX)
+
+    def _in(self, image: Pyramid, crop: Crop, side: int) -> Iterator[Face]:
+        for found in self._detector(image.pixels(crop, side), CENTERFACE_SCORE) / side:
             x_px, y_px = crop.to_image(found[:2])
             yield Face(x_px, y_px, found[2] * crop.side_px, crop.turn)
 

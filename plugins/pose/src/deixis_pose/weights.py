@@ -33,6 +33,8 @@ FILES = {
         1661875894245786, "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f"
     ),
 }
+CENTERFACE = "centerface.onnx"
+CENTERFACE_SHA256 = "09189deaaf8646c5c51a68447e3c744ea1e211798155d4728c20507b9f5aefbc"
 TIMEOUT_S = 10
 ADVICE = (
     "To get the pose tracker's weights, run `pip download --no-deps mediapipe==0.10.21` and set "
@@ -78,6 +80,29 @@ def read(source: Path) -> dict[str, bytes]:
         if hashlib.sha256(found[name]).hexdigest() != published.sha256:
             raise InputError(f"{source}: {name} is damaged, or another version. {ADVICE}")
     return found
+
+
+def centerface(options: PoseOptions) -> bytes | None:
+    """CenterFace's weights (MIT), under any name that begins so; None if they can't be had."""
+    if options.weights:
+        file = min(options.weights.glob("centerface*.onnx"), default=None)
+    else:
+        import pooch
+
+        pooch.get_logger().setLevel("WARNING")
+        file = Path(pooch.os_cache("deixis"), "pose", CENTERFACE)
+        if not file.exists():
+            say(f"Downloading {CENTERFACE}")
+        url, downloader = str(options.centerface_url), pooch.HTTPDownloader(timeout=TIMEOUT_S)
+        try:
+            pooch.retrieve(url, CENTERFACE_SHA256, file.name, file.parent, downloader=downloader)
+        except (OSError, ValueError):
+            return None
+    if file is None:
+        return None
+    if hashlib.sha256(content := file.read_bytes()).hexdigest() != CENTERFACE_SHA256:
+        raise InputError(f"{file} is damaged, or another version. Get {options.centerface_url}.")
+    return content
 
 
 def _in_folder(folder: Path) -> dict[str, bytes]:

@@ -75,6 +75,7 @@ class FaceSearch:
         try:
             tracker: Tracker = self.tracker.build()
             tracker.warm_up()
+            tracker.face_method()
         except InputError as error:
             raise InputError(*error.problems, ADVICE) from None
         return tracker
@@ -97,9 +98,8 @@ class FaceSearch:
 
     @cached_property
     def _fingerprint(self) -> str:
-        return digest(
-            self.tracker and self.tracker.fingerprint(self.cache), module_digest(__name__)
-        )
+        method, code = self.warmed_up().face_method(), module_digest(__name__)
+        return digest(self.tracker and self.tracker.fingerprint(self.cache), method, code)
 
 
 def _as_rgb(pixels: NDArray[Any]) -> Image.Image:
