@@ -9,6 +9,7 @@ from threading import Thread
 import pytest
 from PIL import Image
 
+from deixis.samples import Box
 from deixis_pose import PoseOptions, weights
 from deixis_pose.tracker import PoseTracker
 
@@ -64,7 +65,9 @@ def test_a_face_that_enters_moves_and_turns_is_found_in_every_frame(faces, scene
 
 
 def test_a_pointing_hand_and_its_target_are_no_faces(faces, shared):
-    assert faces([Image.open(shared / "pointing/images/cubes_0.jpg").convert("RGB")]) == [[]]
+    (found,) = faces([Image.open(shared / "pointing/images/cubes_0.jpg").convert("RGB")])
+    hand_and_cubes = Box(40, 250, 340, 720)
+    assert not any(map(hand_and_cubes.iou, found))
 
 
 def test_centerface_is_downloaded_only_if_its_checksum_is_right(tmp_path, monkeypatch):

@@ -21,7 +21,7 @@ UNSHRUNK_PX, OVERVIEW_PX, CLOSE_UP_PX = 640, 224, 96
 CENTERFACE_SCORE = 0.3
 FACES_TO_A_TILE, TILE_STEP = 13, 2.5
 """How many of the smallest faces fit across the smallest tile, and how much larger the next is."""
-FAINT, LIKELY, SURE, HEAD = 0.15, 0.45, 0.7, 0.8
+FAINT, FOLLOWED, LIKELY, SURE, HEAD = 0.15, 0.35, 0.45, 0.7, 0.8
 """MediaPipe's scores. What is less than `SURE` in a tile must be `LIKELY` from close by."""
 TURNS = (0, 0.7, -0.7)
 """In radians. A face that is lost is looked for as if it had leant further."""
@@ -98,7 +98,8 @@ class FaceFinder:
         for tile in tiles:  # one by one, as a large false find would swallow small faces
             for found in self._networks.faces(image, [tile], FAINT):
                 face = Face.of(found)
-                for seen in [face] if found.score >= SURE else self._close_up(face, image):
+                is_sure = found.score >= SURE
+                for seen in [face] if is_sure else self._from_close_by(face, image, LIKELY):
                     if math.dist(seen[:2], face[:2]) < face.side_px / 2:
                         yield seen
 
@@ -110,8 +111,11 @@ class FaceFinder:
         return []
 
     def _close_up(self, face: Face, image: Pyramid) -> Iterator[Face]:
+        return self._from_close_by(face, image, FOLLOWED)
+
+    def _from_close_by(self, face: Face, image: Pyramid, least: float) -> Iterator[Face]:
         crop = Crop(*face[:2], 4 * face.side_px, face.turn)
-        return (Face.of(each, face.turn) for each in self._networks.faces(image, [crop], LIKELY))
+        return (Face.of(each, face.turn) for each in self._networks.faces(image, [crop], least))
 
 
 class CenterFaceFinder(FaceFinder):
