@@ -1,5 +1,6 @@
 import json
 import shutil
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -49,6 +50,10 @@ def test_a_moved_model_predicts_what_it_did_in_the_run(bench, tmp_path_factory, 
     assert json.loads(printed.out) == {
         "box": pytest.approx(expected, abs=1e-3),
         "score": None,
+        "decision": "ask",
+        "question": ANY,
+        "label": ANY,
+        "rays": [],
         "alternatives": [],
     }
 

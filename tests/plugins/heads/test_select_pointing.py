@@ -47,6 +47,13 @@ def test_an_object_gains_nothing_by_having_many_boxes():
     assert often.score == pytest.approx(once.score, abs=0.03)
 
 
+def test_a_gesture_at_what_the_words_rule_out_is_never_acted_on():
+    things = [("cup", box_at(x, y, side=45)) for x, y in ((60, 400), (300, 210), (600, 60))]
+    answer = ask("the cup that is not on the left", things, cues=POINTING)
+    assert (answer.decision, "rule out" in " ".join(answer.notes)) == ("ask", True)
+    assert ask("the cup that is not on the right", things, cues=POINTING).decision == "act"
+
+
 def test_a_hand_alone_points_at_the_first_thing_in_its_way():
     near, far = box_at(320, 220, side=50), box_at(320, 440, side=50)
     cues = Cues((Ray(320, 100, 320, 160, "hand"),), speaker_px=Box(280, 20, 380, 160))

@@ -14,6 +14,7 @@ from deixis_heads.select.conditions import Scene
 from deixis_heads.select.cues import usable
 from deixis_heads.select.layout import iou_with
 from deixis_heads.select.pointing import misses
+from deixis_heads.select.positions import AXES, along_axes
 
 SAME_OBJECT_IOU = 0.5
 LEAST_ALTERNATIVE = 0.01
@@ -53,6 +54,9 @@ def answer(
         its = chances * (iou_with(scene.layout.boxes, chosen)[0] >= SAME_OBJECT_IOU)
         if its @ of_that_kind < 0.3 * its.sum():
             doubts.append(f'what the speaker indicates does not look like "{said.kind}"')
+        # People point at what they don't want, too, and a gesture can outweigh any condition.
+        if said.excluded and its @ _surely_allowed(reading) < options.act_above * its.sum():
+            doubts.append("the speaker may be indicating what the words rule out")
     scale = presence * (NOT_UNDERSTOOD if doubts else 1)
     best, *others = (replace(each, score=each.score * scale) for each in objects)
     notes = [*reading.notes, *doubts]
@@ -68,6 +72,14 @@ def answer(
         presence=presence,
         notes=tuple(notes),
     )
+
+
+def _surely_allowed(reading: Reading) -> Tensor:
+    """(K,) as `met`, but zero on a side that is ruled out, whatever seems to lie further out."""
+    allowed, along = reading.met, along_axes(reading.scene.layout)[0]
+    for axis, sign in (side for each in reading.said.excluded for side in each.sides.items()):
+        allowed = allowed * (sign * along[:, AXES.index(axis)] <= 0)
+    return allowed
 
 
 def _decision(presence: float, score: float, in_doubt: bool, options: SelectOptions) -> Decision:
