@@ -32,11 +32,12 @@ class Face(NamedTuple):
     y_px: float
     side_px: float
     turn: float = 0
+    score: float = 1
 
     @classmethod
     def of(cls, found: Detection, turn: float = 0) -> Self:
         """MediaPipe's box leaves out the forehead."""
-        return cls(found.centre[0], found.centre[1], 1.2 * found.side_px, turn)
+        return cls(found.centre[0], found.centre[1], 1.2 * found.side_px, turn, found.score)
 
     def may_become(self, other: "Face") -> bool:
         is_near = math.dist(self[:2], other[:2]) < 1.5 * self.side_px
@@ -104,11 +105,16 @@ class FaceFinder:
                         yield seen
 
     def _near(self, face: Face, image: Pyramid) -> list[Face]:
+        """A doubtful find may be an ear or a chin, so the other turns are tried too."""
+        found = []
         for turn in TURNS:
             seen = self._close_up(face._replace(turn=face.turn + turn), image)
             if alike := [each for each in seen if face.may_become(each)]:
-                return [min(alike, key=lambda each: math.dist(each[:2], face[:2]))]
-        return []
+                clear = [each for each in alike if each.score >= SURE] or alike
+                found.append(min(clear, key=lambda each: math.dist(each[:2], face[:2])))
+                if found[-1].score >= SURE:
+                    break
+        return sorted(found, key=lambda each: each.score)[-1:]
 
     def _close_up(self, face: Face, image: Pyramid) -> Iterator[Face]:
         return self._from_close_by(face, image, FOLLOWED)
