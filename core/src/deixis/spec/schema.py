@@ -31,15 +31,18 @@ def json_schema(registry: Registry) -> dict[str, Any]:
             forms.append(mapping | {"title": component.name, "description": component.summary})
         return forms
 
-    def filled(node: Any) -> Any:
+    def filled(node: Any, around: tuple[str, ...] = ()) -> Any:
+        """`around` has the kinds being filled in. One inside itself is left unchecked."""
         if isinstance(node, list):
-            return [filled(item) for item in node]
+            return [filled(item, around) for item in node]
         if not isinstance(node, dict):
             return node
         if isinstance(slot := node.get("slot"), dict) and "kind" in slot:
             rest = {key: value for key, value in node.items() if key != "slot"}
-            return rest | {"anyOf": filled(choices(**slot)) or [False]}
-        return {key: filled(value) for key, value in node.items()}
+            if slot["kind"] in around:
+                return rest
+            return rest | {"anyOf": filled(choices(**slot), (*around, slot["kind"])) or [False]}
+        return {key: filled(value, around) for key, value in node.items()}
 
     schema: dict[str, Any] = filled(definition(sections) | {"$defs": definitions})
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "Deixis"}
