@@ -47,7 +47,7 @@ Coordinates are pixels of `image`, from its top left. A cue that is unknown is n
 | `perspective` | whose left and right the text means: `speaker`, `robot` or `neutral` |
 | `ray_x0`, `ray_y0`, `ray_x1`, `ray_y1` | a ray's origin, and a point along it |
 | `ray_source` | `finger` (from the eyes), `hand`, `forearm`, or `head` if nobody points |
-| `gaze_x`, `gaze_y` | where the camera's wearer looks |
+| `gaze_x`, `gaze_y` | where the speaker looks |
 | `facing_camera` | whether the speaker faces this camera |
 | `image_<view>` | another view of the same moment |
 | `id`, `interaction`, `session`, `participant` | ids that stay the same from release to release |

@@ -108,10 +108,16 @@ class FrameCut(Cut):
             self._blur.timeline.people.get(self._stream.name, {}).get, self._indices.tolist()
         )
 
-    def cues(self) -> Iterator[Cues]:
-        """The rays and the gaze in each frame. Depth and infrared have none."""
+    def cues(self, other_views: bool = False) -> Iterator[Cues]:
+        """The rays and the gaze in each frame. Depth and infrared have none.
+
+        With `other_views`, the gaze of glasses is also looked for in this view, which is slow.
+        """
         for index in self._indices.tolist():
-            yield self._cues.at(self._stream.name, index).cues if self.kind == "video" else Cues()
+            if self.kind == "video":
+                yield self._cues.at(self._stream.name, index, other_views=other_views).cues
+            else:
+                yield Cues()
 
 
 class Sound:

@@ -62,4 +62,5 @@ class Still:
         return next(self.cut.files())
 
     def cues(self) -> Cues:
-        return next(self.cut.cues())
+        """As the `sessions` dataset gives them."""
+        return next(self.cut.cues(other_views=True))
