@@ -2,7 +2,7 @@
 
     python -m tests.benchmarks.grounding [--seeds 3]
 
-Every option has its default. The first run encodes the photos; set DEIXIS_CACHE to keep them.
+Every option has its default. Encoding the photos takes a few minutes.
 Nobody points in these photos, so each ray is a YouRefIt gesture moved onto the target.
 """
 
