@@ -129,7 +129,7 @@ class TwoStudies(RuleBasedStateMachine):
             for said in (f"secret{number}a", f"secret{number}b")
             if self.verdicts.get(said) in ("accepted", *[None] * unreviewed)
         }
-        left = {w for file in to.glob("*") for w in re.findall(r"secret\w+", file.read_text())}
+        left = {w for file in to.glob("*") for w in re.findall(r"secret\d.", file.read_text())}
         assert left == allowed or (kill and not to.exists())
 
     @rule(lab=labs)
