@@ -19,7 +19,7 @@ from deixis.samples import Cues
 from deixis_heads.expressions import parse
 from deixis_heads.matches import MATCHES
 from deixis_heads.select import colours
-from deixis_heads.select.layout import Layout, area_of, iou_with
+from deixis_heads.select.layout import BoxLayout, area_of, iou_with
 from deixis_heads.select.mismatches import mismatches
 from deixis_heads.select.pointing import AIMS, log_odds, misses
 from tests.benchmarks import grounding
@@ -81,7 +81,7 @@ def fit_pointable(batches):
             errors = misses(torch.tensor([sample.cues.rays[0][:4]]), boxes_px)
             size = (boxes_px[0, :, 2:] - boxes_px[0, :, :2]).clamp(min=1).log().mean(dim=-1)
             thing = found.scores[..., MATCHES.index("pointable")]
-            group = Layout.of(found.boxes, found.features.mask).is_a_group(thing)
+            group = BoxLayout.of(found.boxes, found.features.mask).is_a_group(thing)
             features = torch.stack([thing[0], group[0], size], dim=-1)
             aimed = log_odds(*errors, torch.tensor(AIMS["finger"]))[0]
             rows.append((features.double().numpy(), aimed.numpy(), right.numpy()))

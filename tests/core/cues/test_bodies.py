@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from deixis import Session
 from deixis.contracts.sensor import Device
-from deixis.cues import Lack
+from deixis.cues import MissingCue
 from deixis.cues.pointing import apex_ns, gesture_of
 from deixis.cues.seen import from_body
 from deixis.cues.speaker import speaker_track
@@ -73,7 +73,7 @@ def test_the_forearm_stands_in_when_a_joint_of_the_sight_line_is_unsure(joint):
 )
 def test_there_is_no_pointing_ray_when_nobody_points(pose):
     assert set(rays(person(pose))) == {"head"}
-    assert from_body(person(pose), CAMERA).lacks == (Lack.NO_POINTING,)
+    assert from_body(person(pose), CAMERA).lacks == (MissingCue.NO_POINTING,)
 
 
 def test_pointing_with_a_bent_elbow_counts():
@@ -92,14 +92,14 @@ def test_pointing_straight_at_the_camera_gives_no_ray():
         "WRIST_LEFT": (0, -320, -400),
         "HANDTIP_LEFT": (0, -280, -600),
     }
-    assert Lack.NO_RAY in from_body(person(on_sight_line), CAMERA).lacks
+    assert MissingCue.NO_RAY in from_body(person(on_sight_line), CAMERA).lacks
 
 
 def test_what_is_missing_is_named():
     lost = person(LEFT_OUT, unsure=["WRIST_LEFT", "WRIST_RIGHT", "EAR_LEFT"], level=0)
-    assert from_body(lost, CAMERA).lacks == (Lack.NO_ARM, Lack.NO_HEAD)
-    assert from_body(None, CAMERA).lacks == (Lack.NOBODY,)
-    assert from_body(person(), None).lacks == (Lack.NO_CALIBRATION,)
+    assert from_body(lost, CAMERA).lacks == (MissingCue.NO_ARM, MissingCue.NO_HEAD)
+    assert from_body(None, CAMERA).lacks == (MissingCue.NOBODY,)
+    assert from_body(person(), None).lacks == (MissingCue.NO_CALIBRATION,)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +165,7 @@ def real_track(shared):
 
 def test_a_real_exercise_of_both_arms_seldom_reads_as_pointing(real_track):
     seen = [from_body(body, CAMERA) for body in real_track]
-    assert sum(Lack.NO_POINTING in each.lacks for each in seen) > 0.9 * len(seen)
+    assert sum(MissingCue.NO_POINTING in each.lacks for each in seen) > 0.9 * len(seen)
     assert all(each.cues.facing_camera for each in seen)
     assert np.isfinite([ray[:4] for each in seen for ray in each.cues.rays]).all()
 

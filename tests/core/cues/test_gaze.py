@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from deixis.cues import Lack
+from deixis.cues import MissingCue
 from deixis.cues.seen import from_gaze
 from deixis.sessions import Gaze
 
@@ -28,11 +28,11 @@ def test_a_blink_at_the_moment_is_bridged():
 @pytest.mark.parametrize(
     ("gazes", "lack"),
     [
-        ([], Lack.NO_GAZE),
-        ([Gaze(500, 400, worn=False)] * 50, Lack.NOT_WORN),
-        ([Gaze(1200, 400)] * 50, Lack.GAZE_OUTSIDE),
-        ([Gaze(math.nan, 400)] * 50, Lack.GAZE_OUTSIDE),
-        ([Gaze(20 * n, 400) for n in range(50)], Lack.NO_FIXATION),
+        ([], MissingCue.NO_GAZE),
+        ([Gaze(500, 400, worn=False)] * 50, MissingCue.NOT_WORN),
+        ([Gaze(1200, 400)] * 50, MissingCue.GAZE_OUTSIDE),
+        ([Gaze(math.nan, 400)] * 50, MissingCue.GAZE_OUTSIDE),
+        ([Gaze(20 * n, 400) for n in range(50)], MissingCue.NO_FIXATION),
     ],
 )
 def test_unusable_gaze_is_left_out_and_named(gazes, lack):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from deixis.contracts.tracker import Person
-from deixis.cues import Lack, Seen, from_people, with_depth
+from deixis.cues import MissingCue, Seen, from_people, with_depth
 from deixis.cues.matching import with_gaze_of
 from deixis.cues.observations import Observations, TrackedFrame
 from deixis.geometry import Camera
@@ -25,11 +25,15 @@ def person(height_px, points=True, x=40):
 @pytest.mark.parametrize(
     ("people", "x", "lacks"),
     [
-        ([], None, (Lack.NO_PERSON,)),
-        ([person(200, False)], None, (Lack.NO_POINTING,)),
+        ([], None, (MissingCue.NO_PERSON,)),
+        ([person(200, False)], None, (MissingCue.NO_POINTING,)),
         ([person(200, False), person(150, x=90)], 90, ()),
-        ([person(120, x=90), person(200)], 40, (Lack.SEVERAL,)),  # a reflection is further away
-        ([person(200, False), person(60, x=90)], None, (Lack.BACKGROUND,)),
+        (
+            [person(120, x=90), person(200)],
+            40,
+            (MissingCue.SEVERAL,),
+        ),  # a reflection is further away
+        ([person(200, False), person(60, x=90)], None, (MissingCue.BACKGROUND,)),
     ],
 )
 def test_the_speaker_is_the_nearest_who_points(people, x, lacks):
@@ -58,7 +62,7 @@ def test_a_hand_that_depth_missed_gives_no_ray_in_space():
 
 def test_a_life_size_poster_is_flat_in_depth():
     slanted = 1 / np.tile(np.linspace(1 / 1500, 1 / 3000, 200), (200, 1))
-    assert with_depth(from_people([person(200)]), slanted, CAMERA) == Seen(lacks=(Lack.FLAT,))
+    assert with_depth(from_people([person(200)]), slanted, CAMERA) == Seen(lacks=(MissingCue.FLAT,))
 
 
 def test_glasses_take_their_wearers_hand_and_not_someone_opposite():
@@ -88,7 +92,7 @@ def test_gaze_is_carried_to_the_other_view_only_if_its_object_is_found(things, g
     worn = table(400, (RED, 100, 200, 25), (BLUE, 300, 200, 25))
     cues, lacks = with_gaze_of(Seen(), table(640, *things, light=0.7), worn, gaze_px)
     assert cues.gaze_px == (found_px and pytest.approx(found_px, abs=3))
-    assert lacks == (() if found_px else (Lack.NO_MATCH,))
+    assert lacks == (() if found_px else (MissingCue.NO_MATCH,))
 
 
 def test_its_neighbours_tell_which_of_two_identical_things_is_looked_at_from_across_the_table():

@@ -11,7 +11,7 @@ import pytest
 
 from deixis import InputError
 from deixis.contracts.transcriber import Transcriber, Transcript
-from deixis.cues import Lack
+from deixis.cues import MissingCue
 from deixis.live.frames import NewestFrame
 from deixis.live.loop import answer_live
 from deixis.live.replay import replay
@@ -143,7 +143,7 @@ def test_a_slow_model_skips_to_the_newest_utterance(session, feed, capsys):
 @pytest.mark.parametrize(
     ("silent", "note", "box"),
     [
-        ("exo.skeleton", Lack.NOBODY, [1, 2, 3, 4]),
+        ("exo.skeleton", MissingCue.NOBODY, [1, 2, 3, 4]),
         ("exo.depth", "no depth was delivered", [1, 2, 3, 4]),
         ("exo.color", "a camera delivered no usable frame", None),
     ],
@@ -155,7 +155,7 @@ def test_it_goes_on_without_a_silent_stream_and_says_so(feed, silent, note, box)
 
 def test_without_words_it_answers_from_the_cues(feed):
     first, *_ = answers(feed, ears=Ears(""), cues=["pointing", "head"])
-    assert (first["box"], first["notes"]) == ([1, 2, 3, 4], [Lack.NO_WORDS])
+    assert (first["box"], first["notes"]) == ([1, 2, 3, 4], [MissingCue.NO_WORDS])
 
 
 def test_a_rig_without_a_microphone_or_that_view_is_refused(feed):

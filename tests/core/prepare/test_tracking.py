@@ -7,7 +7,7 @@ import pytest
 
 import deixis
 from deixis.contracts.sensor import Device
-from deixis.cues import Lack, SessionCues
+from deixis.cues import MissingCue, SessionCues
 from deixis.geometry import Camera
 from deixis.samples import Box, Ray
 from deixis.sessions import Item, SessionWriter, StreamInfo
@@ -61,8 +61,8 @@ def test_the_held_gesture_becomes_the_canonical_moment_and_has_a_ray_in_space(tm
     assert np.array(seen.ray_mm) == pytest.approx(
         np.array([(-500, -400, 2000), (0, -80, 1600)]), abs=6
     )
-    assert cues.at("cam.video", 38).lacks == (Lack.NO_POINTING,)
-    assert cues.at("cam.video", 43).lacks == (Lack.NOT_TRACKED,)
+    assert cues.at("cam.video", 38).lacks == (MissingCue.NO_POINTING,)
+    assert cues.at("cam.video", 43).lacks == (MissingCue.NOT_TRACKED,)
 
 
 def test_of_several_tracked_people_the_picked_one_speaks(tmp_path):

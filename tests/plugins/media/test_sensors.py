@@ -13,7 +13,7 @@ from deixis.contracts.sensor import Take
 from deixis.sessions import Packet
 from deixis.testing.sensor import check_sensor
 from deixis_media import CameraOptions, MicrophoneOptions, microphone
-from deixis_media.camera import Camera
+from deixis_media.camera import Webcam
 from deixis_media.microphone import Microphone
 from tests.fakes.media import jpeg, numbered
 
@@ -30,13 +30,13 @@ INPUTS = [
 
 def test_a_camera_with_raw_frames_keeps_the_contract():
     options = CameraOptions(driver="lavfi", device="testsrc=size=64x48,format=yuyv422,realtime")
-    check_sensor(lambda: Camera(options), seconds=0.2, patience_s=60)
+    check_sensor(lambda: Webcam(options), seconds=0.2, patience_s=60)
 
 
 def test_a_cameras_jpegs_pass_untouched_until_it_is_unplugged(tmp_path):
     jpegs = [jpeg(numbered(number)) for number in range(3)]
     (tmp_path / "camera").write_bytes(b"".join(jpegs))
-    camera = Camera(CameraOptions(driver="mjpeg", device=str(tmp_path / "camera"), fps=10))
+    camera = Webcam(CameraOptions(driver="mjpeg", device=str(tmp_path / "camera"), fps=10))
     assert camera.open(TAKE).details["size_px"] == [64, 48]
     items = [item for _ in range(4) for item in camera.read()]
     assert [item.data for item in items] == [Packet("mjpeg", each) for each in jpegs]
@@ -48,7 +48,7 @@ def test_a_cameras_jpegs_pass_untouched_until_it_is_unplugged(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="Video4Linux")
 def test_a_missing_webcam_is_named(tmp_path):
     with pytest.raises(InputError, match=r"can't open the camera .*video9 .*No such file"):
-        Camera(CameraOptions(device=str(tmp_path / "video9"))).open(TAKE)
+        Webcam(CameraOptions(device=str(tmp_path / "video9"))).open(TAKE)
 
 
 def test_directshow_is_given_a_large_buffer_and_only_options_that_it_has(monkeypatch):
@@ -61,7 +61,7 @@ def test_directshow_is_given_a_large_buffer_and_only_options_that_it_has(monkeyp
     monkeypatch.setattr(av, "formats_available", {"dshow"})
     monkeypatch.setattr(av, "open", refuse)
     with pytest.raises(InputError, match="No such camera"):
-        Camera(CameraOptions(driver="dshow", device="C920", size="1920x1080")).open(TAKE)
+        Webcam(CameraOptions(driver="dshow", device="C920", size="1920x1080")).open(TAKE)
     assert asked[0].keys() == {"video_size", "framerate", "rtbufsize"}
     assert int(asked[0]["rtbufsize"]) > 100 * 1920 * 1080 * 2
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from deixis.cues import Lack, from_people, with_depth
+from deixis.cues import MissingCue, from_people, with_depth
 from deixis.geometry import Camera, point_in_box
 from deixis.testing.tracker import check_tracker
 from deixis_pose import PoseOptions
@@ -80,7 +80,7 @@ def test_a_wearers_small_hand_is_found_though_the_edge_cuts_its_wrist(tracker, p
 def test_where_nobody_points_there_is_no_ray_and_a_reason(tracker, photo, name):
     cues, lacks = from_people(tracker.track(photo(name)[0]))
     assert cues.rays == ()
-    assert lacks in ((Lack.NO_POINTING,), (Lack.NO_PERSON,))
+    assert lacks in ((MissingCue.NO_POINTING,), (MissingCue.NO_PERSON,))
 
 
 def test_of_two_people_each_has_boxes_and_the_one_who_points_has_the_ray(tracker, photo):

@@ -11,14 +11,14 @@ from deixis import Session
 from deixis.contracts.sensor import Take
 from deixis.sessions import Probe, SessionWriter
 from deixis.study import Timeline
-from deixis_pupil import SensorOptions
+from deixis_pupil import PupilSensorOptions
 from deixis_pupil.live.sensor import Pupil
 from tests.fakes.phone import FakePhone
 from tests.fakes.simulated import synchronizer
 
 
 def pupil(phone):
-    return Pupil(SensorOptions(address=phone.address, transport="tcp", timeout_s=20))
+    return Pupil(PupilSensorOptions(address=phone.address, transport="tcp", timeout_s=20))
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from deixis.contracts.sensor import Alarm, Details, Take
 from deixis.geometry import Camera
 from deixis.sessions import Item, Mark, Probe, SessionWriter, host_ns
 from deixis.testing.sensor import check_sensor
-from deixis_pupil import SensorOptions
+from deixis_pupil import PupilSensorOptions
 from deixis_pupil.live.phone import only_phone
 from deixis_pupil.live.sensor import Pupil
 from tests.fakes.cloud import FakeCloud
@@ -25,7 +25,7 @@ from tests.fakes.rtsp import GOP, grey_level
 
 class Rig:
     def __init__(self, address, cleanup, details=None, **options):
-        self.sensor = Pupil(SensorOptions(address=address, **{"timeout_s": 20, **options}))
+        self.sensor = Pupil(PupilSensorOptions(address=address, **{"timeout_s": 20, **options}))
         cleanup.callback(self.sensor.close)
         self.device = self.sensor.open(Take("s", "P01", "ego", details=details or {}))
         self.readings = []
@@ -101,7 +101,7 @@ def test_a_neon_gives_gaze_pupils_imu_and_video_in_its_own_time(started, tmp_pat
 
 def test_it_keeps_the_sensor_contract():
     with FakePhone() as phone:
-        check_sensor(lambda: Pupil(SensorOptions(address=phone.address, timeout_s=20)))
+        check_sensor(lambda: Pupil(PupilSensorOptions(address=phone.address, timeout_s=20)))
 
 
 def test_an_invisible_records_what_it_has_and_no_name(started):
@@ -323,13 +323,13 @@ def test_an_imu_that_never_streams_holds_nothing_up(started):
     ],
 )
 def test_an_address_as_people_copy_it(typed, meant):
-    assert SensorOptions(address=typed).address == meant
+    assert PupilSensorOptions(address=typed).address == meant
 
 
 @pytest.mark.parametrize("typed", ["", "a b", "phone:0", "phone:99999", "phone/api", "a..b"])
 def test_not_an_address(typed):
     with pytest.raises(ValidationError, match="expected an address"):
-        SensorOptions(address=typed)
+        PupilSensorOptions(address=typed)
 
 
 def test_only_a_lone_discovered_phone_is_used():

@@ -18,7 +18,7 @@ from deixis import InputError, Session
 from deixis.contracts.sensor import Alarm, Take
 from deixis.geometry import TransformTree
 from deixis.testing.sensor import check_sensor
-from deixis_ros import NetworkOptions, SensorOptions
+from deixis_ros import NetworkOptions, RosSensorOptions
 from deixis_ros.dds import Node, configuration
 from deixis_ros.sensor import Ros2Sensor
 from tests.fakes.ros import DOMAIN, Messages, Robot
@@ -65,7 +65,7 @@ def _hurried(monkeypatch):
 
 
 def sensor(**options):
-    return Ros2Sensor(SensorOptions(domain=DOMAIN, **{"timeout_s": 30} | options))
+    return Ros2Sensor(RosSensorOptions(domain=DOMAIN, **{"timeout_s": 30} | options))
 
 
 def read_until(opened, wanted):

@@ -1,13 +1,13 @@
 """What a speaker's body says: pointing, head direction and gaze. See docs/cues.md."""
 
 from deixis.cues.recorded import DepthFrame, SessionCues
-from deixis.cues.seen import Lack, Seen, from_people, only, with_depth
+from deixis.cues.seen import MissingCue, Seen, from_people, only, with_depth
 from deixis.cues.views import names_view, video_of
 from deixis.cues.windows import StreamWindow
 
 __all__ = [
     "DepthFrame",
-    "Lack",
+    "MissingCue",
     "Seen",
     "SessionCues",
     "StreamWindow",

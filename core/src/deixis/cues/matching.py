@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
-from deixis.cues.seen import Lack, Seen
+from deixis.cues.seen import MissingCue, Seen
 from deixis.geometry.camera import Floats
 
 SIDE_PX, SMALLEST_PX, MOST_PATCHES = 240, 12, 24
@@ -54,7 +54,7 @@ def with_matched_gaze(
         if best < len(here.hues) and scores[best] - scores[second] >= LEAD:
             point = here.centres_px[best]
             return seen._replace(cues=replace(seen.cues, gaze_px=(point.real, point.imag)))
-    return seen._replace(lacks=(*seen.lacks, Lack.NO_MATCH))
+    return seen._replace(lacks=(*seen.lacks, MissingCue.NO_MATCH))
 
 
 def _scores(there: Patches, here: Patches, target: int) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from deixis.cues.pointing import apex_ns, steadiest_ns
-from deixis.cues.seen import Lack, Seen, from_body, from_gaze, from_people, with_depth
+from deixis.cues.seen import MissingCue, Seen, from_body, from_gaze, from_people, with_depth
 from deixis.cues.speaker import body_at
 from deixis.geometry import Camera
 from deixis.samples import Cues
@@ -63,7 +63,7 @@ class Observations:
         if frame is None:
             return Seen()
         if abs(frame.time_ns - time_ns) > TRACKED_EVERY_NS:
-            return Seen(lacks=(Lack.NOT_TRACKED,))
+            return Seen(lacks=(MissingCue.NOT_TRACKED,))
         seen = self._from_people(frame)
         if seen.cues.rays and camera and self.depth_camera and frame.depth:
             depth_mm = frame.depth()

@@ -34,7 +34,7 @@ ARM_MM = {"finger": (150, 1100), "forearm": (150, 400)}
 FLAT_MM, FEWEST_READINGS = 20, 20
 
 
-class Lack(StrEnum):
+class MissingCue(StrEnum):
     NO_CALIBRATION = "the camera has no calibration, so joints can't be placed in its image"
     NOBODY = "no body is tracked"
     NO_PERSON = "nobody was found in the image"
@@ -54,15 +54,15 @@ class Lack(StrEnum):
     NO_WORDS = "no words were understood"
 
 
-POINTING_LACKS = {*Lack} - {
-    *(Lack.NO_HEAD, Lack.NO_GAZE, Lack.NOT_WORN, Lack.GAZE_OUTSIDE),
-    *(Lack.NO_FIXATION, Lack.NO_MATCH, Lack.NO_WORDS),
+POINTING_LACKS = {*MissingCue} - {
+    *(MissingCue.NO_HEAD, MissingCue.NO_GAZE, MissingCue.NOT_WORN, MissingCue.GAZE_OUTSIDE),
+    *(MissingCue.NO_FIXATION, MissingCue.NO_MATCH, MissingCue.NO_WORDS),
 }
 
 
 class Seen(NamedTuple):
     cues: Cues = Cues()
-    lacks: tuple[Lack, ...] = ()
+    lacks: tuple[MissingCue, ...] = ()
 
 
 def from_people(people: Sequence[Person]) -> Seen:
@@ -71,9 +71,13 @@ def from_people(people: Sequence[Person]) -> Seen:
     least_px = BACKGROUND * nearest.height_px if nearest else 0
     pointers = [person for person in people if person.pointing and person.height_px >= least_px]
     if not pointers:
-        lack = Lack.BACKGROUND if any(person.pointing for person in people) else Lack.NO_POINTING
+        lack = (
+            MissingCue.BACKGROUND
+            if any(person.pointing for person in people)
+            else MissingCue.NO_POINTING
+        )
         facing = nearest.facing_camera if nearest else None
-        return Seen(Cues(facing_camera=facing), (lack if people else Lack.NO_PERSON,))
+        return Seen(Cues(facing_camera=facing), (lack if people else MissingCue.NO_PERSON,))
     speaker = max(pointers, key=lambda person: person.certainty * person.height_px)
     cues = Cues(
         tuple(filter(None, (speaker.pointing, speaker.head))),
@@ -82,7 +86,7 @@ def from_people(people: Sequence[Person]) -> Seen:
         certainty=speaker.certainty,
     )
     rivals = sum(person.height_px >= BACKGROUND * speaker.height_px for person in pointers)
-    return Seen(cues, (Lack.SEVERAL,) * (rivals > 1))
+    return Seen(cues, (MissingCue.SEVERAL,) * (rivals > 1))
 
 
 def with_depth(
@@ -97,7 +101,7 @@ def with_depth(
         return seen
     surface = partial(points_in_box, depth_mm=depth_mm, camera=camera, depth_camera=depth_camera)
     if _is_flat(surface(cues.speaker_px)):
-        return Seen(Cues(gaze_px=cues.gaze_px), (Lack.FLAT,))
+        return Seen(Cues(gaze_px=cues.gaze_px), (MissingCue.FLAT,))
     ray = cues.rays[0]
     ends_px, ends_mm = np.reshape(ray[:4], (2, 2)), []
     reach_px = max(0.08 * math.dist(*ends_px), 2)
@@ -114,10 +118,10 @@ def with_depth(
 def from_body(body: Body | None, camera: Camera | None) -> Seen:
     """The pointing ray if this person points, the head's ray, and which way they face."""
     if camera is None or body is None:
-        return Seen(lacks=(Lack.NOBODY if camera else Lack.NO_CALIBRATION,))
+        return Seen(lacks=(MissingCue.NOBODY if camera else MissingCue.NO_CALIBRATION,))
     found = _pointing_ray(body, camera), _head_ray(body, camera)
     rays = tuple(ray for ray in found if isinstance(ray, Ray))
-    lacks = tuple(lack for lack in found if isinstance(lack, Lack))
+    lacks = tuple(lack for lack in found if isinstance(lack, MissingCue))
     cues = Cues(rays, facing_camera=_faces(body, camera))
     if isinstance(pointing := found[0], Ray) and (gesture := gesture_of(body)):
         ends_mm = camera.from_depth_frame(_arm_mm(body, gesture.arm)[pointing.source])
@@ -131,12 +135,16 @@ def from_gaze(gazes: Sequence[tuple[int, Gaze]], time_ns: int, size_px: tuple[in
     if near:
         fixation = min(near, key=lambda each: each.misses_ns(time_ns))
         return Seen(Cues(gaze_px=(fixation.x_px, fixation.y_px), facing_camera=False))
-    lack = Lack.NO_GAZE
+    lack = MissingCue.NO_GAZE
     if gazes:
         _, (x_px, y_px, worn, *_) = min(gazes, key=lambda timed: abs(timed[0] - time_ns))
         inside = 0 <= x_px < size_px[0] and 0 <= y_px < size_px[1]
-        lack = (Lack.NO_FIXATION if inside else Lack.GAZE_OUTSIDE) if worn else Lack.NOT_WORN
-    return Seen(Cues(facing_camera=None if lack is Lack.NOT_WORN else False), (lack,))
+        lack = (
+            (MissingCue.NO_FIXATION if inside else MissingCue.GAZE_OUTSIDE)
+            if worn
+            else MissingCue.NOT_WORN
+        )
+    return Seen(Cues(facing_camera=None if lack is MissingCue.NOT_WORN else False), (lack,))
 
 
 def with_ray(seen: Seen, ray_px: tuple[float, float, float, float] | None) -> Seen:
@@ -146,7 +154,7 @@ def with_ray(seen: Seen, ray_px: tuple[float, float, float, float] | None) -> Se
     lacks = tuple(lack for lack in seen.lacks if lack not in POINTING_LACKS)
     cues = replace(cues, rays=head, speaker_px=None, certainty=1, ray_mm=None)
     if ray_px is None:
-        return Seen(cues, (Lack.NO_POINTING, *lacks))
+        return Seen(cues, (MissingCue.NO_POINTING, *lacks))
     if box_px and not (box_px.x1 <= ray_px[0] <= box_px.x2 and box_px.y1 <= ray_px[1] <= box_px.y2):
         # It starts at someone else, whose head and stance aren't known.
         return Seen(replace(cues, rays=(Ray(*ray_px),), facing_camera=None), lacks)
@@ -172,12 +180,12 @@ def _ray_mm(ends_mm: ArrayLike) -> Ray3D:
     return Ray3D(*map(tuple, np.asarray(ends_mm, float).tolist()))
 
 
-def _pointing_ray(body: Body, camera: Camera) -> Ray | Lack:
+def _pointing_ray(body: Body, camera: Camera) -> Ray | MissingCue:
     if not (gesture := gesture_of(body)):
         known = any(placed(body, *arm[:3]) is not None for arm in ARMS)
-        return Lack.NO_POINTING if known else Lack.NO_ARM
+        return MissingCue.NO_POINTING if known else MissingCue.NO_ARM
     rays = (_ray(ends_mm, camera, source) for source, ends_mm in _arm_mm(body, gesture.arm).items())
-    return next(filter(None, rays), Lack.NO_RAY)
+    return next(filter(None, rays), MissingCue.NO_RAY)
 
 
 def _arm_mm(body: Body, arm: Arm) -> dict[RaySource, ArrayLike]:
@@ -199,14 +207,14 @@ def body_box_px(body: Body, camera: Camera) -> Box | None:
     return box_px if box_px.area else None
 
 
-def _head_ray(body: Body, camera: Camera) -> Ray | Lack:
+def _head_ray(body: Body, camera: Camera) -> Ray | MissingCue:
     if (joints := placed(body, *EYES, *EARS, Joint.NOSE)) is None:
-        return Lack.NO_HEAD
+        return MissingCue.NO_HEAD
     eyes, ears = joints[:4].reshape(2, 2, 3).mean(1)
     # On a Kinect's skeleton the eyes lie above the head's forward axis, and the nose below it.
     forward = (eyes + joints[4]) / 2 - ears
     ahead = eyes + HEAD_RAY_MM * forward / max(np.linalg.norm(forward), 1)
-    return _ray([eyes, ahead], camera, "head") or Lack.NO_HEAD
+    return _ray([eyes, ahead], camera, "head") or MissingCue.NO_HEAD
 
 
 def _ray(ends_mm: ArrayLike, camera: Camera, source: RaySource) -> Ray | None:

@@ -13,7 +13,16 @@ from deixis.learn.head import Head
 from deixis.learn.model import Model
 from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
 from deixis.learn.residual import Residual
-from deixis.learn.tensors import MODALITIES, Batch, Candidates, Features, Masked, Modality, Widths
+from deixis.learn.tensors import (
+    MODALITIES,
+    Batch,
+    Candidates,
+    Features,
+    Masked,
+    Modality,
+    SecondLook,
+    Widths,
+)
 from deixis.learn.towers import Engine, Tensors, Tower, image_tower, tower
 from deixis.learn.trainer import Course, Trainer, TrainingPlan
 from deixis.learn.tuning import Tuner
@@ -35,6 +44,7 @@ __all__ = [
     "Model",
     "ProposingBackbone",
     "Residual",
+    "SecondLook",
     "SeparableBackbone",
     "Tensors",
     "Tower",

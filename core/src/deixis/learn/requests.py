@@ -46,7 +46,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Row:
+class BatchRow:
     views: tuple[Request, ...]
     """The sample's image, then its context."""
     text: Request
@@ -54,7 +54,7 @@ class Row:
     """They add to the first view's candidates."""
 
 
-def rows_of(sample: Sample, section: ModelSection) -> list[Row]:
+def rows_of(sample: Sample, section: ModelSection) -> list[BatchRow]:
     images = [BLANK] if section.blind else [sample.image or BLANK, *sample.context]
     if names := matching(patterns_of(section.backbone), sorted(sample.streams)):
         streams = {name: sample.streams[name] for name in names}
@@ -74,10 +74,10 @@ def rows_of(sample: Sample, section: ModelSection) -> list[Row]:
         text, tail = (sample.text, option) if paired else (None, "")
         views = tuple(Request(image, text, tail, sample.participant) for image in images)
         words = views[0] if paired else Request(None, sample.text, option, sample.participant)
-        rows.append(Row(views, words, (replace(views[0], look=look),) if look else ()))
+        rows.append(BatchRow(views, words, (replace(views[0], look=look),) if look else ()))
     return rows
 
 
-def distinct_requests(rows: list[Row]) -> list[Request]:
+def distinct_requests(rows: list[BatchRow]) -> list[Request]:
     requests = (each for row in rows for each in (*row.views, row.text, *row.second_looks))
     return list({each.key: each for each in requests}.values())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from deixis.contracts.language import Language
 from deixis.contracts.sink import Answer
 from deixis.contracts.transcriber import Transcriber, Transcript
-from deixis.cues.seen import Lack
+from deixis.cues.seen import MissingCue
 from deixis.inference.conversation import Turn
 from deixis.inference.model import LoadedModel, Sight
 from deixis.live.encoding import FrameEncoder
@@ -24,7 +24,7 @@ NO_ANSWER: Answer = {
 NO_FRAME = "a camera delivered no usable frame"
 
 
-class Moment(NamedTuple):
+class ModelInput(NamedTuple):
     """What the model is given for one reference, and what the answer says of that."""
 
     sight: Sight | None
@@ -36,7 +36,7 @@ class Moment(NamedTuple):
 
 class Referent(NamedTuple):
     text: str
-    moment: Moment
+    moment: ModelInput
     turn: Turn | None
     """None if there was no frame."""
 
@@ -107,7 +107,7 @@ class Answerer:
             self._asked = referents if lead.turn and lead.turn.is_open else ()
             self._asked_until_ns = query.end_ns + round(self.reply_s * 1e9)
         answer = lead.to_json()
-        notes: list[str] = [] if transcript.text else [Lack.NO_WORDS]
+        notes: list[str] = [] if transcript.text else [MissingCue.NO_WORDS]
         if transcript.doubtful:
             notes.append("the transcript is doubtful")
         return answer | {
@@ -136,9 +136,9 @@ class Answerer:
         settled = Referent(lead.text, moment if turn.given is moment.given else lead.moment, turn)
         return [settled if each is lead else each for each in self._asked]
 
-    def _moment(self, query: Query, snapshot: Snapshot) -> Moment:
+    def _moment(self, query: Query, snapshot: Snapshot) -> ModelInput:
         if not (encoded := self.encoder.at(snapshot)):
-            return Moment(None, {}, {}, [], [NO_FRAME])
+            return ModelInput(None, {}, {}, [], [NO_FRAME])
         sources, shot = self.gestures.sources, encoded.snapshot
         notes = [NO_FRAME] if None in encoded.context else []
         size_px = encoded.sight.picture.width, encoded.sight.picture.height
@@ -163,7 +163,7 @@ class Answerer:
             "size_px": size_px,
         }
         names = [*(ray.source for ray in cues.rays), *["gaze"] * bool(cues.gaze_px)]
-        return Moment(encoded.sight, given, frame, names, [*notes, *gaps, *lacks])
+        return ModelInput(encoded.sight, given, frame, names, [*notes, *gaps, *lacks])
 
 
 def _lead(referents: Sequence[Referent]) -> Referent:

@@ -12,7 +12,7 @@ from deixis.cues.matching import Patches, patches_in, with_matched_gaze
 from deixis.cues.observations import Observations
 from deixis.cues.seen import Seen, only
 from deixis.live.reader import GESTURE_MARGIN_NS, Query, Snapshot
-from deixis.live.sources import Sources
+from deixis.live.sources import LiveStreams
 from deixis.live.tracking import LiveTracker
 
 AS_GOOD = 0.8
@@ -46,7 +46,7 @@ def phrases_of(
 
 @dataclass
 class Gestures:
-    sources: Sources
+    sources: LiveStreams
     tracker: LiveTracker
     wanted: Collection[str]
     _glasses_px: Size | None = None

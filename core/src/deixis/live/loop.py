@@ -18,7 +18,7 @@ from deixis.live.encoding import FrameEncoder
 from deixis.live.feed import Feed
 from deixis.live.gestures import Gestures
 from deixis.live.reader import FeedReader, Query, Snapshot
-from deixis.live.sources import Sources
+from deixis.live.sources import LiveStreams
 from deixis.live.streams import RecentStreams
 from deixis.live.tracking import LiveTracker
 from deixis.sessions.items import host_ns
@@ -46,7 +46,7 @@ def answer_live(
     `tracker` looks for pointing if the view has no skeleton, and `on_people` gets whom it finds.
     A question stays open for `reply_s`. The `language` is English by default.
     """
-    sources = Sources(feed, views, audio)
+    sources = LiveStreams(feed, views, audio)
     streams = RecentStreams(feed, getattr(predictor, "streams", {}))
     reader, encoder = FeedReader(streams.feed, sources, pause_s), FrameEncoder(predictor)
     is_needed = not sources.skeleton and {"pointing", "head"} & {*cues}

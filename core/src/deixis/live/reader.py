@@ -9,7 +9,7 @@ from deixis.cues.observations import TRACKED_EVERY_NS
 from deixis.cues.speaker import PRESENCE_NS, speaker_track
 from deixis.live.feed import Feed, FeedItem
 from deixis.live.frames import Frame, NewestFrame
-from deixis.live.sources import Sources
+from deixis.live.sources import LiveStreams
 from deixis.sessions.items import Body, Gaze
 from deixis.voice.detector import Detector, Utterance
 from deixis.voice.sound import SAMPLE_NS, Converter, Sound, joined
@@ -55,7 +55,7 @@ class Query:
 
 
 class FeedReader:
-    def __init__(self, feed: Feed, sources: Sources, pause_s: float) -> None:
+    def __init__(self, feed: Feed, sources: LiveStreams, pause_s: float) -> None:
         self._feed, self._sources = feed, sources
         self._frame_streams = *sources.views, sources.depth, sources.glasses
         self._frames = {name: NewestFrame() for name in self._frame_streams}

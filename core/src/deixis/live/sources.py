@@ -8,7 +8,7 @@ from deixis.kit.errors import InputError, suggest
 from deixis.live.feed import Feed
 
 
-class Sources:
+class LiveStreams:
     """The name of a stream that the feed lacks is empty."""
 
     def __init__(self, feed: Feed, views: Sequence[str], audio: str | None) -> None:

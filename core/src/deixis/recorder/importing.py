@@ -23,7 +23,7 @@ from deixis.sessions.writer import SessionWriter, exclusively
 
 
 @dataclass
-class Report:
+class ImportReport:
     session: Path
     devices: list[str] = field(default_factory=list)
     lacks: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ def import_paths(
     options: Mapping[str, Mapping[str, Any]] | None = None,
     condition: str | None = None,
     environment: str | None = None,
-) -> Report:
+) -> ImportReport:
     """Makes the session `to`, or adds to it. `options` are by importer, and `use` forces one."""
     if not participant.strip():
         raise InputError("The participant's id is empty.")
@@ -48,7 +48,7 @@ def import_paths(
         if to.resolve().is_relative_to(path.resolve()):
             raise InputError(f"{to} lies in {path}, and a source is never changed. Choose another.")
     sources = recognise(paths, registry or Registry(), use, options or {})
-    report = Report(to)
+    report = ImportReport(to)
     companions: list[ImportEntry] = []
     with _transaction(to, participant) as (folder, manifest):
         manifest.condition = _agreed(to, "condition", manifest.condition, condition)

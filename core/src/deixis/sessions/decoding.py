@@ -19,7 +19,7 @@ ONE_THREAD_PX = 1280 * 720
 MAX_KEYFRAMES_BACK = 4
 
 
-class Decoded(NamedTuple):
+class DecodedFrame(NamedTuple):
     pts: int
     frame: av.VideoFrame
     pixel_aspect: Fraction = Fraction(1)
@@ -28,13 +28,13 @@ class Decoded(NamedTuple):
 class Cursor:
     """Goes on decoding while the next frame lies ahead in the same group of pictures."""
 
-    def __init__(self, rows: Rows, decode_from: Callable[[int], Iterator[Decoded]]) -> None:
+    def __init__(self, rows: Rows, decode_from: Callable[[int], Iterator[DecodedFrame]]) -> None:
         self._rows, self._decode_from = rows, decode_from
-        self._ahead: Iterator[Decoded] = iter(())
-        self._recent: deque[Decoded] = deque(maxlen=3)
+        self._ahead: Iterator[DecodedFrame] = iter(())
+        self._recent: deque[DecodedFrame] = deque(maxlen=3)
         self._index = -2
 
-    def at(self, index: int) -> Decoded | None:
+    def at(self, index: int) -> DecodedFrame | None:
         """That frame, or if it can't be decoded, the one that a player would be showing."""
         pts, key_pts = int(self._rows[index]["pts"]), int(self._rows[index]["key_pts"])
         recent = self._recent
@@ -77,7 +77,7 @@ class OpenPart:
         self._codec.thread_count = int(video.width * video.height <= ONE_THREAD_PX)
         self._first_px, self._first_aspect = (video.width, video.height), pixel_aspect(video)
 
-    def recorded(self, rows: Rows, index: int) -> Iterator[Decoded]:
+    def recorded(self, rows: Rows, index: int) -> Iterator[DecodedFrame]:
         """From the keyframe that `index` needs on, of packets whose place the rows give."""
         part = rows[index]["part"]
         while rows[index]["pts"] != rows[index]["key_pts"]:
@@ -93,18 +93,18 @@ class OpenPart:
                 yield from self._decode(packet)
         yield from self._decode(None)
 
-    def copied(self, rows: Rows, index: int) -> Iterator[Decoded]:
+    def copied(self, rows: Rows, index: int) -> Iterator[DecodedFrame]:
         """The same, of an imported file."""
         for packet in self._packets_from(int(rows[index]["key_pts"])):
             for pts, frame, _ in self._decode(packet):
                 aspect = self._first_aspect
                 if (frame.width, frame.height) != self._first_px:
                     aspect = self._codec.sample_aspect_ratio or Fraction(1)
-                yield Decoded(pts, frame, aspect)
+                yield DecodedFrame(pts, frame, aspect)
 
-    def _decode(self, packet: "av.Packet[Any] | None") -> list[Decoded]:
+    def _decode(self, packet: "av.Packet[Any] | None") -> list[DecodedFrame]:
         with suppress(av.FFmpegError):  # the cursor misses the frame, if it was wanted
-            return [Decoded(f.pts, f) for f in self._codec.decode(packet) if f.pts is not None]
+            return [DecodedFrame(f.pts, f) for f in self._codec.decode(packet) if f.pts is not None]
         return []
 
     def _packets_from(self, key_pts: int) -> Iterator["av.Packet[Any]"]:

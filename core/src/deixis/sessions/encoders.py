@@ -26,7 +26,7 @@ Columns = tuple[Any, ...]
 NewFile = Callable[..., AppendFile]
 
 
-class Encoder:
+class ItemEncoder:
     """Any kind of stream, as a line of JSON an item."""
 
     def __init__(self, entry: StreamEntry, new_file: NewFile) -> None:
@@ -49,7 +49,7 @@ class Encoder:
         pass
 
 
-class _Array(Encoder):
+class _Array(ItemEncoder):
     def encode(self, item: Item) -> Columns:
         if (array := np.asarray(item.data)).dtype.kind not in "biufc":
             raise TypeError(f"an array holds numbers, not {array.dtype}")
@@ -58,23 +58,23 @@ class _Array(Encoder):
         return self.file.size, self.file.write(npy.getvalue())
 
 
-class _Imu(Encoder):
+class _Imu(ItemEncoder):
     def encode(self, item: Item) -> Columns:
         (ax, ay, az), (gx, gy, gz) = (map(float, vector) for vector in Imu(*item.data))
         return (ax, ay, az), (gx, gy, gz)
 
 
-class _Gaze(Encoder):
+class _Gaze(ItemEncoder):
     def encode(self, item: Item) -> Columns:
         return tuple(np.nan if value is None else float(value) for value in Gaze(*item.data))
 
 
-class _Probes(Encoder):
+class _Probes(ItemEncoder):
     def encode(self, item: Item) -> Columns:
         return tuple(np.int64(int(time_ns)) for time_ns in item.data)
 
 
-class _Skeleton(Encoder):
+class _Skeleton(ItemEncoder):
     def encode(self, item: Item) -> Columns:
         row = storage.body_type(self.entry.details)
         count = row["confidence"].shape[0]
@@ -91,7 +91,7 @@ class _Skeleton(Encoder):
         return first, len(bodies)
 
 
-class _Audio(Encoder):
+class _Audio(ItemEncoder):
     channels = 0
 
     def encode(self, item: Item) -> Columns:
@@ -127,7 +127,7 @@ class _Muxed(list[bytes]):
         return taken
 
 
-class _Frames(Encoder):
+class _Frames(ItemEncoder):
     """NUT needs no footer. A change of codec or of a 16-bit image's size begins a new part."""
 
     def __init__(self, entry: StreamEntry, new_file: NewFile) -> None:
@@ -234,8 +234,8 @@ def _array(data: Any, dtype: type, dimensions: int, expected: str) -> np.ndarray
     return np.ascontiguousarray(data)
 
 
-def encoder_for(entry: StreamEntry, new_file: NewFile) -> Encoder:
+def encoder_for(entry: StreamEntry, new_file: NewFile) -> ItemEncoder:
     encoders = {"imu": _Imu, "gaze": _Gaze, "skeleton": _Skeleton, "audio": _Audio}
     encoders |= {"array": _Array, storage.PROBES: _Probes}
     encoders |= dict.fromkeys(storage.FRAME_KINDS, _Frames)
-    return encoders.get(entry.kind, Encoder)(entry, new_file)
+    return encoders.get(entry.kind, ItemEncoder)(entry, new_file)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deixis.geometry.camera import Camera
-from deixis.sessions.decoding import Cursor, Decoded, OpenPart
+from deixis.sessions.decoding import Cursor, DecodedFrame, OpenPart
 from deixis.sessions.display import deinterlaced, shown, shown_size
 from deixis.sessions.items import Packet
 from deixis.sessions.storage import Rows
@@ -122,14 +122,14 @@ class FrameStream(Stream):
             else:
                 yield _in_mm(frame.to_ndarray(format="gray16le"), self.details.get("unit_mm", 1))
 
-    def _frames(self, indices: list[int]) -> Iterator[Decoded]:
+    def _frames(self, indices: list[int]) -> Iterator[DecodedFrame]:
         for number, group in groupby(indices, lambda index: int(self.rows[index]["part"])):
             wanted = list(group)
             with self._open(number) as part:
                 read = part.copied if self.rows[wanted[0]]["offset"] < 0 else part.recorded
                 yield from self._pick(wanted, Cursor(self.rows, partial(read, self.rows)))
 
-    def _pick(self, wanted: list[int], cursor: Cursor) -> Iterator[Decoded]:
+    def _pick(self, wanted: list[int], cursor: Cursor) -> Iterator[DecodedFrame]:
         for index in wanted:
             row, decoded = self.rows[index], cursor.at(index)
             # A file that was imported with a flaw plays on, unlike one that was damaged since.

@@ -33,7 +33,7 @@ TRUE_BOXES = TypeAdapter(list[TrueBox])
 
 
 @dataclass(frozen=True)
-class Boxes:
+class FoundBoxes:
     boxes: tuple[FrameBox, ...]
     stranded: bool
     """Whether someone's box is on a frame that is no longer canonical, and wasn't drawn again."""
@@ -42,7 +42,7 @@ class Boxes:
 
 def boxes_of(
     label: Label, canonical_ns: tuple[int, ...], timeline: Timeline, truth: Sequence[TrueBox] = ()
-) -> Boxes:
+) -> FoundBoxes:
     """A person's box wins over a simulated rig's truth, and that over a model's proposal.
 
     `truth` is in order of time.
@@ -68,7 +68,7 @@ def boxes_of(
         for box in label.boxes
         if box.by != "model" and box.frame not in attached
     )
-    return Boxes(
+    return FoundBoxes(
         tuple({(box.view, box.canonical_ns): box for box in ranked}.values()),
         stranded,
         next((perspective for _, perspective in true if perspective), None),

@@ -13,7 +13,7 @@ from deixis_datasets.options import AokvqaOptions
 
 
 @dataclass(frozen=True)
-class Question:
+class QuestionRecord:
     question_id: str
     image_id: int
     question: str
@@ -32,7 +32,7 @@ class Aokvqa(Dataset):
         samples, faults = [], Faults()
         for name, use in chosen_splits(self.options, ("train", "val", "test")):
             file = self.options.path / f"aokvqa_v1p0_{name}.json"
-            questions = read_json_as(list[Question], file)
+            questions = read_json_as(list[QuestionRecord], file)
             images = existing_folder(coco / f"{name}2017")
             for each in track(questions, f"Checking A-OKVQA {name}"):
                 with faults.at(f"{file}: question {each.question_id}"):

@@ -7,13 +7,13 @@ from functools import cache
 
 from deixis import InputError
 from deixis.contracts.dataset import Dataset, Sources, split_of
-from deixis.cues import Lack, names_view, only, video_of
+from deixis.cues import MissingCue, names_view, only, video_of
 from deixis.kit import say, suggest, track, warn
 from deixis.plugins import module_digest
 from deixis.samples import Sample, Split
 from deixis.study import FrameBox, Interaction, Study
 from deixis_datasets import sessions_frames
-from deixis_datasets.sessions_frames import Still, Stills
+from deixis_datasets.sessions_frames import CanonicalPictures, Stills
 from deixis_datasets.sessions_options import SessionsOptions
 from deixis_datasets.streams import check_streams, session_streams
 
@@ -31,7 +31,7 @@ class SessionsDataset(Dataset):
         code = module_digest(sessions_frames.__name__)
         stills = Stills(study, sources.cache, self._options.context, code)
         left_out: Counter[str] = Counter()
-        lacks: Counter[Lack] = Counter()
+        lacks: Counter[MissingCue] = Counter()
         count = 0
         by_session, windows = self._labelled(study, left_out), self._options.streams
         check_streams(study, by_session, windows)
@@ -49,7 +49,7 @@ class SessionsDataset(Dataset):
                     left_out["frames that a context view missed"] += 1
                     continue
                 count += 1
-                lacks.update([*still.lacks, *[Lack.NO_WORDS] * (not interaction.transcript)])
+                lacks.update([*still.lacks, *[MissingCue.NO_WORDS] * (not interaction.transcript)])
                 given.update(each.window["stream"] for each in streams.values() if each.window)
                 yield replace(self._sample(study, interaction, box, still), streams=streams)
         if left_out:
@@ -96,7 +96,7 @@ class SessionsDataset(Dataset):
         return by_session
 
     def _sample(
-        self, study: Study, interaction: Interaction, box: FrameBox, still: Still
+        self, study: Study, interaction: Interaction, box: FrameBox, still: CanonicalPictures
     ) -> Sample:
         session = study.sessions[interaction.session]
         tags = {"condition": session.condition, "environment": session.environment}

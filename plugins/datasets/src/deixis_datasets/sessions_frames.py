@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from deixis.cues import DepthFrame, Lack, SessionCues, video_of
+from deixis.cues import DepthFrame, MissingCue, SessionCues, video_of
 from deixis.kit import Cache, digest, digest_file, read_json, write_json
 from deixis.samples import Cues, Picture
 from deixis.samples.pictures import open_image
@@ -19,13 +19,13 @@ CUES = TypeAdapter(Cues)
 
 
 @dataclass(frozen=True)
-class Still:
+class CanonicalPictures:
     raw_ns: int
     image: Picture
     context: tuple[Picture | None, ...]
     """None for a view that shows nothing of this moment."""
     cues: Cues
-    lacks: tuple[Lack, ...]
+    lacks: tuple[MissingCue, ...]
     depth: DepthFrame | None
 
 
@@ -38,7 +38,7 @@ class Stills:
 
     def of(
         self, session: PreparedSession, boxes: Sequence[tuple[Interaction, FrameBox]]
-    ) -> list[Still]:
+    ) -> list[CanonicalPictures]:
         """One for each box. The session isn't opened if they are in the cache."""
         frames = [(box.view, box.index, box.canonical_ns) for _, box in boxes]
         corrected = [each for each, _ in boxes if each.cues]
@@ -89,16 +89,16 @@ def _saved(stream: FrameStream, index: int, folder: Path) -> tuple[str, str, int
     return file.name, digest_file(file), *open_image(file).size
 
 
-def _still(facts: dict[str, Any], folder: Path, session: Path) -> Still:
+def _still(facts: dict[str, Any], folder: Path, session: Path) -> CanonicalPictures:
     def picture(name: str, *rest: Any) -> Picture:
         return Picture(folder / name, *rest)
 
     image, *context = facts["pictures"]
-    return Still(
+    return CanonicalPictures(
         facts["raw_ns"],
         picture(*image),
         tuple(each and picture(*each) for each in context),
         CUES.validate_python(facts["cues"]),
-        tuple(Lack[name] for name in facts["lacks"]),
+        tuple(MissingCue[name] for name in facts["lacks"]),
         facts["depth"] and DepthFrame(session, *facts["depth"]),
     )

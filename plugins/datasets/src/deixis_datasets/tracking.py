@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from deixis import InputError
 from deixis.contracts.tracker import Person, Tracker
-from deixis.cues import Lack, from_people
+from deixis.cues import MissingCue, from_people
 from deixis.kit import Cache, digest, say, track, warn
 from deixis.plugins import Part
 from deixis.samples import Picture, Sample
@@ -30,7 +30,7 @@ def with_tracked_cues(samples: Sequence[Sample], part: Part | None, cache: Cache
         return list(samples)
     tracker: Tracker = part.build()
     fingerprint = part.fingerprint(cache)
-    lacks: Counter[Lack] = Counter()
+    lacks: Counter[MissingCue] = Counter()
 
     def people_in(picture: Picture, participant: str | None) -> list[Person]:
         def make(folder: Path) -> None:

@@ -23,7 +23,7 @@ Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Reference:
+class ReferenceRecord:
     bbox: tuple[float, ...]
     """Corners, though the official training code reads them as x, y, w, h."""
     anno_sentence: str
@@ -46,7 +46,7 @@ class Yourefit(Dataset):
         samples = []
         for name, (_, use) in track(members(self.options, splits).items(), "Checking YouRefIt"):
             with faults.at(name):
-                reference = read_pickle_as(Reference, root / "pickle" / f"{name}.p")
+                reference = read_pickle_as(ReferenceRecord, root / "pickle" / f"{name}.p")
                 picture = sources.picture(root / "images" / f"{name}.jpg")
                 box = corners(reference.bbox, "xyxy")
                 sample = Sample(

@@ -60,7 +60,7 @@ names or survey answers. [DATASHEET.md](DATASHEET.md) says what was blurred or l
 """
 
 
-class Kind(NamedTuple):
+class RowGroup(NamedTuple):
     """What rows are counted by."""
 
     view: str
@@ -69,7 +69,7 @@ class Kind(NamedTuple):
     box_by: str
 
 
-def card(release: Release, options: HuggingFaceOptions, counts: Counter[Kind]) -> str:
+def card(release: Release, options: HuggingFaceOptions, counts: Counter[RowGroup]) -> str:
     title = options.title or release.name
     configs: list[dict[str, Any]] = []
     sizes = []

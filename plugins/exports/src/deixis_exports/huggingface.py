@@ -14,7 +14,7 @@ from deixis import InputError
 from deixis.contracts.exporter import Exporter, Release, Still
 from deixis.kit import track, write_text
 from deixis_exports import HuggingFaceOptions
-from deixis_exports.card import Kind, card
+from deixis_exports.card import RowGroup, card
 from deixis_exports.samples import COLUMNS, context_column, labelled, warn_of_unlabelled
 
 GROUP_ROWS = 32
@@ -30,7 +30,7 @@ class HuggingFace(Exporter):
     def export(self, release: Release, folder: Path) -> None:
         views = _views(release)
         shards: dict[tuple[str, str], _Shards] = {}
-        counts: Counter[Kind] = Counter()
+        counts: Counter[RowGroup] = Counter()
         sampled = set()
         excerpts = ((s, excerpt) for s in release.sessions for excerpt in s.excerpts())
         with ExitStack() as writers:
@@ -44,7 +44,7 @@ class HuggingFace(Exporter):
                         shards[view, split] = writers.enter_context(closing(new))
                     images = {context_column(each.cut.view): _image(each) for each in context}
                     shards[view, split].add(cells | images | {"image": _image(still)})
-                    counts[Kind(view, split, session.participant, cells["box_by"])] += 1
+                    counts[RowGroup(view, split, session.participant, cells["box_by"])] += 1
                     sampled.add(excerpt.id)
         if not counts:
             raise InputError(

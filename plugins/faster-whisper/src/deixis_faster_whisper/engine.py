@@ -24,7 +24,7 @@ LANES = 2
 """Parts of a batch that run side by side. Decoding one, token by token, leaves cores idle."""
 
 
-class Engine:
+class FasterWhisperEngine:
     def __init__(self, weights: Path, options: FasterWhisperOptions) -> None:
         self.prompt = options.prompt.strip()
         self.lanes = 1 if os.environ.get("OMP_NUM_THREADS") == "1" else LANES

@@ -8,6 +8,6 @@ from deixis_whisper_core.transcriber import Decoded, WindowTranscriber
 
 class FasterWhisperTranscriber(WindowTranscriber):
     def decode(self, windows: Sequence[Sound], samples: int, language: str | None) -> list[Decoded]:
-        from deixis_faster_whisper.engine import Engine
+        from deixis_faster_whisper.engine import FasterWhisperEngine
 
-        return self.loaded(Engine).decode(windows, samples, language)
+        return self.loaded(FasterWhisperEngine).decode(windows, samples, language)

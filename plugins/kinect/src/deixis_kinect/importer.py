@@ -13,7 +13,7 @@ from deixis.contracts.sensor import Device
 from deixis.kit import digest
 from deixis_kinect.bodies import TrackedBodies
 from deixis_kinect.calibration import Calibration
-from deixis_kinect.recording import Recording
+from deixis_kinect.recording import KinectRecording
 from deixis_kinect.streams import skeleton_stream
 
 NAME = "exo"
@@ -58,7 +58,7 @@ def _form(path: Path) -> str | None:
 
 
 def _recording(path: Path, session: Session) -> Imported:
-    recording = Recording(path)
+    recording = KinectRecording(path)
     # A digest, since people name recordings after who is in them.
     details = recording.details | {"file_name_digest": digest(path.name)}
     streams = recording.streams

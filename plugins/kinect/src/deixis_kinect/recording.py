@@ -35,7 +35,7 @@ SEGMENT_ID = b"\x18\x53\x80\x67"
 AGREEMENT_NS = 10**9
 
 
-class Recording:
+class KinectRecording:
     """`streams` and `details` are known at once, and `contents` reads the rest."""
 
     def __init__(self, path: Path) -> None:

@@ -18,7 +18,7 @@ from deixis_kinect.devices import open_device, read_buffer
 from deixis_kinect.modes import COLOR_MODES, DEPTH_MODES
 from deixis_kinect.sdk import FAILED, OK, sensor_sdk
 from deixis_kinect.streams import KINDS, image_stream, imu_stream, is_femto, skeleton_stream
-from deixis_kinect.tracker import Tracker, TrackerFailed, start_tracker
+from deixis_kinect.tracker import BodyTracker, TrackerFailed, start_tracker
 
 WAIT_MS = 100
 STALLED_S = 5
@@ -31,8 +31,8 @@ class Kinect(Sensor):
         self._options = options
         self._held = ExitStack()
         self._running = self._held.enter_context(ExitStack())
-        self._tracker: Tracker | None = None
-        self._starting_tracker: Future[Tracker] | None = None
+        self._tracker: BodyTracker | None = None
+        self._starting_tracker: Future[BodyTracker] | None = None
         self._last_capture_s: float | None = None
 
     def open(self, take: Take) -> Device:
@@ -211,6 +211,6 @@ class Kinect(Sensor):
             return [Alarm(f"{error} Recording goes on without skeletons.")]
 
 
-def _close_tracker(started: Future[Tracker]) -> None:
+def _close_tracker(started: Future[BodyTracker]) -> None:
     if not started.exception():
         started.result().close()

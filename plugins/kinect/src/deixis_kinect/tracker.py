@@ -25,7 +25,7 @@ class TrackerFailed(RuntimeError):
         super().__init__("The body tracker failed. Check the GPU, or set `tracker: cpu`.")
 
 
-class Tracker:
+class BodyTracker:
     """Raises `InputError` if the SDK is missing or does not start."""
 
     def __init__(self, options: KinectOptions, calibration: Any) -> None:
@@ -92,13 +92,13 @@ class Tracker:
         )
 
 
-def start_tracker(options: KinectOptions, calibration: Any) -> Future[Tracker]:
+def start_tracker(options: KinectOptions, calibration: Any) -> Future[BodyTracker]:
     """In the background: the SDK can take minutes to build its engine, and can't be interrupted."""
-    starting: Future[Tracker] = Future()
+    starting: Future[BodyTracker] = Future()
 
     def start() -> None:
         try:
-            starting.set_result(Tracker(options, calibration))
+            starting.set_result(BodyTracker(options, calibration))
         except Exception as error:
             starting.set_exception(error)
 

@@ -43,7 +43,7 @@ class MediaOptions(Options):
 @hookimpl
 def deixis_sensors() -> list[Component]:
     return [
-        Component("camera", "deixis_media.camera:Camera", CameraOptions, summary="Any webcam."),
+        Component("camera", "deixis_media.camera:Webcam", CameraOptions, summary="Any webcam."),
         Component(
             "microphone",
             "deixis_media.microphone:Microphone",

@@ -20,7 +20,7 @@ BUFFERS = {"dshow": {"rtbufsize": str(1 << 29)}}
 RETRY_S = 0.002
 
 
-class Camera(Sensor):
+class Webcam(Sensor):
     def __init__(self, options: CameraOptions) -> None:
         self.options = options
         self._input: av.container.InputContainer | None = None

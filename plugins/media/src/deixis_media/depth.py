@@ -14,7 +14,7 @@ from deixis_media.intrinsics import Size, intrinsics_for, same_shape
 SAME_LENGTH_S = 1
 
 
-class Calibration(NamedTuple):
+class DepthCalibration(NamedTuple):
     depth: dict[str, object]
     """The depth stream's details."""
     colour: dict[str, object]
@@ -24,7 +24,7 @@ class Calibration(NamedTuple):
 
 def calibrate(
     source: Path, options: MediaOptions, depth_px: Size, colour_px: Size | None
-) -> Calibration:
+) -> DepthCalibration:
     """Depth is taken to be aligned to the colour image, at any scale."""
     camera, unit_mm = intrinsics_for(source, options, [depth_px, colour_px or depth_px])
     details: dict[str, object] = {"camera": camera.to_json()} if camera else {}
@@ -35,8 +35,8 @@ def calibrate(
     elif camera is None:
         lack = "it has no intrinsics. Import it with --set media.intrinsics=FILE or FX,FY,CX,CY"
     else:
-        return Calibration(details, details, unit_mm, [])
-    return Calibration(details, {}, unit_mm, [Lack(f"{lack} to get 3D points.")])
+        return DepthCalibration(details, details, unit_mm, [])
+    return DepthCalibration(details, {}, unit_mm, [Lack(f"{lack} to get 3D points.")])
 
 
 def colour_of(

@@ -18,14 +18,14 @@ from deixis_heads.expressions import parse
 from deixis_heads.matches import MATCHES, PHRASES, phrases_of
 from deixis_owlvit import OwlVitOptions
 from deixis_owlvit.detections import Detections
-from deixis_owlvit.detector import Detector, remembered
+from deixis_owlvit.detector import ObjectDetector, remembered
 from deixis_owlvit.things import GROUPS, NAMES
 
 TEXT_TOKENS = 4
 """How many of a text's phrases a residual sees. Trained models depend on it."""
 
 
-class OwlVit(Detector):
+class OwlVit(ObjectDetector):
     max_text_tokens = 128
     _last: tuple[Features, Features, Detections] | None = None
 

@@ -44,7 +44,7 @@ class Settings:
     resampling: str
 
 
-class Detector(ProposingBackbone):
+class ObjectDetector(ProposingBackbone):
     def __init__(self, options: OwlVitOptions) -> None:
         super().__init__()
         self.checkpoint = options.model

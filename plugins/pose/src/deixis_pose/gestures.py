@@ -43,7 +43,7 @@ SIDE_ON = 0.35
 """Below this cosine of the shoulders' turn, a person faces neither to the camera nor away."""
 
 
-class Gesture(NamedTuple):
+class Pointing(NamedTuple):
     certainty: float
     ray: Ray
 
@@ -61,9 +61,9 @@ def hand_shape(hand: HandLandmarks) -> Shape:
     return "closed" if others < 0.2 else "open"
 
 
-def hand_gesture(hand: HandLandmarks) -> Gesture | None:
+def hand_gesture(hand: HandLandmarks) -> Pointing | None:
     """Of a hand whose arm isn't seen."""
-    return Gesture(0.95, _finger_ray(hand)) if hand_shape(hand) == "index" else None
+    return Pointing(0.95, _finger_ray(hand)) if hand_shape(hand) == "index" else None
 
 
 def may_point(body: BodyLandmarks, side: int) -> bool:
@@ -73,7 +73,7 @@ def may_point(body: BodyLandmarks, side: int) -> bool:
     return bool(body.seen[WRISTS[side]] > SEEN and lift_deg > HANGING_DEG)
 
 
-def arm_gesture(body: BodyLandmarks, side: int, hand: HandLandmarks | None) -> Gesture | None:
+def arm_gesture(body: BodyLandmarks, side: int, hand: HandLandmarks | None) -> Pointing | None:
     """An index finger that is out is enough. Without one, it takes several weaker signs."""
     shape = hand_shape(hand) if hand else None
     if (ray := _arm_ray(body, side, hand, shape)) is None:
@@ -84,7 +84,7 @@ def arm_gesture(body: BodyLandmarks, side: int, hand: HandLandmarks | None) -> G
     alone = lift_deg > other_deg + APART_DEG and other_deg < RAISED_DEG + APART_DEG
     if shape == "index":
         holds = bend_deg > FOLDED_DEG and not alone
-        return None if holds else Gesture(0.95 if bend_deg < FOLDED_DEG else 0.7, ray)
+        return None if holds else Pointing(0.95 if bend_deg < FOLDED_DEG else 0.7, ray)
     along = np.subtract(ray[2:4], ray[:2])
     looks_m = float(_forward_m(body) @ along) / _length(along)
     if bend_deg > FOLDED_DEG or looks_m < -TURNED_M or lift_deg < other_deg - APART_DEG:
@@ -95,7 +95,7 @@ def arm_gesture(body: BodyLandmarks, side: int, hand: HandLandmarks | None) -> G
     raised = alone and lift_deg > RAISED_DEG
     signs = sum((stands_out, raised, looks_m > TURNED_M, shape == "closed"))
     signs -= (shape == "open" and not raised) + 2 * (bend_deg > BENT_DEG)
-    return Gesture(0.2 + 0.15 * signs, ray) if signs >= 2 else None
+    return Pointing(0.2 + 0.15 * signs, ray) if signs >= 2 else None
 
 
 def head_ray(body: BodyLandmarks) -> Ray | None:

@@ -48,7 +48,7 @@ class Detection(NamedTuple):
         return bool(np.linalg.norm(point - self.centre) < 0.6 * self.side_px)
 
 
-class Detector:
+class AnchorDetector:
     def __init__(self, network: Network, anchors: Mapping[int, int]) -> None:
         """`anchors` gives the number in each cell of a grid, by the grid's stride in pixels."""
         self._network = network
@@ -84,10 +84,10 @@ class Detector:
 
 
 class Networks(NamedTuple):
-    faces: Detector
-    heads: Detector
+    faces: AnchorDetector
+    heads: AnchorDetector
     """Finds a body by its head, from any side. Its first keypoints are the hips and the top."""
-    palms: Detector
+    palms: AnchorDetector
     body: Network
     hand: Network
 
@@ -97,9 +97,9 @@ class Networks(NamedTuple):
             return Network(weights[f"{name}.tflite"], darkest)
 
         return cls(
-            Detector(network("face_detection_full_range_sparse", -1), {4: 1}),
-            Detector(network("pose_detection", -1), {8: 2, 16: 2, 32: 6}),
-            Detector(network("palm_detection_full"), {8: 2, 16: 6}),
+            AnchorDetector(network("face_detection_full_range_sparse", -1), {4: 1}),
+            AnchorDetector(network("pose_detection", -1), {8: 2, 16: 2, 32: 6}),
+            AnchorDetector(network("palm_detection_full"), {8: 2, 16: 6}),
             network("pose_landmark_full"),
             network("hand_landmark_full"),
         )

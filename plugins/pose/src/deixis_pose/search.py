@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from deixis_pose.crops import Crop, Points, Pyramid
-from deixis_pose.gestures import Gesture, arm_gesture, hand_gesture, may_point
+from deixis_pose.gestures import Pointing, arm_gesture, hand_gesture, may_point
 from deixis_pose.landmarks import (
     NOSE,
     SHOULDERS,
@@ -44,7 +44,7 @@ class Figure:
     face: Detection | None = None
 
     @property
-    def gesture(self) -> Gesture | None:
+    def gesture(self) -> Pointing | None:
         if not (body := self.body):
             return hand_gesture(self.hands[None]) if self.hands else None
         sides = (side for side in (0, 1) if may_point(body, side))

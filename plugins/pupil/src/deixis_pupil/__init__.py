@@ -10,7 +10,7 @@ from deixis import Component, Options, hookimpl
 CONTRACT_VERSION = 1
 
 
-class SensorOptions(Options):
+class PupilSensorOptions(Options):
     address: str | None = None
     """The phone's `HOST` or `HOST:PORT`, as its app shows. Left out, the network is searched."""
     phone_recording: bool = True
@@ -41,7 +41,9 @@ class ImporterOptions(Options):
 @hookimpl
 def deixis_sensors() -> list[Component]:
     summary = "Gaze, scene video and IMU from a Pupil Invisible or Neon, through its phone."
-    return [Component("pupil", "deixis_pupil.live.sensor:Pupil", SensorOptions, summary=summary)]
+    return [
+        Component("pupil", "deixis_pupil.live.sensor:Pupil", PupilSensorOptions, summary=summary)
+    ]
 
 
 @hookimpl

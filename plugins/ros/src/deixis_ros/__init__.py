@@ -51,7 +51,7 @@ class NetworkOptions(Options):
         return self
 
 
-class SensorOptions(TopicOptions, NetworkOptions):
+class RosSensorOptions(TopicOptions, NetworkOptions):
     reliable: bool = False
     """Whether lost messages are sent again, which their publishers must offer. By default, topics
     are read with ROS's sensor-data QoS."""
@@ -73,7 +73,7 @@ def deixis_sinks() -> list[Component]:
 @hookimpl
 def deixis_sensors() -> list[Component]:
     summary = "A robot's ROS 2 topics: images, depth, camera info, audio, IMU and tf."
-    return [Component("ros2", "deixis_ros.sensor:Ros2Sensor", SensorOptions, summary=summary)]
+    return [Component("ros2", "deixis_ros.sensor:Ros2Sensor", RosSensorOptions, summary=summary)]
 
 
 @hookimpl

@@ -8,7 +8,7 @@ from deixis import InputError
 from deixis.contracts.sensor import Alarm, Device, Reading, Sensor, Take
 from deixis.kit import suggest, warn
 from deixis.sessions import HOST, StreamInfo, host_ns
-from deixis_ros import SensorOptions
+from deixis_ros import RosSensorOptions
 from deixis_ros.cameras import TRANSPORT
 from deixis_ros.dds import Node, Publisher, Subscription
 from deixis_ros.messages import (
@@ -32,7 +32,7 @@ KEPT_IMAGES, KEPT_OTHERS = 10, 500
 
 
 class Ros2Sensor(Sensor):
-    def __init__(self, options: SensorOptions) -> None:
+    def __init__(self, options: RosSensorOptions) -> None:
         self._options = options
         self._node: Node | None = None
         self._types: dict[str, str] = {}

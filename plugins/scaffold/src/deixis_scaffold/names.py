@@ -15,7 +15,7 @@ _VALID = re.compile(r"[A-Za-z0-9]+([-_][A-Za-z0-9]+)*")
 
 
 @dataclass(frozen=True)
-class Names:
+class PluginNames:
     component: str
 
     @property
@@ -39,7 +39,7 @@ class Names:
         return self.component if is_text else f'"{self.component}"'
 
 
-def free_names(kind: str, typed: str) -> Names:
+def free_names(kind: str, typed: str) -> PluginNames:
     """Raises `InputError` for a name that is invalid, or that something installed has."""
     name = re.sub(r"(?i)^deixis[-_]", "", typed)
     if not _VALID.fullmatch(name) or len(name) > MAX_LETTERS:
@@ -49,7 +49,7 @@ def free_names(kind: str, typed: str) -> Names:
             f'"{typed}" can\'t name a plugin. Use up to {MAX_LETTERS} ASCII letters and digits, '
             f'with - or _ between words, such as "{near or f"my-{kind}"}".'
         )
-    names = Names(name)
+    names = PluginNames(name)
     built_in = {f"deixis-{folder}" for of_kind in PLUGIN_OF.values() for folder in of_kind.values()}
     for package in built_in | {each.name or "" for each in distributions()}:
         if _folded(package) == names.module:

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from deixis import InputError
 from deixis.kit import suggest, whole
 from deixis.plugins import CONTRACT_VERSION, Registry
-from deixis_scaffold.names import Names, free_names
+from deixis_scaffold.names import PluginNames, free_names
 from deixis_scaffold.starters import STARTERS
 
 
@@ -37,7 +37,7 @@ def _known(typed: str) -> str:
     raise InputError(f'There is no kind "{typed}". {suggest(typed, STARTERS)}')
 
 
-def _files(kind: str, names: Names) -> dict[str, str]:
+def _files(kind: str, names: PluginNames) -> dict[str, str]:
     starter = STARTERS[kind]
     facts = {
         "kind": kind,

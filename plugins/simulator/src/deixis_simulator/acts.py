@@ -6,7 +6,7 @@ import numpy as np
 
 from deixis.samples import Perspective
 from deixis_simulator import SimulatedOptions
-from deixis_simulator.person import Person, Pose
+from deixis_simulator.person import Pose, SimulatedPerson
 from deixis_simulator.phrases import OPENERS, SIDES
 from deixis_simulator.room import TABLE_HEIGHT_MM
 from deixis_simulator.things import NAMED, Thing
@@ -39,7 +39,7 @@ class Act:
     canonical_s: float
     hands_unsure: bool
     """Whether the body tracker only guesses where the fingertips are."""
-    bystander: tuple[Person, Pose] | None
+    bystander: tuple[SimulatedPerson, Pose] | None
 
     @property
     def sentence(self) -> str:
@@ -56,7 +56,7 @@ class Act:
         return self.target.centre_mm if on_target else np.array(EXO.position_mm)
 
 
-def invent(options: SimulatedOptions, person: Person, rng: np.random.Generator) -> Act:
+def invent(options: SimulatedOptions, person: SimulatedPerson, rng: np.random.Generator) -> Act:
     alike = rng.random() < options.look_alikes
     sided = alike and rng.random() < options.sides
     if sided:  # one on each half of the table
@@ -75,7 +75,7 @@ def invent(options: SimulatedOptions, person: Person, rng: np.random.Generator) 
 
     bystander = None
     if rng.random() < options.bystanders:
-        other = Person.at(rng.choice([-1, 1]) * rng.uniform(900, 1300), 2900, rng)
+        other = SimulatedPerson.at(rng.choice([-1, 1]) * rng.uniform(900, 1300), 2900, rng)
         elsewhere = things[rng.integers(len(things))]
         bystander = other, _apex(other, elsewhere, rng.random() < 0.3, rng)
     return Act(
@@ -103,7 +103,7 @@ def _lay_table(slots: list[int], rng: np.random.Generator) -> tuple[Thing, ...]:
     )
 
 
-def _apex(person: Person, target: Thing, points: bool, rng: np.random.Generator) -> Pose:
+def _apex(person: SimulatedPerson, target: Thing, points: bool, rng: np.random.Generator) -> Pose:
     towards = unit(target.centre_mm - person.eyes_mm(AHEAD))
     # The eyes do part of the turning, so the head falls short.
     facing = as_point(0.8 * towards + 0.2 * np.array(AHEAD) + rng.normal(0, 0.15, 3))

@@ -11,7 +11,7 @@ from deixis.samples import Box
 from deixis.sessions import Body, Gaze, Packet
 from deixis_simulator.acts import AHEAD, DEPTH, EXO, SPEECH_S, Act
 from deixis_simulator.canvas import Canvas, box_of, still_life
-from deixis_simulator.person import SHOULDER, Person, Pose
+from deixis_simulator.person import SHOULDER, Pose, SimulatedPerson
 from deixis_simulator.script import PERIOD_NS, Script
 from deixis_simulator.viewpoint import UP, Array, Viewpoint, as_point, unit
 from deixis_simulator.voice import RATE_HZ, spoken
@@ -120,7 +120,7 @@ class Devices:
             limbs += [*other.trunk(), *other.head_and_arms(pose)]
         return still_life(view, self._script.wall, act.things).with_limbs(limbs)
 
-    def _body(self, body_id: int, person: Person, pose: Pose, hands_unsure: bool) -> Body:
+    def _body(self, body_id: int, person: SimulatedPerson, pose: Pose, hands_unsure: bool) -> Body:
         joints_mm = DEPTH.in_frame(person.joints_mm(pose))
         joints_mm += self._noise["joints"].normal(0, JOINT_NOISE_MM, joints_mm.shape)
         confidence = np.full(32, 2, np.uint8)

@@ -49,7 +49,7 @@ class Pose(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Person:
+class SimulatedPerson:
     place_mm: Point
     scale: float
     skin: Colour

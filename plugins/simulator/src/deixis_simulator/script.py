@@ -11,7 +11,7 @@ import numpy as np
 from deixis.kit import digest
 from deixis_simulator import SimulatedOptions
 from deixis_simulator.acts import END_S, PERIOD_S, START_S, Act, invent
-from deixis_simulator.person import Person
+from deixis_simulator.person import SimulatedPerson
 from deixis_simulator.room import WALLS
 from deixis_simulator.viewpoint import Array
 
@@ -42,7 +42,7 @@ class Script:
         self._name = options.seed, session, participant
         self.duration_ns = options.interactions * PERIOD_NS
         looks = np.random.default_rng(int(digest(options.seed, participant), 16))
-        self.person = Person.at(looks.uniform(-120, 120), 2150, looks)
+        self.person = SimulatedPerson.at(looks.uniform(-120, 120), 2150, looks)
         rng = self.rng("session")
         self.wall = WALLS[rng.integers(len(WALLS))]
         step = round(options.step_ms * 1e6), self.duration_ns // 2

@@ -19,7 +19,7 @@ from deixis_whisper_core import WhisperOptions
 from deixis_whisper_core.transcriber import Decoded, likeliest_languages, most_tokens
 
 
-class Engine:
+class WhisperEngine:
     def __init__(self, weights: Path, options: WhisperOptions) -> None:
         device = torch_device(options.device)
         # Whisper's sparse tensors rule out other accelerators, such as Apple's.

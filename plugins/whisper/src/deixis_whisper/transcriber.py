@@ -8,6 +8,6 @@ from deixis_whisper_core.transcriber import Decoded, WindowTranscriber
 
 class WhisperTranscriber(WindowTranscriber):
     def decode(self, windows: Sequence[Sound], samples: int, language: str | None) -> list[Decoded]:
-        from deixis_whisper.engine import Engine
+        from deixis_whisper.engine import WhisperEngine
 
-        return self.loaded(Engine).decode(windows, samples, language)
+        return self.loaded(WhisperEngine).decode(windows, samples, language)

@@ -10,7 +10,7 @@ from deixis.learn import MODALITIES, Widths
 from deixis_heads import SelectOptions
 from deixis_heads.expressions import Expression
 from deixis_heads.select.layers import CorrectedRule
-from deixis_heads.select.layout import Layout
+from deixis_heads.select.layout import BoxLayout
 
 RULE = (0.7, 2.0, 0.0, 0.0, 1.0, 0.8)
 """The untrained weights of the five matches, and of the box's size."""
@@ -45,7 +45,7 @@ class Appearance(nn.Module):
         return logits
 
 
-def evidence(matches: Tensor, layout: Layout, said: Sequence[Expression]) -> Tensor:
+def evidence(matches: Tensor, layout: BoxLayout, said: Sequence[Expression]) -> Tensor:
     """(B, K, FEATURES)"""
     behind = layout.below_best(matches).clamp(min=-12)
     shares = (behind.exp() * layout.real[..., None]).clamp(min=1e-9)

@@ -14,7 +14,7 @@ from deixis.learn import Candidates
 from deixis_heads.expressions import Expression
 from deixis_heads.matches import MATCHES
 from deixis_heads.select import colours, positions
-from deixis_heads.select.layout import Layout
+from deixis_heads.select.layout import BoxLayout
 
 LEAST = 0.002
 """No condition rules a box out altogether."""
@@ -28,7 +28,7 @@ LANDMARKS = 10
 class Scene:
     """One sample's K candidates."""
 
-    layout: Layout
+    layout: BoxLayout
     """With a batch of one."""
     matches: Tensor
     """(K, MATCHES), and very low for padding."""
@@ -38,7 +38,7 @@ class Scene:
 
     @classmethod
     def of(
-        cls, found: Candidates, layout: Layout, matches: Tensor, looks: Tensor, row: int
+        cls, found: Candidates, layout: BoxLayout, matches: Tensor, looks: Tensor, row: int
     ) -> Self:
         thumbnails = None if found.thumbnails is None else found.thumbnails[row]
         real_matches = matches[row].masked_fill(~layout.real[row, :, None], -30)

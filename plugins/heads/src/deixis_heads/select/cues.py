@@ -12,7 +12,7 @@ from deixis.samples import Ray, Sample
 from deixis_heads.expressions import Expression
 from deixis_heads.matches import MATCHES
 from deixis_heads.select.layers import STEP_SCALE
-from deixis_heads.select.layout import Layout, area_of, intersection
+from deixis_heads.select.layout import BoxLayout, area_of, intersection
 from deixis_heads.select.pointing import (
     AIMS,
     REACHES,
@@ -89,7 +89,7 @@ class CuePriors(nn.Module):
 
     def forward(
         self,
-        layout: Layout,
+        layout: BoxLayout,
         matches: Tensor,
         samples: Sequence[Sample],
         cues: Sequence[Usable],
@@ -172,7 +172,7 @@ def _own_body(within: Tensor, matches: Tensor, lone_hand: Tensor) -> Tensor:
     return within * (3 * (lead + 1.3)).sigmoid()
 
 
-def _group(layout: Layout, matches: Tensor, said: Sequence[Expression]) -> Tensor:
+def _group(layout: BoxLayout, matches: Tensor, said: Sequence[Expression]) -> Tensor:
     """(B, K) whether each box holds several things, where the words ask for one."""
     columns = [MATCHES.index("subject" if each.kind else "pointable") for each in said]
     single = matches.new_tensor([not each.is_plural for each in said])[:, None]

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
-from deixis.learn import Batch, Head, Widths
-from deixis.learn.tensors import SecondLook
+from deixis.learn import Batch, Head, SecondLook, Widths
 from deixis.predictions import Prediction
 from deixis.samples import Sample
 from deixis_heads import SelectOptions
@@ -18,7 +17,7 @@ from deixis_heads.select.answers import SAME_OBJECT_IOU, Reading, answer
 from deixis_heads.select.conditions import Scene
 from deixis_heads.select.cues import CuePriors, is_bare, usable
 from deixis_heads.select.layers import CorrectedRule
-from deixis_heads.select.layout import Layout, iou_with
+from deixis_heads.select.layout import BoxLayout, iou_with
 from deixis_heads.select.mismatches import mismatches
 from deixis_heads.select.perspective import as_camera_sees
 from deixis_heads.select.pointing import where_to_look
@@ -40,7 +39,7 @@ class Odds:
     """(B, K) what the cues add."""
     presence: Tensor
     """(B,) the log-odds that there is such an object, conditions aside."""
-    layout: Layout
+    layout: BoxLayout
     readings: list[Reading]
 
 
@@ -79,7 +78,7 @@ class SelectHead(Head):
         with torch.autocast(fused.device.type, enabled=False):
             matches = _with_all_columns(found.scores)
             learnt = matches[..., :LEARNT_COLUMNS]
-            layout = Layout.of(found.boxes, found.features.mask)
+            layout = BoxLayout.of(found.boxes, found.features.mask)
             seen = appearance.evidence(learnt, layout, said)
             looks = self.looks.score.by_rule(seen)
             scenes = [Scene.of(found, layout, matches, looks, row) for row in range(len(said))]
@@ -146,7 +145,7 @@ def _with_all_columns(scores: Tensor) -> Tensor:
     return scores[..., [min(column, scores.shape[-1] - 1) for column in range(len(MATCHES))]]
 
 
-def _is_a_thing(matches: Tensor, layout: Layout) -> Tensor:
+def _is_a_thing(matches: Tensor, layout: BoxLayout) -> Tensor:
     """(B, K) log-probabilities. An object counts once, though a large one has many boxes."""
     each = logsigmoid(THING_SLOPE * (matches[..., MATCHES.index("pointable")] - THING_LOGIT))
     together = ((layout.iou >= SAME_OBJECT_IOU) * each.exp()[:, None]).sum(dim=-1)

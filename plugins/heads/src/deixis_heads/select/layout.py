@@ -11,7 +11,7 @@ TINY = 1e-6
 
 
 @dataclass(frozen=True)
-class Layout:
+class BoxLayout:
     """Of (B, K) candidates. In a (B, K, K) tensor, row k tells of the others as k sees them."""
 
     real: Tensor

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from deixis.learn.tensors import SecondLook
+from deixis.learn import SecondLook
 from deixis.samples import Box, Cues, Ray
 
 

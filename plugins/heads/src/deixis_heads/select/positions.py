@@ -12,7 +12,7 @@ from torch import Tensor
 
 from deixis_heads.expressions import Axis, Expression, Relation
 from deixis_heads.matches import MATCHES
-from deixis_heads.select.layout import Layout
+from deixis_heads.select.layout import BoxLayout
 
 AXES: tuple[Axis, ...] = get_args(Axis)
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
@@ -28,7 +28,9 @@ RIVAL_WITHIN = 2.0
 """A box whose looks are this many logits behind the best has even odds of counting as a rival."""
 
 
-def evidence(looks: Tensor, matches: Tensor, layout: Layout, said: Sequence[Expression]) -> Tensor:
+def evidence(
+    looks: Tensor, matches: Tensor, layout: BoxLayout, said: Sequence[Expression]
+) -> Tensor:
     """(B, K, FEATURES). The (B, K) logits `looks` tell which boxes are look-alikes."""
     behind = layout.below_best(looks[..., None])
     signs = looks.new_tensor([[e.sides.get(axis, 0) for axis in AXES] for e in said])[:, None]
@@ -62,14 +64,14 @@ def evidence(looks: Tensor, matches: Tensor, layout: Layout, said: Sequence[Expr
     return torch.cat([each.expand(*looks.shape, -1) for each in features], dim=-1)
 
 
-def rivals(looks: Tensor, layout: Layout) -> Tensor:
+def rivals(looks: Tensor, layout: BoxLayout) -> Tensor:
     """(B, K, 1): each box's weight as a look-alike. Several boxes of one object add up to 1."""
     rival = (2 * (layout.below_best(looks[..., None]) + RIVAL_WITHIN)).sigmoid()
     rival = rival * layout.real[..., None]
     return rival / ((1 - layout.apart) @ rival).clamp(min=1)
 
 
-def along_axes(layout: Layout) -> Tensor:
+def along_axes(layout: BoxLayout) -> Tensor:
     """(B, K, axes), each from about -1 to 1. What stands lower and looks larger is nearer."""
     x, y = (2 * layout.centre - 1).unbind(-1)
     size = layout.size.log().mean(dim=-1) + 1.5
@@ -77,7 +79,7 @@ def along_axes(layout: Layout) -> Tensor:
     return torch.stack([x, y, nearness, size, 1 - 2 * torch.hypot(x, y / 2)], dim=-1)
 
 
-def relations(layout: Layout, apart: Tensor) -> Tensor:
+def relations(layout: BoxLayout, apart: Tensor) -> Tensor:
     """(B, relations, K, K): from 0 to 1, how well each box lies that way to each other one."""
 
     def less_other(values: Tensor) -> Tensor:

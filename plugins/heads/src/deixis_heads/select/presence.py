@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from deixis_heads import SelectOptions
 from deixis_heads.expressions import Expression
 from deixis_heads.select.layers import CorrectedRule
-from deixis_heads.select.layout import Layout
+from deixis_heads.select.layout import BoxLayout
 
 RULE = (7.6, 1.9, 1.6, 0.8, 0.5, -4.1)
 """The untrained log-odds: a constant, then a weight for the best of each of the five matches."""
@@ -22,7 +22,7 @@ class Presence(nn.Module):
         super().__init__()
         self.score = CorrectedRule(RULE, FEATURES, options)
 
-    def forward(self, matches: Tensor, layout: Layout, said: Sequence[Expression]) -> Tensor:
+    def forward(self, matches: Tensor, layout: BoxLayout, said: Sequence[Expression]) -> Tensor:
         """(B,) log-odds."""
         matches = matches.masked_fill(~layout.real[..., None], -30)
         best, where = matches.max(dim=1)

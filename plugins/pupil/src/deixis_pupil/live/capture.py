@@ -9,7 +9,7 @@ from pupil_labs.realtime_api import models
 
 from deixis import InputError
 from deixis.contracts.sensor import Alarm, Details, Device, Reading, Take
-from deixis_pupil import SensorOptions
+from deixis_pupil import PupilSensorOptions
 from deixis_pupil.glasses import EYES, GAZE, IMU, INVISIBLE, NEON, RECORDING_IDS, SCENE
 from deixis_pupil.live.clock import PhoneClock
 from deixis_pupil.live.phone import Phone
@@ -23,7 +23,7 @@ class Capture:
     """Lives on the event loop's thread."""
 
     def __init__(
-        self, phone: Phone, options: SensorOptions, emit: Callable[[Reading], None]
+        self, phone: Phone, options: PupilSensorOptions, emit: Callable[[Reading], None]
     ) -> None:
         self._phone, self._options, self._emit = phone, options, emit
         self.clock = PhoneClock(phone, emit)

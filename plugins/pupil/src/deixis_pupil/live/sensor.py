@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from deixis.contracts.sensor import Device, Reading, Sensor, Take
 from deixis.sessions import Mark
-from deixis_pupil import SensorOptions
+from deixis_pupil import PupilSensorOptions
 from deixis_pupil.live.capture import Capture
 from deixis_pupil.live.phone import Phone, discover
 
@@ -19,7 +19,7 @@ BATCH_S = 0.02
 
 
 class Pupil(Sensor):
-    def __init__(self, options: SensorOptions) -> None:
+    def __init__(self, options: PupilSensorOptions) -> None:
         self._options = options
         self._readings: SimpleQueue[Reading] = SimpleQueue()
         self._thread: Thread | None = None

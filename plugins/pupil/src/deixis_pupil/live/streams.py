@@ -9,7 +9,7 @@ from pupil_labs.neon_recording.timeseries.imu import imu_pb2
 from pupil_labs.realtime_api.models import Status
 
 from deixis.sessions import Gaze, Item, Packet, StreamInfo
-from deixis_pupil import SensorOptions
+from deixis_pupil import PupilSensorOptions
 from deixis_pupil.glasses import EYES, GAZE, IMU, SCENE, imu_sample
 from deixis_pupil.live.h264 import Frames
 from deixis_pupil.live.phone import RETRY_S, Phone
@@ -44,7 +44,11 @@ def parse_gaze(payload: bytes) -> Gaze:
 
 class LiveStream:
     def __init__(
-        self, info: StreamInfo, phone: Phone, options: SensorOptions, emit: Callable[[Item], None]
+        self,
+        info: StreamInfo,
+        phone: Phone,
+        options: PupilSensorOptions,
+        emit: Callable[[Item], None],
     ) -> None:
         self.info, self._phone, self._options, self._emit = info, phone, options, emit
         self.delivers = asyncio.Event()
