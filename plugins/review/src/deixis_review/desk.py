@@ -37,7 +37,7 @@ class Reversal(BaseModel):
     """The interaction to show afterwards, and the one that the change showed."""
 
 
-class Outcome(NamedTuple):
+class SaveResult(NamedTuple):
     subject: Subject
     """The one to show now."""
     reversal: Reversal | None
@@ -81,7 +81,7 @@ class Desk:
         known = self._study[interaction]
         return Subject(known, Label(), self.footage(known.session), self._study)
 
-    def change(self, interaction: str, version: str, change: Change) -> Outcome:
+    def change(self, interaction: str, version: str, change: Change) -> SaveResult:
         """Raises `Conflict` unless `version` is still the interaction's."""
         with self._lock:
             subject = self.read(interaction)
@@ -96,7 +96,7 @@ class Desk:
             self._study.save_many(labels, session=session)
             return self._outcome(session, [*labels], *before, (interaction, next(iter(labels))))
 
-    def reverse(self, reversal: Reversal) -> Outcome:
+    def reverse(self, reversal: Reversal) -> SaveResult:
         """Raises `Conflict` if one of its labels has been changed since."""
         with self._lock:
             self.footage(session := reversal.session)
@@ -119,13 +119,13 @@ class Desk:
         labels_before: dict[str, Label],
         ids_before: set[str],
         opens: tuple[str, str],
-    ) -> Outcome:
+    ) -> SaveResult:
         labels, ids = self._state(session)
         earlier = {name: labels_before.get(name, Label()) for name in names}
         expected = {name: _digest(labels[name]) for name in names}
         reversal = Reversal(session=session, labels=earlier, expected=expected, opens=opens)
         has_changed = any(_digest(earlier[name]) != expected[name] for name in names)
-        return Outcome(
+        return SaveResult(
             self.read(opens[1] if opens[1] in ids else min(ids)),
             reversal if has_changed else None,
             sorted(ids - ids_before),

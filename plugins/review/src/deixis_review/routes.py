@@ -13,7 +13,7 @@ from deixis import InputError
 from deixis.sessions import image_file
 from deixis.study import Conflict, Interaction, Study
 from deixis_review.changes import Milliseconds
-from deixis_review.desk import Change, Desk, Outcome, Reversal
+from deixis_review.desk import Change, Desk, SaveResult, Reversal
 from deixis_review.proposals import Proposer
 from deixis_review.serving import guard
 from deixis_review.sheets import cues_in, row, sheet
@@ -69,7 +69,7 @@ def create_app(
     desk, worklist = Desk(study, audio), Worklist(study, views)
     files = {file.name: file for file in PAGE.iterdir() if file.suffix in TYPES}
 
-    def saved(outcome: Outcome) -> Json:
+    def saved(outcome: SaveResult) -> Json:
         return {
             "sheet": sheet(outcome.subject, worklist),
             "reversal": outcome.reversal and outcome.reversal.model_dump_json(warnings=False),

@@ -6,7 +6,7 @@ import torch
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from deixis.learn import load_model, load_preprocessor, torch_device
-from deixis_vlm.questions import Question
+from deixis_vlm.questions import Prompt
 
 
 class LocalModel:
@@ -22,7 +22,7 @@ class LocalModel:
         self._max_tokens = max_tokens
 
     @torch.inference_mode()
-    def ask(self, question: Question) -> str:
+    def ask(self, question: Prompt) -> str:
         processor, model = self._processor, self._model
         if processor.chat_template:
             inputs = processor.apply_chat_template(

@@ -21,7 +21,7 @@ from deixis.plugins import how_to_install
 from deixis.predictions import Prediction, Scores
 from deixis.samples import Box, Sample
 from deixis_vlm.options import VlmOptions
-from deixis_vlm.questions import Question
+from deixis_vlm.questions import Prompt
 from deixis_vlm.replies import Unusable, read_box, read_choice
 from deixis_vlm.server import NoReply, Server
 
@@ -101,7 +101,7 @@ class Vlm(Predictor):
         if (picture := sample.image) is None:
             raise Unusable("the sample has no image")
         family, candidates = self.options.convention, self._candidates(sample)
-        question = Question.about(sample, candidates, self.options)
+        question = Prompt.about(sample, candidates, self.options)
 
         def read(reply: str) -> Box | None:
             if candidates:
@@ -133,7 +133,7 @@ class Vlm(Predictor):
             raise Unusable("there are no candidates")
         return list(map(Box._make, boxes))
 
-    def _reply(self, question: Question, sample: Sample) -> str:
+    def _reply(self, question: Prompt, sample: Sample) -> str:
         def ask() -> str:
             if self._server:
                 reply, self._failures = self._server.ask(question), 0
@@ -175,7 +175,7 @@ class Vlm(Predictor):
         return detector
 
     @cached_property
-    def _ask_local(self) -> Callable[[Question], str]:
+    def _ask_local(self) -> Callable[[Prompt], str]:
         from deixis_vlm.local import LocalModel
 
         options, features = self.options, self.setup.sections.features

@@ -28,7 +28,7 @@ COLOURS = ("yellow", "magenta", "cyan", "orange", "white", "mediumpurple", "pink
 
 
 @dataclass(frozen=True)
-class Question:
+class Prompt:
     image: Image.Image
     turns: tuple[str, ...]
     """The user's and the model's texts in turn. The image goes with the first."""

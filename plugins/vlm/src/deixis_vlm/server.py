@@ -13,7 +13,7 @@ import httpx
 from deixis import InputError
 from deixis.kit import warn
 from deixis_vlm.options import KEY_VARIABLE, OWN_NAMES, VlmOptions
-from deixis_vlm.questions import Question
+from deixis_vlm.questions import Prompt
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 60
 MAX_REPLY_BYTES = 1 << 22
@@ -56,7 +56,7 @@ class Server:
         self._was_reached = False
         self._refusals: set[int] = set()
 
-    def ask(self, question: Question) -> str:
+    def ask(self, question: Prompt) -> str:
         question.image.save(file := BytesIO(), "JPEG", quality=95, subsampling=0)
         address = f"data:image/jpeg;base64,{b64encode(file.getvalue()).decode()}"
         body = {

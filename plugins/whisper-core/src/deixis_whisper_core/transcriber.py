@@ -19,7 +19,7 @@ from deixis_whisper_core.windows import (
     FULL_SAMPLES,
     SHORTEST_SAMPLES,
     Passage,
-    Window,
+    SpeechWindow,
     fitted_samples,
     pack,
     passages,
@@ -76,7 +76,7 @@ class WindowTranscriber(Transcriber):
                 heard[passage.clip][passage.offset] = words, is_doubtful(passage, words)
         return [_transcript([parts[offset] for offset in sorted(parts)]) for parts in heard]
 
-    def _hear(self, windows: Sequence[Window]) -> Iterator[tuple[Passage, list[Word]]]:
+    def _hear(self, windows: Sequence[SpeechWindow]) -> Iterator[tuple[Passage, list[Word]]]:
         """Each passage's words. What goes wrong is heard again, in the language first found."""
         first = self._decoded(windows, self.options.language)
         waiting = list(zip(windows, first, strict=True))
@@ -88,19 +88,19 @@ class WindowTranscriber(Transcriber):
             if went_wrong and (half := len(dealt) // 2):
                 # Whisper may skip or repeat a line that is like its neighbour, which misplaces
                 # the words around it too. With less in the window it doesn't.
-                halves = [Window(window.passages[:half]), Window(window.passages[half:])]
+                halves = [SpeechWindow(window.passages[:half]), SpeechWindow(window.passages[half:])]
                 waiting += zip(halves, self._decoded(halves, decoded.language), strict=True)
                 continue
             for passage, own in dealt:
                 if went_wrong or stutters(own):
                     # The fault may come from the short window: a full one has the last word.
-                    alone = Window([passage])
+                    alone = SpeechWindow([passage])
                     [again] = self._decoded([alone], decoded.language, FULL_SAMPLES)
                     [own] = alone.deal(without_echo(_punctuated(again.words)))
                 yield passage, own
 
     def _decoded(
-        self, windows: Sequence[Window], language: str | None, samples: int | None = None
+        self, windows: Sequence[SpeechWindow], language: str | None, samples: int | None = None
     ) -> Sequence[Decoded]:
         sounds = [window.sound() for window in windows]
         fitted = max(fitted_samples(sound, self.options.window_s) for sound in sounds)

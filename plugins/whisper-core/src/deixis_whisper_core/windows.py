@@ -60,7 +60,7 @@ def _cut(sound: Sound, room: int) -> int:
     return first + int(np.argmin(energy[width:] - energy[:-width])) + width // 2
 
 
-class Window:
+class SpeechWindow:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
         lengths = (len(passage.sound) + GAP_SAMPLES for passage in passages)
@@ -109,7 +109,7 @@ def fitted_samples(sound: Sound, window_s: int) -> int:
     return min(math.ceil(samples / RATE_HZ), window_s) * RATE_HZ
 
 
-def pack(passages: Iterable[Passage], room: int) -> Iterator[Window]:
+def pack(passages: Iterable[Passage], room: int) -> Iterator[SpeechWindow]:
     """As few windows as may be, for which a passage can overtake others."""
     waiting: list[Passage] = []
     for passage in passages:
@@ -120,7 +120,7 @@ def pack(passages: Iterable[Passage], room: int) -> Iterator[Window]:
         yield _take_fullest(waiting, room)
 
 
-def _take_fullest(waiting: list[Passage], room: int) -> Window:
+def _take_fullest(waiting: list[Passage], room: int) -> SpeechWindow:
     """Takes out the first passage, and those others that leave the least of its window unused."""
     sizes = [math.ceil((len(each.sound) + GAP_SAMPLES) / GRAIN_SAMPLES) for each in waiting]
     fitting = (2 << (room + GAP_SAMPLES) // GRAIN_SAMPLES) - 1
@@ -133,4 +133,4 @@ def _take_fullest(waiting: list[Passage], room: int) -> Window:
         if not index or not totals[index - 1] >> total & 1:
             taken.append(waiting.pop(index))
             total -= sizes[index]
-    return Window(taken[::-1])
+    return SpeechWindow(taken[::-1])

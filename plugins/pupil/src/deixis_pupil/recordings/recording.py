@@ -21,7 +21,7 @@ SAME_SAMPLE_NS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Series:
+class TimeSeries:
     info: StreamInfo
     first_ns: int
     last_ns: int
@@ -31,7 +31,7 @@ class Series:
 class PupilRecording:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.tracks: list[Series] = []
+        self.tracks: list[TimeSeries] = []
         self.lacks: list[str] = []
         info = self.json("info.json")
         self.id: str | None = info.get("recording_id")
@@ -53,7 +53,7 @@ class PupilRecording:
 
     def add(self, info: StreamInfo, times_ns: Times, contents: Iterable[Item | VideoFile]) -> None:
         if len(times_ns):
-            self.tracks.append(Series(info, int(times_ns.min()), int(times_ns.max()), contents))
+            self.tracks.append(TimeSeries(info, int(times_ns.min()), int(times_ns.max()), contents))
 
     def add_items(self, info: StreamInfo, times_ns: Times, data: Iterable[Any]) -> None:
         items = (Item(info.name, int(at), each) for at, each in zip(times_ns, data, strict=True))
