@@ -1,5 +1,5 @@
 # The rig that recorded Refer360: an Azure Kinect with its microphone array, Pupil Invisible
-# glasses, and an operator at the keyboard. docs/kinect.md and docs/pupil.md set up the devices.
+# glasses, and an operator at the keyboard. docs/how-to/kinect.md and docs/how-to/pupil.md set up the devices.
 #   deixis record examples/refer360.yaml --participant P01 --condition constrained --environment lab
 #   deixis pupil-cloud examples/sessions/P01-01    # or `deixis import` the phone's own files
 #   deixis run examples/refer360.yaml

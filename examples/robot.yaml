@@ -1,4 +1,4 @@
-# Answers on a ROS 2 robot that has a RealSense and audio_capture. See docs/ros.md.
+# Answers on a ROS 2 robot that has a RealSense and audio_capture. See docs/how-to/ros.md.
 #
 #   deixis live examples/robot.yaml
 record:

@@ -1,5 +1,5 @@
 # Table 3, CAESAR-PRO. The released archives have not been tried: list their images in a table,
-# and name its columns with `columns` if they differ (see docs/datasets.md).
+# and name its columns with `columns` if they differ (see docs/how-to/datasets.md).
 #   deixis run examples/paper/caesar-pro.yaml --set data.path=/data/caesar-pro/samples.csv
 data: {use: table, path: caesar-pro/samples.csv}
 model: {head: box}

@@ -1,5 +1,5 @@
 # Table 3, Refer360. The released archives have not been tried: list their canonical frames in a
-# table, and name its columns with `columns` if they differ (see docs/datasets.md).
+# table, and name its columns with `columns` if they differ (see docs/how-to/datasets.md).
 #   deixis run examples/paper/refer360.yaml --set data.path=/data/refer360/samples.csv
 data: {use: table, path: refer360/samples.csv}
 model: {head: box}

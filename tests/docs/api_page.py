@@ -1,4 +1,4 @@
-"""docs/api.md, from the `__all__` of each public module."""
+"""docs/reference/api.md, from the `__all__` of each public module."""
 
 import ast
 import inspect

@@ -1,4 +1,4 @@
-"""docs/commands.md, from the command line's own help."""
+"""docs/reference/commands.md, from the command line's own help."""
 
 from typer.main import get_command
 

@@ -23,9 +23,9 @@ def current_pages():
 
     written = {page.path: page.path.read_text(encoding="utf-8") for page in PAGES}
     return {path: EMBEDDED.sub(with_file, text) for path, text in written.items()} | {
-        ROOT / "docs/options.md": NOTICE + options_page(Registry()),
-        ROOT / "docs/commands.md": NOTICE + commands_page(),
-        ROOT / "docs/api.md": NOTICE + api_page(ROOT / "docs"),
+        ROOT / "docs/reference/options.md": NOTICE + options_page(Registry()),
+        ROOT / "docs/reference/commands.md": NOTICE + commands_page(),
+        ROOT / "docs/reference/api.md": NOTICE + api_page(ROOT / "docs/reference"),
     }
 
 

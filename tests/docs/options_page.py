@@ -1,4 +1,4 @@
-"""docs/options.md, from the spec's sections and the installed components."""
+"""docs/reference/options.md, from the spec's sections and the installed components."""
 
 import json
 from typing import get_args

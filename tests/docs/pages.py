@@ -54,4 +54,5 @@ class Page:
 
 
 MANUAL = [Page(path) for path in sorted(ROOT.glob("docs/**/*.md"))]
-PAGES = [Page(ROOT / "README.md"), *MANUAL, *map(Page, sorted(ROOT.glob("examples/**/README.md")))]
+OTHERS = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("examples/**/README.md"))]
+PAGES = [*MANUAL, *map(Page, OTHERS)]

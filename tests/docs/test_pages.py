@@ -1,7 +1,10 @@
 """What the pages show: specs validate, commands and flags exist, and links lead somewhere."""
 
+import json
 import re
 import shlex
+import subprocess
+import sys
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
@@ -94,9 +97,17 @@ def test_an_example_is_valid(spec):
     assert load_spec(spec, plugins=PLUGINS).cells
 
 
-def test_the_readme_leads_to_every_page():
-    linked = {urlsplit(link).path for link in Page(ROOT / "README.md").links}
-    assert not {str(page) for page in MANUAL} - linked
+def test_the_index_leads_to_every_page():
+    index = Page(ROOT / "docs/index.md")
+    linked = {index.path.parent / urlsplit(link).path for link in index.links}
+    assert {page.path for page in MANUAL} - linked == {index.path}
+
+
+def test_the_site_builds_with_a_search_of_every_page(tmp_path):
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path]
+    subprocess.run(command, cwd=ROOT, check=True)
+    entries = json.loads((tmp_path / "search/search_index.json").read_text())["docs"]
+    assert len({each["location"].partition("#")[0] for each in entries}) == len(MANUAL)
 
 
 def test_these_checks_find_faults(tmp_path):

@@ -29,7 +29,7 @@ def laptop(fresh, repository):
 
 
 def test_the_manual_gives_this_command():
-    assert INSTALL in (ROOT / "docs/installing.md").read_text()
+    assert INSTALL in (ROOT / "docs/how-to/installing.md").read_text()
 
 
 def test_every_component_loads_without_torch(laptop):

@@ -13,7 +13,7 @@ from deixis.sessions.items import StreamInfo
 __all__ = ["Answer", "Preview", "Sink"]
 
 Answer = dict[str, Any]
-"""JSON, with the keys that docs/live.md lists. Without a frame or depth, many are None."""
+"""JSON, with the keys that docs/how-to/live.md lists. Without a frame or depth, many are None."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What a speaker's body says: pointing, head direction and gaze. See docs/cues.md."""
+"""What a speaker's body says: pointing, head direction and gaze. See docs/explanation/cues.md."""
 
 from deixis.cues.recorded import DepthFrame, SessionCues
 from deixis.cues.seen import MissingCue, Seen, from_people, only, with_depth

@@ -51,7 +51,7 @@ class Aims(NamedTuple):
         gaps_ns = abs(moments_ns[:, None] - self.times_ns)
         apart = np.linalg.norm(self.aims[gaps_ns.argmin(1), None] - self.aims, axis=-1)
         held: Floats = np.nan_to_num(np.exp(-(apart**2) / 2)) @ weights / weights.sum()
-        return held * (gaps_ns.min(1) <= REACH_NS)
+        return np.where(gaps_ns.min(1) <= REACH_NS, held, 0.0)
 
 
 def arm_aims(bodies: Sequence[tuple[int, Body]]) -> Aims:

@@ -1,1 +1,1 @@
-"""Answers while a person speaks: feed -> reader -> answerer. See docs/live.md."""
+"""Answers while a person speaks: feed -> reader -> answerer. See docs/how-to/live.md."""

@@ -1,4 +1,7 @@
-"""From sessions to interactions: synchronise, segment, transcribe. See docs/preparing.md."""
+"""From sessions to interactions: synchronise, segment, transcribe.
+
+See docs/explanation/preparing.md.
+"""
 
 from deixis.prepare.sessions import prepare
 

@@ -1,1 +1,4 @@
-"""Runs each sensor in a process of its own, and writes what they deliver. See docs/recording.md."""
+"""Runs each sensor in a process of its own, and writes what they deliver.
+
+See docs/how-to/recording.md.
+"""

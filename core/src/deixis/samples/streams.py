@@ -1,4 +1,4 @@
-"""A sample's further inputs, as named arrays of numbers. See docs/streams.md.
+"""A sample's further inputs, as named arrays of numbers. See docs/how-to/streams.md.
 
 An array is (steps, ...) float32, with NaN wherever there was no reading.
 """

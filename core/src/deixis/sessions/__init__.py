@@ -1,4 +1,7 @@
-"""A session is a folder: `session.json` and append-only streams. See docs/session-format.md."""
+"""A session is a folder: `session.json` and append-only streams.
+
+See docs/reference/session-format.md.
+"""
 
 from deixis.sessions.audio import AudioStream, mono
 from deixis.sessions.frames import FrameStream

@@ -1,4 +1,7 @@
-"""A study: its timelines, interactions, labels and participants. See docs/preparing.md."""
+"""A study: its timelines, interactions, labels and participants.
+
+See docs/explanation/preparing.md.
+"""
 
 from deixis.study.audio import NoAudio, audio_track, speech_ns
 from deixis.study.consent import CONSENT_COLUMN, NO, YES

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-CONSENT_COLUMN, FACE_COLUMN, VOICE_COLUMN = "release_consent", "face_consent", "voice_consent"
+CONSENT_COLUMN = "release_consent"
+FACE_COLUMN = "face_consent"
+VOICE_COLUMN = "voice_consent"
 KNOWN_COLUMNS = (CONSENT_COLUMN, FACE_COLUMN, VOICE_COLUMN)
 YES = frozenset({"yes", "y", "true", "1"})
 NO = frozenset({"no", "n", "false", "0"})

@@ -36,7 +36,7 @@ class FrameBox:
 
 @dataclass(frozen=True, slots=True)
 class Interaction:
-    """Times are session times. The flags are explained in docs/preparing.md."""
+    """Times are session times. The flags are explained in docs/explanation/preparing.md."""
 
     id: str
     session: str

@@ -1,4 +1,4 @@
-"""What people, and models on their behalf, say about interactions. See docs/labels.md.
+"""What people, and models on their behalf, say about interactions. See docs/reference/labels.md.
 
 Nothing here is in session time, which moves when a session is synchronised again.
 """

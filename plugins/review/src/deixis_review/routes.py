@@ -13,7 +13,7 @@ from deixis import InputError
 from deixis.sessions import image_file
 from deixis.study import Conflict, Interaction, Study
 from deixis_review.changes import Milliseconds
-from deixis_review.desk import Change, Desk, SaveResult, Reversal
+from deixis_review.desk import Change, Desk, Reversal, SaveResult
 from deixis_review.proposals import Proposer
 from deixis_review.serving import guard
 from deixis_review.sheets import cues_in, row, sheet

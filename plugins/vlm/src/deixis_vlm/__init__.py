@@ -1,4 +1,4 @@
-"""A prompted vision-language model as a Deixis predictor. See docs/vlm.md."""
+"""A prompted vision-language model as a Deixis predictor. See docs/how-to/vlm.md."""
 
 from deixis import Component, hookimpl
 from deixis_vlm.options import VlmOptions

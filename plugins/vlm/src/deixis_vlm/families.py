@@ -1,4 +1,4 @@
-"""How each family of models writes a box. docs/vlm.md names the source of each convention."""
+"""How each family of models writes a box. docs/how-to/vlm.md names the sources."""
 
 import re
 from dataclasses import dataclass

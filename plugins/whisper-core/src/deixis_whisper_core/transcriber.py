@@ -88,7 +88,10 @@ class WindowTranscriber(Transcriber):
             if went_wrong and (half := len(dealt) // 2):
                 # Whisper may skip or repeat a line that is like its neighbour, which misplaces
                 # the words around it too. With less in the window it doesn't.
-                halves = [SpeechWindow(window.passages[:half]), SpeechWindow(window.passages[half:])]
+                halves = [
+                    SpeechWindow(window.passages[:half]),
+                    SpeechWindow(window.passages[half:]),
+                ]
                 waiting += zip(halves, self._decoded(halves, decoded.language), strict=True)
                 continue
             for passage, own in dealt:

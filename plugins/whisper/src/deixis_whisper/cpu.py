@@ -19,7 +19,7 @@ class Linear(nn.Module):
         return outputs.view(*inputs.shape[:-1], -1)
 
 
-class TextDecoder(nn.Module):
+class CpuDecoder(nn.Module):
     """Whisper's own has its largest product, that with the vocabulary, outside any layer."""
 
     def __init__(self, own: TextDecoder) -> None:
@@ -44,5 +44,5 @@ def for_cpu(model: Whisper) -> Whisper:
         for name, layer in list(model.named_modules()):
             if isinstance(layer, nn.Linear):
                 model.set_submodule(name, Linear(layer.weight, layer.bias))
-        model.decoder = TextDecoder(model.decoder)
+        model.decoder = CpuDecoder(model.decoder)
     return model

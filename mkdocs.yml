@@ -1,0 +1,50 @@
+site_name: Deixis
+theme: {name: mkdocs, highlightjs: false} # highlighting would load a script from another site
+hooks: [tests/docs/site_links.py]
+nav:
+  - index.md
+  - Tutorials:
+      - tutorials/one-photo.md
+      - tutorials/two-phones.md
+      - tutorials/kinect-and-pupil.md
+      - tutorials/robot.md
+      - tutorials/residual.md
+      - tutorials/sensor.md
+  - How-to guides:
+      - how-to/installing.md
+      - how-to/recording.md
+      - how-to/importing.md
+      - how-to/kinect.md
+      - how-to/pupil.md
+      - how-to/realsense.md
+      - how-to/ros.md
+      - how-to/xdf.md
+      - how-to/transcribing.md
+      - how-to/review.md
+      - how-to/releasing.md
+      - how-to/datasets.md
+      - how-to/training.md
+      - how-to/streams.md
+      - how-to/fine-tuning.md
+      - how-to/vlm.md
+      - how-to/live.md
+      - how-to/scaling.md
+      - how-to/plugins.md
+  - Reference:
+      - reference/spec.md
+      - reference/options.md
+      - reference/commands.md
+      - reference/api.md
+      - reference/backbones.md
+      - reference/session-format.md
+      - reference/labels.md
+      - reference/simulator.md
+      - reference/figures.md
+      - reference/glossary.md
+  - Explanation:
+      - explanation/preparing.md
+      - explanation/grounding.md
+      - explanation/cues.md
+      - architecture.md
+      - explanation/paper.md
+      - explanation/tested.md
