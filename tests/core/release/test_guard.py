@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import deixis
+from deixis.study import Edit, Label
 from tests.fakes.reviewed import PARTICIPANTS, edit, prepared, reviewed_study
 
 
@@ -37,6 +38,18 @@ def test_an_old_report_loses_what_is_restricted_later(spec, run, tmp_path):
     spec.with_name("participants.csv").write_text(PARTICIPANTS.replace("S05,yes", "S05,no"))
     deixis.run(spec, until="transcribe", overrides={"data": None})
     assert shown(old) == ["cup 1 of S04"]
+
+
+def test_an_old_report_loses_time_that_is_withheld_under_a_new_id(spec, run, tmp_path):
+    old = run(spec, tmp_path / "paper", **{"data.test": ["S04", "S05"], "data.val": ["S01"]})
+    study = prepared(spec)
+    whole = next(each for each in study.interactions if each.participant == "S04")
+    anchor = study.timeline(whole.session).anchor
+    bounds = Edit((anchor(whole.start_ns + 10**8), anchor(whole.end_ns)))
+    part = Label(status=Edit("withheld"), bounds=bounds, added=True)
+    study.sessions[whole.session].labels.save({f"{whole.session}-part": part})
+    deixis.run(spec, until="transcribe", overrides={"data": None})
+    assert shown(old) == ["cup 0 of S05", "cup 1 of S05"]
 
 
 @pytest.mark.parametrize("folder", ["study", "elsewhere"])

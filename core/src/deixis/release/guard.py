@@ -34,10 +34,13 @@ class Restrictions:
     held_back: dict[str, set[str]]
     """By participant, the ids of the interactions that are withheld, rejected, merged into
     another or have a region to blur: as they are stored, and as they are exported."""
+    repaired: set[str]
+    """Those of them that were added, split or stretched. Their time may have had another id."""
 
     @classmethod
     def of(cls, locations: Locations) -> Self:
         held_back: dict[str, set[str]] = defaultdict(set)
+        repaired = set()
         secret = locations.read().study if locations.file.exists() else None
         for file in locations.study.labels.glob("[!.]*.json"):
             with suppress(ValueError, LookupError, TypeError, AttributeError):  # preparing says so
@@ -46,7 +49,9 @@ class Restrictions:
                     status = (label.get("status") or {}).get("value")
                     if status in ("withheld", "rejected") or any(map(label.get, HIDING_KEYS)):
                         held_back[written["participant"]] |= {name, undated_id(name, secret)}
-        return cls(Participants.of(locations.study), dict(held_back))
+                        if label.get("added") or label.get("bounds"):
+                            repaired.add(name)
+        return cls(Participants.of(locations.study), dict(held_back), repaired)
 
     def may_show(self, sample: Sample) -> bool:
         """A sample of a table may be of someone whom the study doesn't know."""
@@ -69,7 +74,13 @@ class Restrictions:
             *((who, None, "consent") for who in people.listed or () if self._is_hidden(who)),
             *((who, name, "label") for who, names in self.held_back.items() for name in names),
         ]
-        return {digest(participant_key(who), *rest)[:16]: (who, rest[0]) for who, *rest in found}
+        return {
+            digest(participant_key(who), name, why)[:16]: (
+                who,
+                None if name in self.repaired else name,
+            )
+            for who, name, why in found
+        }
 
     def _is_hidden(self, participant: str) -> bool:
         people = self.participants
