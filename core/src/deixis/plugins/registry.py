@@ -117,8 +117,8 @@ class Registry:
             self.failures[distribution] = _cause(error)
             return None
         finally:  # each is called alone, so that one's faulty hook can't fail the others' calls
-            for registered in manager.get_plugins():
-                manager.unregister(registered)
+            for name, _ in manager.list_name_plugin():
+                manager.unregister(name=name)
         self._loaded.append(identity)
         self.kinds += kinds
         self.sections |= sections

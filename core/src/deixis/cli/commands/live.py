@@ -50,7 +50,9 @@ def live(
         from deixis.inference.folder import read_facts
         from deixis.live.replay import replay
         from deixis.live.streams import stream_of
+        from deixis.sessions.manifest import read_manifest
 
+        read_manifest(session)  # a wrong session is named before a wrong model
         needed = read_facts(model).get("streams", {}) if model else {}
         also = {stream_of(name, needed) for name in needed}
         source = nullcontext(replay(session, prepare.synchronizer.build(), not fast, also))
