@@ -44,7 +44,7 @@ def run(cli, tmp_path, monkeypatch):
         options = ("--plugin", length_plugin.__file__, "--set", f"executor={executor}", *more)
         finished = cli("run", tmp_path / "pipeline.yaml", "--out", folder, *options)
         assert finished.code == 0, finished.err
-        features = folder.glob("*/features/*/[!.]*")
+        features = folder.glob("study-*/*/features/*/[!.]*")
         files = [folder / "sync.json", folder / "interactions.jsonl", *features]
         return {file.relative_to(folder): file.read_bytes() for file in files}, finished.err
 
