@@ -28,6 +28,13 @@ FORMATS = ("coco", "elan", "huggingface", "refer360", "rerun")
 STUDY, TABLE = "pipeline.yaml", "table.yaml --plugin counting_plugin.py"
 MODEL = "deixis.load(next(Path('out/table/models').iterdir()), plugins=['counting_plugin.py'])"
 
+LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(f"{used.ru_utime + used.ru_stime:.1f} s, {used.ru_maxrss / 1000:.0f} MB")
+"""
+"""A process counts its parent's memory in its own peak, so a small one starts each command."""
 FIXED = {
     name: f"-m deixis {name}"
     for name in ("--help", "plugins", "schema", "init new", "new-plugin head mine")
@@ -77,14 +84,16 @@ def measure(python, arguments, folder):
     model = next(folder.glob("out/table/models/*"), "")
     words = [str(model) if word == "MODEL" else word for word in shlex.split(arguments)]
     environment = {"OMP_NUM_THREADS": "1", "DEIXIS_CACHE": "", "PYTHONPATH": ""}
-    with (folder / "log").open("w") as log:
-        child = subprocess.Popen(
-            [python, *words], cwd=folder, env=os.environ | environment, stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{python} {arguments} failed:\n{(folder / 'log').read_text()}")
-    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1000:.0f} MB"
+    done = subprocess.run(
+        [sys.executable, "-c", LAUNCHER, python, *words],
+        cwd=folder,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        sys.exit(f"{python} {arguments} failed:\n{done.stderr}")
+    return done.stdout.strip()
 
 
 def main():

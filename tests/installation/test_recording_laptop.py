@@ -17,8 +17,10 @@ LOAD_EVERY_DEVICE = """
 import importlib.util
 from deixis.plugins import Registry
 assert not importlib.util.find_spec("torch")
+for_training = {("predictor", "assembled"), ("engine", "torch")}  # the core's `learn` extra
 for provided in Registry():
-    provided.component.load()
+    if (provided.kind, provided.component.name) not in for_training:
+        provided.component.load()
 """
 
 
