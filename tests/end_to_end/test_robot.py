@@ -126,6 +126,10 @@ def test_the_command_finds_the_bowl_with_real_weights(scene, subscriber, tmp_pat
                 assert time.monotonic() < deadline_s
         finally:
             live.send_signal(signal.SIGINT)
+            try:
+                live.wait(PATIENCE_S)
+            finally:
+                live.kill()
     assert live.returncode == 0
     check_point(scene, subscriber.got)
 
