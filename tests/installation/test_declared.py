@@ -29,7 +29,7 @@ PROVIDERS = (
     | {module: [module] for module in PLUGINS}
 )
 
-EXTRA_OF = {"deixis.learn": "torch", "deixis.voice.silero": "silero_vad"}
+EXTRA_OF = {"deixis.learn": "torch", "deixis.voice.detector": "silero_vad"}
 """Modules of the core that can't be used without a library from one of its extras."""
 
 

@@ -65,12 +65,14 @@ def test_the_transcriber_writes_its_tags(author):
         assert set(each["transcript"].split()) == {"[sound]"}
 
 
-@pytest.mark.parametrize("kind", ["backbone", "residual", "head", "task", "predictor"])
+@pytest.mark.parametrize(
+    "kind", ["backbone", "residual", "head", "task", "predictor", "tuner", "engine"]
+)
 def test_a_model_with_it_is_trained_and_scored(author, kind):
     out = run_as_its_readme_says(author, kind) / "out/pipeline"
     [cell] = json.loads((out / "results.json").read_text())
     assert cell["n"] == 4
-    assert any(f"my-{kind}" in file.read_text() for file in (out / cell["model"]).glob("*.json"))
+    assert f"use: my-{kind}" in (out / cell["model"] / "spec.yaml").read_text()
 
 
 def test_the_importer_imports_its_example(author):

@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from deixis.kit.errors import InputError
-from deixis.plugins.component import Component, Kind, Section
-from deixis.plugins.hooks import hookimpl
+from deixis.plugins.hooks import Component, Kind, Section, hookimpl
 from deixis.plugins.options import Checkpoint, Options, SpecPath
 
 if TYPE_CHECKING:

@@ -5,10 +5,13 @@ from dataclasses import replace
 import pytest
 from PIL import ImageOps
 
-from deixis.learn import Residual
+from deixis import Options
+from deixis.learn import Engine, Residual, Tuner
 from deixis.testing.backbone import check_backbone
+from deixis.testing.engine import check_engine
 from deixis.testing.head import check_head
 from deixis.testing.residual import check_residual
+from deixis.testing.tuner import check_tuner
 from deixis_heads import MlpOptions
 from deixis_heads.box import BoxHead
 from tests.fakes.counting_plugin import Apart, CountingOptions, Together
@@ -92,3 +95,45 @@ class MixesRows(BoxHead):
 def test_a_faulty_head_is_caught(head, rule):
     with pytest.raises(AssertionError, match=rule):
         check_head(lambda widths: head(MlpOptions(), widths))
+
+
+class TrainsNothing(Tuner):
+    def attach(self, backbone, scratch):
+        pass
+
+
+class StartsElsewhere(Tuner):
+    def attach(self, backbone, scratch):
+        next(backbone.parameters()).zero_().requires_grad_()
+
+
+class ForgetsAChange(Tuner):
+    def attach(self, backbone, scratch):
+        backbone.requires_grad_()
+
+    def changes(self, backbone):
+        return dict(list(super().changes(backbone).items())[1:])
+
+
+@pytest.mark.parametrize(
+    ("tuner", "rule"),
+    [
+        (TrainsNothing, "require gradients"),
+        (StartsElsewhere, "change no output"),
+        (ForgetsAChange, "all that training changed"),
+    ],
+)
+def test_a_faulty_tuner_is_caught(tuner, rule):
+    with pytest.raises(AssertionError, match=rule):
+        check_tuner(tuner())
+
+
+class RepeatsItsFirstAnswer(Engine):
+    def convert(self, tower, inputs):
+        outputs = tower.in_torch(*inputs)
+        return lambda *_: outputs
+
+
+def test_a_faulty_engine_is_caught():
+    with pytest.raises(AssertionError, match="for any input"):
+        check_engine(RepeatsItsFirstAnswer(Options()))

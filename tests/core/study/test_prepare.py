@@ -8,7 +8,7 @@ import pytest
 
 from deixis import InputError
 from deixis.kit import Cache
-from deixis.kit.inventory import prune
+from deixis.kit.cache import prune
 from deixis.spec import load_spec
 from deixis.study import Edit
 from deixis.study.participants import Participants

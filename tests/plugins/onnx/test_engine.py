@@ -13,6 +13,8 @@ from deixis import Component, InputError, hookimpl
 from deixis.learn import Features, SeparableBackbone, image_tower, tower
 from deixis.learn.encoder import Encoder
 from deixis.spec.loader import load_spec
+from deixis.testing.engine import check_engine
+from deixis_onnx.engine import OnnxEngine
 from tests.fakes.pictures import write_pictures
 
 in_torch = []
@@ -90,6 +92,10 @@ def tokens(backbone="Small", count=3, **features):
     pixels = np.random.default_rng(0).integers(256, size=(3, 16, 16, 3), dtype=np.uint8)
     seen = encoder(backbone, **features).see([Image.fromarray(each) for each in pixels[:count]])
     return torch.cat([each.features.tokens for each in seen])
+
+
+def test_it_keeps_the_contract():
+    check_engine(OnnxEngine(deixis.Options()), in_int8=True)
 
 
 def test_int8_is_the_default_close_to_torch_and_the_same_in_any_batch():

@@ -11,6 +11,7 @@ from deixis.learn import JointBackbone
 from deixis.learn.encoder import Encoder
 from deixis.learn.tuning import apply_changes
 from deixis.spec import load_spec
+from deixis.testing.tuner import check_tuner
 from deixis_tuning import LastLayersOptions, LoraOptions
 from deixis_tuning.last_layers import LastLayers
 from deixis_tuning.lora import Lora
@@ -51,6 +52,11 @@ def backbones(tmp_path_factory):
         return {name: make(tmp_path_factory.mktemp(name)) for name, make in TINY_BACKBONES.items()}
 
 
+@pytest.mark.parametrize("tuner", [LastLayers(LastLayersOptions()), Lora(LoraOptions())])
+def test_it_keeps_the_contract(tuner):
+    check_tuner(tuner)
+
+
 def encoder_of(backbone):
     spec = {"model": {"backbone": backbone}, "features": {"engine": "torch", "device": "cpu"}}
     sections = load_spec(spec).sections
@@ -80,7 +86,7 @@ def test_the_changes_turn_a_fresh_backbone_into_the_tuned_one(backbones, name, t
         with torch.inference_mode():  # as a trainer validates
             after = pooled(backbone, order=(1, 0))
     assert (after.flip(0) - before).abs()[:, [0, -1]].min() > 1e-4, "both modalities change"
-    apply_changes(fresh, tuner.changes(backbone))
+    apply_changes(fresh.backbone, tuner.changes(backbone))
     assert torch.allclose(pooled(fresh.backbone, order=(1, 0)), after, atol=1e-3)
 
 

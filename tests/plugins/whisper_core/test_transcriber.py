@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from deixis.contracts.transcriber import Transcript, Word
 from deixis.testing.transcriber import check_transcriber
-from deixis.voice.silero import Silero
+from deixis.voice.detector import Silero
 from deixis_whisper_core import WhisperOptions
 from deixis_whisper_core.transcriber import Decoded, WindowTranscriber, likeliest_languages
 

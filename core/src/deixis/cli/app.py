@@ -1,8 +1,11 @@
-"""Assembles the subcommands, and turns errors into exit codes."""
+"""Assembles the subcommands, and turns errors into exit codes.
+
+`--help` imports every command, so each imports anything heavy inside its function.
+"""
 
 import gc
-import pkgutil
 import sys
+from collections.abc import Callable
 from enum import IntEnum
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -10,19 +13,28 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from deixis.cli import commands
+from deixis.cli import installation, live, predict, release, sessions, training
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
+from deixis.plugins.catalogue import HELP_ORDER
 from deixis.plugins.registry import Registry
 
-HELP_ORDER = {
-    "Start": ("predict", "init", "validate", "fetch"),
-    "Record or import": ("record", "import", "pupil-cloud", "inspect"),
-    "Label, train and answer": ("run", "review", "import-boxes", "evaluate", "live"),
-    "Release": ("stats", "export", "withdraw"),
-    "Extend and maintain": ("plugins", "new-plugin", "schema", "cache"),
+COMMANDS: dict[str, Callable[..., Any]] = {
+    "cache": installation.cache,
+    "evaluate": training.evaluate,
+    "export": release.export,
+    "fetch": installation.fetch,
+    "import": sessions.import_,
+    "inspect": sessions.inspect,
+    "live": live.live,
+    "plugins": installation.plugins,
+    "predict": predict.predict,
+    "record": sessions.record,
+    "run": training.run,
+    "schema": installation.schema,
+    "validate": installation.validate,
+    "withdraw": release.withdraw,
 }
-"""How `--help` lists the commands that are installed: in the order of their use."""
 
 
 class _Command(TyperCommand):
@@ -63,11 +75,7 @@ def _deixis(
 
 
 def build_app() -> typer.Typer:
-    functions = {
-        each.name.rstrip("_"): pkgutil.resolve_name(f"{commands.__name__}.{each.name}:{each.name}")
-        for each in pkgutil.iter_modules(commands.__path__)
-    }
-    registry = Registry()
+    functions, registry = dict(COMMANDS), Registry()
     for name in dict.fromkeys(provided.component.name for provided in registry.of_kind("command")):
         try:
             functions[name] = registry.find("command", name).component.load()

@@ -6,8 +6,7 @@ from pydantic import PositiveInt
 
 from deixis.executors.backlog import Backlog, perform
 from deixis.executors.readiness import examination
-from deixis.plugins.component import Component
-from deixis.plugins.hooks import hookimpl
+from deixis.plugins.hooks import Component, hookimpl
 from deixis.plugins.options import Options
 
 __all__ = ["Backlog", "examination", "perform"]

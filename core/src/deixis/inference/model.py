@@ -7,29 +7,68 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL.Image import Image
+from pydantic import TypeAdapter, ValidationError
 from xxhash import xxh3_128_hexdigest
 
 from deixis.contracts.predictor import Predictor
-from deixis.cues.seen import Seen, with_depth
+from deixis.contracts.tracker import Tracker
+from deixis.cues.seen import Seen, from_people, with_depth
 from deixis.geometry import Camera, point_in_box
 from deixis.geometry.depth import NEAREST_MM
 from deixis.inference.decisions import decided
 from deixis.inference.drawing import Drawing
 from deixis.inference.folder import MODEL_SECTIONS, build_predictor, read_facts, read_spec
-from deixis.inference.pointing import PointingFinder
 from deixis.inference.streams import Needed, series_of
 from deixis.kit.digests import digest
-from deixis.kit.errors import InputError
-from deixis.plugins.registry import Plugin
+from deixis.kit.errors import InputError, worded
+from deixis.plugins.part import Part
+from deixis.plugins.registry import Plugin, Registry
 from deixis.predictions import Prediction
 from deixis.samples import Box, Cues, Perspective, Picture, Ray, Sample
 from deixis.samples.pictures import ImageLike, open_image
 from deixis.spec.loader import load_spec
+from deixis.spec.overrides import with_values
 from deixis.spec.sections import Sections
+from deixis.spec.slots import Slot
+
+
+class PointingFinder:
+    """Looks for pointing in single images, and goes on without it if there is no tracker.
+
+    It uses the default of `prepare.tracker`, as changed by any overrides of that key.
+    """
+
+    def __init__(self, registry: Registry, overrides: Mapping[str, Any]) -> None:
+        self._tracker: Tracker | None = None
+        self.notes: tuple[str, ...] = ()
+        """Why there is no tracker, and how to get one."""
+        written = with_values({}, dict(overrides)).get("prepare", {}).get("tracker", {})
+        slot = TypeAdapter[Part | None](Annotated[Part, Slot("tracker", "pose")] | None)
+        context = {"registry": registry, "folder": Path.cwd()}
+        try:
+            part = slot.validate_python(written, context=context)
+            self._tracker = part.build() if part else None
+        except ValidationError as error:
+            problem = " ".join(worded(each) for each in error.errors())
+            if written != {}:
+                raise InputError(f"prepare.tracker: {problem}") from None
+            self._give_up(problem)
+
+    def __call__(self, image: Image) -> Seen:
+        try:
+            return from_people(self._tracker.track(image)) if self._tracker else Seen()
+        except InputError as error:
+            self._give_up(str(error))
+            return Seen()
+
+    def _give_up(self, reason: str) -> None:
+        self._tracker, self.notes = None, (f"pointing was not looked for: {reason}",)
+
 
 READY = "ready"
 """The predictor that answers when no model is named. A plugin gives it."""

@@ -2,7 +2,7 @@
 
 import os
 
-from deixis.kit.cache import Cache
+from deixis.kit.cache import Cache, prune
 from deixis.kit.checkpoints import locate, revision, weights_cache
 from deixis.kit.digests import BLOCK_BYTES, digest, digest_file, files_under
 from deixis.kit.errors import SHOWN_PROBLEMS, problems_of, suggest
@@ -15,7 +15,6 @@ from deixis.kit.files import (
     write_jsonl,
     write_text,
 )
-from deixis.kit.inventory import prune
 from deixis.kit.progress import counter, say, stdout, track, warn
 from deixis.kit.tables import SEPARATORS, Row, column_key, read_table
 

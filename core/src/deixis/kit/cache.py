@@ -7,6 +7,7 @@ one folder, and goes when that folder goes.
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -18,7 +19,16 @@ from filelock import FileLock
 
 from deixis.kit.digests import digest, digest_file, digest_path
 from deixis.kit.errors import InputError
-from deixis.kit.files import file_lock, make_folder, read_json, whole, write_json
+from deixis.kit.files import (
+    UNFINISHED,
+    file_lock,
+    is_draft,
+    make_folder,
+    read_json,
+    remove,
+    whole,
+    write_json,
+)
 from deixis.kit.withdrawals import Withdrawals, participant_key
 
 KEY = "[0-9a-f]{32,64}"
@@ -103,3 +113,47 @@ def file_state(file: Path) -> tuple[str, int, int, int, int]:
     """Changes whenever the file is written, replaced or moved."""
     stat = file.stat()
     return str(file.absolute()), stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+DAY_S = 86_400
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    stage: str
+    size_bytes: int
+    idle_days: float
+
+    def delete(self) -> None:
+        # Renamed first: an interruption must not leave half an entry that looks whole.
+        doomed = self.path.with_name(UNFINISHED + self.path.name.removeprefix(UNFINISHED))
+        remove(self.path.rename(doomed))
+
+
+def entries(cache: Cache) -> list[Entry]:
+    """Only what the cache itself made, whatever else lies in its folder."""
+    owners = [cache.owned_by(None), *cache.root.glob(f"participant-{'[0-9a-f]' * 16}")]
+    return [
+        Entry(
+            path,
+            path.parent.name,
+            sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file()),
+            (time.time() - path.stat().st_mtime) / DAY_S,
+        )
+        for owner in owners
+        for path in owner.glob("*/*")
+        if re.fullmatch(rf"{KEY}(\.json)?", path.name) or is_draft(path)
+    ]
+
+
+def prune(cache: Cache, idle_days: float) -> list[Entry]:
+    """Deletes what has been unused for so long, and what an interrupted run left a day ago."""
+    stale = [
+        entry
+        for entry in entries(cache)
+        if entry.idle_days >= (min(idle_days, 1) if is_draft(entry.path) else idle_days)
+    ]
+    for entry in stale:
+        entry.delete()
+    return stale

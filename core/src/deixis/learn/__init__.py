@@ -2,7 +2,6 @@
 
 from deixis.contracts.predictor import Curve
 from deixis.learn.backbone import (
-    MATCHES,
     Backbone,
     JointBackbone,
     ProposingBackbone,
@@ -28,7 +27,6 @@ from deixis.learn.trainer import Course, Trainer, TrainingPlan
 from deixis.learn.tuning import Tuner
 
 __all__ = [
-    "MATCHES",
     "MODALITIES",
     "Backbone",
     "Batch",

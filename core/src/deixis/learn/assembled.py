@@ -146,7 +146,7 @@ class Assembled(Predictor):
             self._changes = {name.removeprefix(TUNED): weights.pop(name) for name in tuned}
             self._model.load_state_dict(weights)
             if self._changes and self.setup.cache is None:
-                apply_changes(self._encoder, self._changes)
+                apply_changes(self._encoder.backbone, self._changes)
         except (SafetensorError, RuntimeError, FileNotFoundError, AttributeError) as error:
             raise InputError(
                 f"{folder}: its weights are damaged or don't fit its spec: {error}"
@@ -158,7 +158,8 @@ class Assembled(Predictor):
 
     @cached_property
     def _tuned_collator(self) -> Collator:
-        apply_changes(encoder := Encoder(self.options.backbone, self._settings), self._changes)
+        encoder = Encoder(self.options.backbone, self._settings)
+        apply_changes(encoder.backbone, self._changes)
         return Collator(self.options, encoder.encode)
 
     def _tuning(self, tuner: Part, samples: Sequence[Sample]) -> Tuning:

@@ -16,11 +16,6 @@ from torch import nn
 from deixis.learn.tensors import Candidates, Features
 from deixis.samples import Box
 
-MATCHES = ("text", "subject", "noun", "landmark", "anything")
-"""What a candidate is scored against: the text, its parts by `deixis.expressions.parse`, and being
-any object at all, which also stands in for a part that the text lacks. A backbone with only one
-score repeats it."""
-
 
 class Backbone(nn.Module, ABC):
     max_text_tokens: int | None = None

@@ -65,8 +65,7 @@ class Encoder:
             self._part, self._drew_random = part, not torch.get_rng_state().equal(before)
         self.backbone.requires_grad_(False).eval().to(self.device)
         if self.device.type == "cpu" and not self._half:
-            conversions = Conversions(settings.engine.build(), part, in_int8)
-            vars(self.backbone)["tower_conversions"] = conversions
+            Conversions(settings.engine.build(), part, in_int8).attach(self.backbone)
 
     def random_parameters(self) -> dict[str, torch.nn.Parameter]:
         return random_parameters(self.backbone, self._part) if self._drew_random else {}

@@ -19,6 +19,7 @@ from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 
 Tensors = tuple[Tensor, ...]
+ATTRIBUTE = "tower_conversions"
 Method = TypeVar("Method", bound=Callable[..., Tensors])
 
 
@@ -85,6 +86,13 @@ class Conversions:
         self._engine, self._part, self._in_int8 = engine, part, in_int8
         self._runners: dict[str, Callable[..., Tensors]] = {}
 
+    def attach(self, backbone: Backbone) -> None:
+        vars(backbone)[ATTRIBUTE] = self
+
+    @staticmethod
+    def detach(backbone: Backbone) -> None:
+        vars(backbone).pop(ATTRIBUTE, None)
+
     def runner(
         self, backbone: Backbone, method: Any, inputs: Tensors, takes_images: bool
     ) -> Callable[..., Tensors]:
@@ -106,7 +114,7 @@ def _in_torch(method: Callable[..., Tensors], backbone: Backbone, *inputs: Tenso
 def _runner(
     backbone: Backbone, method: Any, inputs: Tensors, takes_images: bool
 ) -> Callable[..., Tensors]:
-    conversions: Conversions | None = getattr(backbone, "tower_conversions", None)
+    conversions: Conversions | None = getattr(backbone, ATTRIBUTE, None)
     if conversions is None or torch.is_grad_enabled():
         return partial(_in_torch, method, backbone)
     return conversions.runner(backbone, method, inputs, takes_images)

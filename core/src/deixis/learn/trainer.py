@@ -29,7 +29,7 @@ Course = TrainingPlan
 
 
 class Trainer(ABC):
-    """Built from its options, which extend `deixis.spec.train.TrainOptions`."""
+    """Built from its options, which extend `deixis.spec.TrainOptions`."""
 
     @abstractmethod
     def fit(self, model: Model, plan: TrainingPlan) -> Curve:

@@ -18,6 +18,7 @@ from deixis.learn.collate import Collator
 from deixis.learn.encoder import Encoder
 from deixis.learn.requests import Record
 from deixis.learn.tensors import Batch, Features, Modality
+from deixis.learn.towers import Conversions
 from deixis.plugins.part import Part
 from deixis.samples import Sample
 from deixis.spec.model import FeaturesSection, ModelSection
@@ -47,7 +48,7 @@ class Tuning(nn.Module):
     ) -> None:
         super().__init__()
         self.encoder = _DifferentiableEncoder(section.backbone, settings)
-        apply_changes(self.encoder, {})
+        apply_changes(self.encoder.backbone, {})
         self.collator = Collator(section, self.encoder.encode)
         self.lr = cast(TunerOptions, tuner.options).lr
         self._tuner: Tuner = tuner.build()
@@ -75,10 +76,9 @@ class Tuning(nn.Module):
         return self._tuner.changes(self.encoder.backbone)
 
 
-def apply_changes(encoder: Encoder, changes: Mapping[str, Tensor]) -> None:
+def apply_changes(backbone: Backbone, changes: Mapping[str, Tensor]) -> None:
     """From here on the backbone runs in torch, as an engine's copy has the pretrained weights."""
-    backbone = encoder.backbone
-    vars(backbone).pop("tower_conversions", None)
+    Conversions.detach(backbone)
     backbone.load_deferred()
     backbone.requires_grad_(False)
     for key in sorted(changes):  # a replacement comes before what is added to it

@@ -1,9 +1,12 @@
-"""What `live` listens to, whether from sensors or from a recording."""
+"""What `live` listens to, from sensors or a recording, and which streams make an answer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from deixis.cues.views import video_of
+from deixis.geometry import Camera, Layout
+from deixis.kit.errors import InputError, suggest
 from deixis.sessions.items import StreamInfo
 
 
@@ -29,3 +32,34 @@ class Feed:
         """The streams of a kind; with `beside`, only those of that stream's device."""
         device = "" if beside is None else f"{beside.partition('.')[0]}."
         return [n for n, info in self.streams.items() if info.kind == kind and n.startswith(device)]
+
+
+class LiveStreams:
+    """The name of a stream that the feed lacks is empty."""
+
+    def __init__(self, feed: Feed, views: Sequence[str], audio: str | None) -> None:
+        videos, microphones = feed.of_kind("video"), feed.of_kind("audio")
+        if not videos or not microphones:
+            lacking = "audio, such as a `microphone`" if videos else "video, such as a `camera`"
+            raise InputError(f"A live answer needs a source of {lacking}.")
+        if audio and audio not in microphones:
+            raise InputError(f'no audio stream "{audio}". {suggest(audio, microphones)}')
+        self.audio = audio or microphones[0]
+        self.views = [video_of(view, videos) for view in views] or videos[:1]
+        self.view = self.views[0]
+        self.depth, self.skeleton, own_gaze = (
+            _first(feed.of_kind(kind, beside=self.view)) for kind in ("depth", "skeleton", "gaze")
+        )
+        self.is_worn, self.gaze = bool(own_gaze), own_gaze or _first(feed.of_kind("gaze"))
+        other_glasses = self.gaze and not self.is_worn
+        self.glasses = _first(feed.of_kind("video", beside=self.gaze)) if other_glasses else ""
+        """The video of the speaker's glasses, unless that is the view."""
+        self.camera, self.depth_camera = (
+            Camera.of(feed.streams[name].details) if name else None
+            for name in (self.view, self.depth)
+        )
+        self.layout = Layout.of(feed.streams[self.skeleton].details if self.skeleton else {})
+
+
+def _first(streams: Sequence[str]) -> str:
+    return streams[0] if streams else ""

@@ -11,8 +11,8 @@ from deixis.cues.dwelling import Phrase, arm_aims, gaze_aims, gaze_at, merits, r
 from deixis.cues.matching import Patches, patches_in, with_matched_gaze
 from deixis.cues.observations import Observations
 from deixis.cues.seen import Seen, only
+from deixis.live.feed import LiveStreams
 from deixis.live.reader import GESTURE_MARGIN_NS, Query, Snapshot
-from deixis.live.sources import LiveStreams
 from deixis.live.tracking import LiveTracker
 
 AS_GOOD = 0.8

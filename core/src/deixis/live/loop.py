@@ -15,10 +15,9 @@ from deixis.inference.model import LoadedModel
 from deixis.kit.progress import say, warn
 from deixis.live.answerer import Answerer
 from deixis.live.encoding import FrameEncoder
-from deixis.live.feed import Feed
+from deixis.live.feed import Feed, LiveStreams
 from deixis.live.gestures import Gestures
 from deixis.live.reader import FeedReader, Query, Snapshot
-from deixis.live.sources import LiveStreams
 from deixis.live.streams import RecentStreams
 from deixis.live.tracking import LiveTracker
 from deixis.sessions.items import host_ns

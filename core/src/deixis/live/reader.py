@@ -7,9 +7,8 @@ from typing import Any
 
 from deixis.cues.observations import TRACKED_EVERY_NS
 from deixis.cues.speaker import PRESENCE_NS, speaker_track
-from deixis.live.feed import Feed, FeedItem
+from deixis.live.feed import Feed, FeedItem, LiveStreams
 from deixis.live.frames import Frame, NewestFrame
-from deixis.live.sources import LiveStreams
 from deixis.sessions.items import Body, Gaze
 from deixis.voice.detector import Detector, Utterance
 from deixis.voice.sound import SAMPLE_NS, Converter, Sound, joined

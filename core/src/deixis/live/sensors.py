@@ -10,7 +10,7 @@ from deixis.kit.progress import warn
 from deixis.live.feed import Feed, FeedItem
 from deixis.recorder.rig import Rig
 from deixis.sessions.items import HOST, Item, host_ns
-from deixis.spec.record import RecordSection
+from deixis.spec.study import RecordSection
 
 WINDOW_NS = 2_000_000_000
 MAX_WAITING = 2000

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from deixis.kit.cache import Cache
 from deixis.kit.checkpoints import revision
 from deixis.kit.digests import digest
-from deixis.plugins.component import Component
+from deixis.plugins.hooks import Component
 from deixis.plugins.options import Options
 
 

@@ -15,11 +15,17 @@ import pluggy
 
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError, suggest
-from deixis.plugins.catalogue import PLUGIN_OF
+from deixis.plugins.catalogue import PLUGIN_OF, how_to_install
 from deixis.plugins.code import target_digest
-from deixis.plugins.component import Component, Kind, Section
-from deixis.plugins.hooks import CONTRACT_VERSION, KINDS, Extensions, Hooks
-from deixis.plugins.installing import how_to_install
+from deixis.plugins.hooks import (
+    CONTRACT_VERSION,
+    KINDS,
+    Component,
+    Extensions,
+    Hooks,
+    Kind,
+    Section,
+)
 from deixis.plugins.part import Part, Provided
 
 Plugin = str | Path | object

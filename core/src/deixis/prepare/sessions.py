@@ -23,7 +23,7 @@ from deixis.sessions.manifest import MANIFEST
 from deixis.sessions.reader import Session, session_folders
 from deixis.spec import old_cache
 from deixis.spec.loader import Spec
-from deixis.spec.prepare import PrepareSection
+from deixis.spec.study import PrepareSection
 from deixis.study.labels import LabelFile
 from deixis.study.participants import Participants
 from deixis.study.recording import Recording

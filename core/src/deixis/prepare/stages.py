@@ -19,7 +19,7 @@ from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.files import read_json, write_bytes, write_json, write_jsonl
 from deixis.kit.progress import warn
-from deixis.plugins.component import Component
+from deixis.plugins.hooks import Component
 from deixis.plugins.part import Part
 from deixis.prepare.tracking import Tracking, at_apex
 from deixis.prepare.transcription import CachedTranscriber

@@ -16,7 +16,7 @@ from deixis.kit.progress import say
 from deixis.recorder.process import SensorFailed, SensorProcess
 from deixis.recorder.supervisor import Subscriber, Supervisor
 from deixis.sessions.items import Mark, Restart, StreamInfo
-from deixis.spec.record import RecordSection
+from deixis.spec.study import RecordSection
 
 
 def is_simulated(section: RecordSection) -> bool:

@@ -13,7 +13,7 @@ from deixis.recorder.take_writer import TakeWriter
 from deixis.sessions.manifest import read_manifest
 from deixis.sessions.writer import SessionWriter
 from deixis.spec.loader import Spec
-from deixis.spec.record import RecordSection
+from deixis.spec.study import RecordSection
 from deixis.study.participants import Participants
 
 

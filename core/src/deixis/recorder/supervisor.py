@@ -13,7 +13,7 @@ import cloudpickle
 from deixis.contracts.sensor import Alarm, Details, Device, Reading, Take
 from deixis.recorder.process import SensorFailed, SensorProcess
 from deixis.sessions.items import Item, Restart
-from deixis.spec.record import RecordSection
+from deixis.spec.study import RecordSection
 
 RETRY_S = 0.25
 MAX_RETRY_S = 2.0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from deixis.contracts.reporter import Summary
 from deixis.kit.errors import InputError, suggest
-from deixis.plugins.installing import how_to_install
+from deixis.plugins.catalogue import how_to_install
 from deixis.runner.data import Data
 from deixis.runner.results import Result
 from deixis.samples import SPLITS, Split

@@ -4,7 +4,7 @@ See docs/reference/session-format.md.
 """
 
 from deixis.sessions.audio import AudioStream, mono
-from deixis.sessions.frames import FrameStream
+from deixis.sessions.frames import FrameStream, image_file, image_files
 from deixis.sessions.items import (
     HOST,
     Body,
@@ -21,7 +21,6 @@ from deixis.sessions.items import (
 )
 from deixis.sessions.media_files import open_media, steady_packets
 from deixis.sessions.reader import Session
-from deixis.sessions.stills import image_file, image_files
 from deixis.sessions.storage import Rows
 from deixis.sessions.streams import SkeletonStream, Stream
 from deixis.sessions.writer import SessionWriter

@@ -1,7 +1,8 @@
 """Reads video, depth and infrared."""
 
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import groupby
@@ -12,6 +13,7 @@ from weakref import WeakKeyDictionary
 import av
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from deixis.geometry.camera import Camera
 from deixis.sessions.decoding import Cursor, DecodedFrame, OpenPart
@@ -157,3 +159,19 @@ def _in_mm(values: NDArray[Any], unit_mm: float) -> NDArray[Any]:
         return values
     depth_mm = (values * float(unit_mm)).round()
     return np.where(depth_mm < 1 << 16, depth_mm, 0).astype(np.uint16)
+
+
+def image_files(stream: FrameStream, indices: Sequence[int]) -> Iterator[bytes]:
+    """A JPEG for each frame, the camera's own if it made one. Depth gives a 16-bit PNG."""
+    decoded = stream.items([index for index in indices if not stream.jpeg(index)])
+    for index in indices:
+        yield stream.jpeg(index) or image_file(next(decoded).data)
+
+
+def image_file(pixels: NDArray[Any]) -> bytes:
+    file = io.BytesIO()
+    if pixels.ndim == 2:
+        Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    else:
+        Image.fromarray(pixels).save(file, "JPEG", quality=95, subsampling=0)
+    return file.getvalue()

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from deixis.kit.errors import InputError, Location
-from deixis.plugins.component import Component
+from deixis.plugins.hooks import Component
 from deixis.plugins.registry import Registry
 from deixis.spec.slots import Slot
 

@@ -5,8 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, ValidationInfo, model_validator
 
-from deixis.plugins.component import Component
-from deixis.plugins.hooks import hookimpl
+from deixis.plugins.hooks import Component, hookimpl
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.spec.slots import Slot

@@ -8,10 +8,8 @@ from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.spec.live import LiveSection
 from deixis.spec.model import FeaturesSection
-from deixis.spec.prepare import PrepareSection
-from deixis.spec.record import RecordSection
 from deixis.spec.slots import Slot
-from deixis.spec.study import ReleaseSection, StudySection
+from deixis.spec.study import PrepareSection, RecordSection, ReleaseSection, StudySection
 from deixis.spec.train import TrainOptions
 
 PARTS_HINT = "A backbone, a residual or a head goes in a mapping: `model: {residual: NAME}`."

@@ -1,11 +1,98 @@
 """Where utterances start and end, in a recording or while it is made."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from functools import cache
+from importlib.metadata import distribution
+from typing import Any, NamedTuple
 
-from deixis.voice.chatter import Chatter
-from deixis.voice.silero import FRAME_SAMPLES, Silero
-from deixis.voice.sound import SAMPLE_NS, Sound
+import numpy as np
+
+from deixis.kit.errors import InputError
+from deixis.plugins.catalogue import how_to_install
+from deixis.voice.sound import SAMPLE_NS, Sound, joined
+
+FRAME_SAMPLES = 512
+CONTEXT_SAMPLES = 64
+FRAMES_A_CALL = 512
+
+
+class Silero:
+    """Silero's voice detector. It scores one continuous sound, however that is cut into blocks."""
+
+    def __init__(self) -> None:
+        self._unscored: Sound = np.zeros(CONTEXT_SAMPLES, np.float32)
+        self._state = {name: np.zeros((1, 1, 128), np.float32) for name in ("h", "c")}
+
+    def frames(self, sound: Sound) -> list[tuple[float, float]]:
+        """For each frame that `sound` completes: its power, and how likely it is to be speech."""
+        self._unscored = joined([self._unscored, sound])
+        width = CONTEXT_SAMPLES + FRAME_SAMPLES
+        scored: list[tuple[float, float]] = []
+        while len(self._unscored) >= width:
+            windows = np.lib.stride_tricks.sliding_window_view(self._unscored, width)
+            frames = windows[::FRAME_SAMPLES][:FRAMES_A_CALL].copy()
+            score, self._state["h"], self._state["c"] = _network().run(
+                ["speech_probs", "hn", "cn"], {"input": frames, **self._state}
+            )
+            scored += zip(frames.var(axis=1).tolist(), score.ravel().tolist(), strict=True)
+            self._unscored = self._unscored[len(frames) * FRAME_SAMPLES :]
+        return scored
+
+
+@cache
+def _network() -> Any:
+    try:
+        import onnxruntime
+
+        # Found by its path, because importing `silero_vad` imports torch and takes its threads.
+        file = distribution("silero-vad").locate_file(
+            "silero_vad/data/silero_vad_16k_sequence.onnx"
+        )
+    except ImportError as error:
+        advice = how_to_install("core", "voice")
+        raise InputError(f"Voice detection is missing: {advice}.") from error
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
+
+
+MEMORY_FRAMES = 320
+FEWEST_FRAMES = 32
+SMOOTHED_FRAMES = 4
+QUIET_SHARE = 0.2
+CHATTY = 0.15
+"""Chatter's quiet moments score over this on average; those of a fan or a hiss, under."""
+ABOVE_CHATTER = 10 ** (7 / 10)
+"""A speaker is 7 dB louder than the quiet moments of chatter."""
+
+
+class Chatter:
+    """Tells a speaker from a murmur of other people, which is speech too, but steady and softer.
+
+    There is chatter if even the quietest moments of the last 10 s sound like speech. Other noise
+    is left to Silero, which hears speech that is no louder than it.
+    """
+
+    def __init__(self) -> None:
+        self._latest: deque[float] = deque(maxlen=SMOOTHED_FRAMES)
+        self._memory = np.zeros((2, MEMORY_FRAMES))
+        self._count = 0
+
+    def explains(self, power: float, probability: float) -> bool:
+        """Whether the next frame is no more than the room's chatter."""
+        self._latest.append(power)
+        smoothed = sum(self._latest) / len(self._latest)
+        self._memory[:, self._count % MEMORY_FRAMES] = smoothed, probability
+        self._count += 1
+        if self._count < FEWEST_FRAMES:
+            return False
+        powers, probabilities = self._memory[:, : self._count]
+        rank = int(len(powers) * QUIET_SHARE)
+        floor = np.partition(powers, rank)[rank]
+        is_chatter = probabilities[powers <= floor].mean() > CHATTY
+        return bool(is_chatter and smoothed < floor * ABOVE_CHATTER)
+
 
 FRAME_NS = FRAME_SAMPLES * SAMPLE_NS
 HOLD = 0.7

@@ -71,6 +71,10 @@ STARTERS = {
         traits='needs=("boxes",)',
         uses_torch=True,
     ),
+    "tuner": Starter("Trains only the backbone's biases.", DOWNLOADS, uses_torch=True),
+    "engine": Starter(
+        "Runs the backbone in torch, and skips a repeated input.", DOWNLOADS, uses_torch=True
+    ),
     "reporter": Starter(
         "Writes the results as a Markdown table.", f"{DOWNLOADS} Yours is `results.md` beside it."
     ),

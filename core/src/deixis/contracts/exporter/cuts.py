@@ -15,8 +15,7 @@ from deixis.geometry import Camera, Layout
 from deixis.samples import Cues
 from deixis.samples.people import Person
 from deixis.sessions.audio import AudioStream, mono
-from deixis.sessions.frames import FrameStream
-from deixis.sessions.stills import image_file, image_files
+from deixis.sessions.frames import FrameStream, image_file, image_files
 from deixis.study.timeline import Indices, Track
 
 

@@ -1,3 +1,5 @@
+"""`deixis predict`."""
+
 import json
 from pathlib import Path
 from typing import Annotated, Any

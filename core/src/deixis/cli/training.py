@@ -1,3 +1,6 @@
+"""The commands that train a model, and score one."""
+
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -5,8 +8,9 @@ import typer
 from rich import box
 from rich.table import Column, Table
 
-from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
-from deixis.kit.progress import stdout
+from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings, SpecFile, open_spec
+from deixis.kit.progress import stdout, warn
+from deixis.spec.overrides import parse_settings
 
 if TYPE_CHECKING:
     from deixis.contracts.reporter import Summary
@@ -62,3 +66,32 @@ def _results_table(summary: "Summary") -> Table:
             gains = (row.gains[m].text("+") if m in row.gains else "" for m in metrics)
             table.add_row(f"  over {row.reference_label}", *gains, style="dim")
     return table
+
+
+def evaluate(
+    model: ModelFolder,
+    spec: SpecFile,
+    as_json: AsJson = False,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Score a trained model on a spec's test data."""
+    used = ("study", "prepare", "data", "metrics", "features", "executor")
+    checked = open_spec(spec, settings, plugins, used)
+
+    from deixis.runner import evaluation
+
+    given = parse_settings(settings or ())
+    of_model = {key: value for key, value in given.items() if key.startswith("model.")}
+    result = evaluation.evaluate(model, checked, plugins or (), of_model)
+    if result.overlap["images"]:
+        warn(
+            f"the model was trained on {result.overlap['images']} of these images "
+            f"({result.overlap['samples']} of {result.n} samples), so the scores are too high."
+        )
+    if as_json:
+        print(json.dumps({"n": result.n, "metrics": result.metrics, "overlap": result.overlap}))
+    else:
+        print(f"{result.n} test sample{'s' * (result.n != 1)}")
+        for metric, value in result.metrics.items():
+            print(f"{metric}: {value:.1f} {result.units[metric]}".replace(" %", "%"))

@@ -1,12 +1,14 @@
+"""The commands that export a study, and withdraw a participant."""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from pydantic import ValidationError
 
-from deixis.cli.arguments import PluginFiles, SpecFile
+from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
 from deixis.kit.errors import InputError, problems_of
-from deixis.kit.progress import warn
+from deixis.kit.progress import say, warn
 from deixis.spec.loader import load_spec
 from deixis.spec.overrides import parse_settings
 
@@ -70,3 +72,28 @@ def export(
             f"Nobody has checked {done.unreviewed:,} of them for bystanders or mistakes. "
             "`deixis review` does that, and `--accepted` leaves the unchecked out."
         )
+
+
+def withdraw(
+    spec: SpecFile,
+    participant: Annotated[str, typer.Argument(metavar="ID", help="Who withdraws.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Delete without asking.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Delete all that the study holds of a participant, and name what is beyond reach."""
+    checked = open_spec(spec, settings, None, ("study",))
+
+    from deixis.release.withdrawal import Withdrawal
+
+    withdrawal = Withdrawal(checked, participant)
+    doomed = [f"{each.path.resolve()}: {each.what}" for each in withdrawal.erasures] or [
+        "Nothing: none of it is left."
+    ]
+    print(f"Withdrawing {participant} deletes, for good:", *doomed, sep="\n  ")
+    print("It can't reach these, so see to them yourself:", *withdrawal.beyond_reach, sep="\n  ")
+    if not yes and not typer.confirm(f"Withdraw {participant}?", err=True):
+        say("Nothing was deleted.")
+        raise typer.Exit(1)
+    withdrawal.carry_out()
+    record = checked.sections.study.withdrawals
+    print(f"{participant} is withdrawn. Keep {record}: it keeps their sessions out if they return.")

@@ -1,3 +1,5 @@
+"""`deixis live`."""
+
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,7 +8,7 @@ import typer
 
 from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
 from deixis.kit.errors import InputError
-from deixis.spec.prepare import PrepareSection
+from deixis.spec.study import PrepareSection
 
 if TYPE_CHECKING:
     from deixis.live.feed import Feed
