@@ -67,10 +67,17 @@ class Lopsided(Small):
         return tokens, tokens.mean(1)
 
 
+class Tied(Small):
+    @image_tower
+    def see(self, pixels):
+        first, second = map(self.patches, pixels.reshape(len(pixels), 16, 48).chunk(2, dim=1))
+        return torch.cat([first, second], dim=1), first.mean(1)
+
+
 class Plugin:
     @hookimpl
     def deixis_backbones(self):
-        return [Component(each.__name__, each) for each in (Small, Untraceable, Lopsided)]
+        return [Component(each.__name__, each) for each in (Small, Untraceable, Lopsided, Tied)]
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -102,6 +109,10 @@ def test_int8_is_the_default_close_to_torch_and_the_same_in_any_batch():
     rough, exact = tokens(), tokens(engine="torch")
     assert 1e-3 < (rough - exact).abs().max() < 0.05
     assert torch.equal(tokens(count=1), rough[:1])
+
+
+def test_weights_that_are_used_twice_are_in_int8_too():
+    assert 1e-3 < (tokens("Tied") - tokens(engine="torch")).abs().max() < 0.05
 
 
 def test_a_tower_is_converted_once_and_then_needs_no_torch():

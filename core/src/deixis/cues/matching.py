@@ -84,7 +84,8 @@ def _scores(there: Patches, here: Patches, target: int) -> Floats:
 def patches_in(image: NDArray[np.uint8]) -> Patches:
     small = Image.fromarray(image)
     small.thumbnail((SIDE_PX, SIDE_PX), Image.Resampling.BOX)
-    hue, saturation, value = np.moveaxis(np.asarray(small.convert("HSV")) / 256, -1, 0)
+    levels = np.array(small.convert("HSV").split())
+    hue, saturation, value = levels / 256
     colour = (hue * 24).astype(int) * 4 + (saturation * 4).astype(int)
     is_rare = np.bincount(colour.ravel())[colour] < COMMON * colour.size
     strong = Image.fromarray(is_rare & (saturation > LEAST_SATURATION) & (value > LEAST_VALUE))
@@ -92,7 +93,7 @@ def patches_in(image: NDArray[np.uint8]) -> Patches:
     found = []
     while left.any():
         row, column = np.unravel_index(np.argmax(left * saturation + left), left.shape)
-        apart = (hue - hue[row, column] + 0.5) % 1 - 0.5
+        apart = (levels[0] - levels[0, row, column]).view(np.int8) / 256  # around the circle
         similar = Image.fromarray(left & (abs(apart) < SAME_HUE)).convert("L")
         ImageDraw.floodfill(similar, (int(column), int(row)), 1)
         rows, columns = np.nonzero(patch := np.asarray(similar) == 1)

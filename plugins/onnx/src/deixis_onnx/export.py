@@ -6,10 +6,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import torch
-from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxscript import ir
 from torch import Tensor, nn
 from torch.export import Dim
 from torch.nn.functional import cosine_similarity, interpolate
@@ -17,6 +16,7 @@ from torch.nn.functional import cosine_similarity, interpolate
 from deixis.kit import warn
 from deixis.learn import Tensors, Tower
 from deixis_onnx.engine import UnconvertibleError, opened
+from deixis_onnx.int8 import in_int8
 
 SAME = 0.9999
 CLOSE = 0.97
@@ -37,30 +37,20 @@ def export(tower: Tower, inputs: Tensors, graph: Path) -> None:
     examples = (_picture_like(inputs[0]),) if tower.takes_images else tuple(map(_several, inputs))
     expected = tower.in_torch(*examples)
     if tower.in_int8:
-        with TemporaryDirectory(dir=graph.parent) as scratch, _quietly():
-            _trace(tower, examples, exact := Path(scratch, graph.name))
-            # Without the reduced range, processors that lack VNNI overflow.
-            quantize_dynamic(
-                exact,
-                graph,
-                op_types_to_quantize=["MatMul"],
-                per_channel=True,
-                reduce_range=True,
-                weight_type=QuantType.QInt8,
-                use_external_data_format=True,
-            )
+        with _quietly():
+            _save(in_int8(_traced(tower, examples)), graph)
         if (cosine := _least_cosine(opened(graph)(*examples), expected)) >= CLOSE:
             return
         warn(f"{tower.name} stays in float32, since int8 distorts it (cosine {cosine:.3f}).")
         for file in graph.parent.iterdir():
             file.unlink()
     with _quietly():
-        _trace(tower, examples, graph)
+        _save(_traced(tower, examples), graph)
     if not _least_cosine(opened(graph)(*examples), expected) >= SAME:
         raise UnconvertibleError("its ONNX graph gives other results.")
 
 
-def _trace(tower: Tower, examples: Tensors, graph: Path) -> None:
+def _traced(tower: Tower, examples: Tensors) -> ir.Model:
     size = Dim.STATIC if tower.takes_images else Dim.AUTO
     sizes = tuple([size] * each.ndim for each in examples)
     try:
@@ -71,7 +61,11 @@ def _trace(tower: Tower, examples: Tensors, graph: Path) -> None:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise UnconvertibleError(f"it can't be traced ({cause}).") from error
     assert program is not None
-    program.save(graph, external_data=True)
+    return program.model
+
+
+def _save(model: ir.Model, graph: Path) -> None:
+    ir.save(model, graph, external_data=f"{graph.name}.data")
 
 
 def _several(tensor: Tensor) -> Tensor:
@@ -94,7 +88,7 @@ def _least_cosine(outputs: Tensors, expected: Tensors) -> float:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """The exporter and the quantiser give advice that is meant for their own callers."""
+    """The exporter gives advice that is meant for its own callers."""
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
