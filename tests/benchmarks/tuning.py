@@ -1,6 +1,7 @@
-"""Fine-tuning: the cost of a training step each way, and with a table, the results as well.
+"""Fine-tuning: the cost of a training step each way, or with a table, the results.
 
-A step is timed on generated pictures, after an untimed one that fills the cache.
+A step is timed on generated pictures, after an untimed one that fills the cache. A table is
+trained on with small encoders, as LoRA on the default ones takes a CPU an hour for each epoch.
 """
 
 import json
@@ -19,6 +20,11 @@ from deixis.spec import load_spec
 from tests.fakes.pictures import write_pictures
 
 TUNES = {"frozen": None, "last layers": {"use": "last-layers", "layers": 2}, "LoRA": "lora"}
+SMALL = {
+    "use": "dual-encoder",
+    "vision": "facebook/dinov2-small",
+    "text": "sentence-transformers/all-MiniLM-L6-v2",
+}
 
 
 def spec_of(table, tune):
@@ -26,7 +32,7 @@ def spec_of(table, tune):
     return {"data": data, "train": {"tune": tune}, "executor": {"workers": 1}}
 
 
-def step_s(table, samples, tune, scratch, steps):
+def step_s(table, samples, tune, scratch, steps=3):
     sections = load_spec(spec_of(table, tune)).sections
     section = sections.model.options
     tuning = Tuning(section, sections.features, sections.train.options.tune, scratch)
@@ -43,24 +49,31 @@ def step_s(table, samples, tune, scratch, steps):
     return median(times_s)
 
 
-def main(table: Path | None = None, batch_size: int = 32, steps: int = 3, lora: bool = True):
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        pictures = write_pictures(folder, 2 * batch_size, colours=("red",))
-        (file := folder / "spec.yaml").write_text("data: {use: table, path: table.csv}")
-        samples = deixis.run(file, until="samples").data[0].train
-        whole_s = step_s(pictures, samples, TUNES["last layers"], None, steps)
-        cached_s = step_s(pictures, samples, TUNES["last layers"], folder, steps)
-        print(f"Last two layers, whole backbone: {whole_s:.2f} CPU s a step of {len(samples)}")
-        print(
-            f"From the cache: {cached_s:.2f} CPU s, {whole_s / cached_s:.2f}x as fast (target 3x)"
-        )
-        if lora:
-            print(f"LoRA: {step_s(pictures, samples, 'lora', None, steps):.2f} CPU s")
-        for label, tune in TUNES.items() if table else ():
-            file.write_text(json.dumps(spec_of(table.resolve(), tune)))
-            started_s, run = time.process_time(), deixis.run(file)
-            print(f"{label}: {time.process_time() - started_s:.0f} CPU s\n{run.summary_df()}")
+def compare_steps(folder, batch_size):
+    pictures = write_pictures(folder, 2 * batch_size, colours=("red",))
+    (file := folder / "spec.yaml").write_text("data: {use: table, path: table.csv}")
+    samples = deixis.run(file, until="samples").data[0].train
+    whole_s = step_s(pictures, samples, TUNES["last layers"], None)
+    cached_s = step_s(pictures, samples, TUNES["last layers"], folder)
+    print(f"Last two layers, whole backbone: {whole_s:.2f} CPU s a step of {len(samples)}")
+    print(f"From the cache: {cached_s:.2f} CPU s, {whole_s / cached_s:.2f}x as fast (target 3x)")
+
+
+def compare_results(folder, table, epochs):
+    file, overrides = folder / "spec.yaml", {"model.backbone": SMALL, "train.epochs": epochs}
+    for label, tune in TUNES.items():
+        file.write_text(json.dumps(spec_of(table, tune)))
+        started_s, run = time.process_time(), deixis.run(file, overrides=overrides)
+        print(f"{label}: {time.process_time() - started_s:.0f} CPU s")
+        print(run.summary_df().to_string(), flush=True)
+
+
+def main(table: Path | None = None, batch_size: int = 32, epochs: int = 2):
+    with TemporaryDirectory() as folder:
+        if table:
+            compare_results(Path(folder), table.resolve(), epochs)
+        else:
+            compare_steps(Path(folder), batch_size)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What a model answers."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from io import BytesIO
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -88,12 +88,16 @@ class Prediction:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        def of(kind: type, given: dict[str, Any]) -> dict[str, Any]:
-            names = given.keys() & {each.name for each in fields(kind)}
-            return {name: _READERS.get(name, lambda value: value)(given[name]) for name in names}
+        alternatives = tuple(Alternative(**_read(Alternative, a)) for a in stored["alternatives"])
+        return cls(**_read(cls, stored) | {"alternatives": alternatives})
 
-        alternatives = tuple(Alternative(**of(Alternative, a)) for a in stored["alternatives"])
-        return replace(cls(**of(cls, stored)), alternatives=alternatives)
+
+def _read(kind: Any, stored: dict[str, Any]) -> dict[str, Any]:
+    """The stored values that are fields of this dataclass."""
+    return {
+        name: _READERS[name](stored[name]) if name in _READERS else stored[name]
+        for name in stored.keys() & kind.__dataclass_fields__.keys()
+    }
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {

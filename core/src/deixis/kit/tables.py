@@ -18,6 +18,7 @@ MAX_TITLE_ROWS = 20
 MAX_BYTES = 1 << 31
 PARQUET_BATCH_ROWS = 64
 
+_JOINTS = re.compile(r"[\s_-]+")
 _PLAIN = re.compile(r"-?[0-9]{1,18}(\.[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?\d+,\d+")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -26,7 +27,7 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 @lru_cache(4096)
 def column_key(header: str) -> str:
     """`Release Consent ` and `release-consent` are both `release_consent`."""
-    return re.sub(r"[\s_-]+", "_", header.strip().lower())
+    return _JOINTS.sub("_", header.strip().lower())
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,10 @@ class Columns:
         for roles in (RAY, GAZE):
             if 0 < len(lacking := [role for role in roles if not self.has(role)]) < len(roles):
                 raise InputError(f"{where}: no column named {', '.join(lacking)}, of {roles}.")
+        self._names_of = {
+            roles: [self.names[role] for role in roles if self.has(*roles)]
+            for roles in (self.box_roles, RAY, GAZE)
+        }
         self._has_cues = any(map(self.has, (RAY[0], GAZE[0], "facing_camera")))
 
     def has(self, *roles: str) -> bool:
@@ -97,11 +101,9 @@ class Columns:
         gaze_px = (gaze[0] * x_px, gaze[1] * y_px) if gaze else None
         return Cues(rays, gaze_px, self.choice(row, "facing_camera", TRUTHS))
 
-    def _numbers(self, row: Row, roles: Sequence[str]) -> list[float]:
+    def _numbers(self, row: Row, roles: tuple[str, ...]) -> list[float]:
         """All of them, or none."""
-        if not self.has(*roles):
-            return []
-        names = [self.names[role] for role in roles]
+        names = self._names_of[roles]
         numbers = [number for number in map(row.number, names) if number is not None]
         if 0 < len(numbers) < len(roles):
             empty = [name for name in names if not row.text(name)]
