@@ -10,6 +10,7 @@ from typing import Any
 
 from deixis import InputError, Options, Session
 from deixis.contracts.importer import Content, Imported, Importer, Lack
+from deixis.kit import UNFINISHED
 from deixis.sessions import Item
 from deixis_realsense.frames import FrameConverter, depth_unit_mm
 from deixis_realsense.streams import context, describe, is_readable
@@ -30,7 +31,10 @@ class RealSenseImporter(Importer):
         return is_realsense_recording(path)
 
     def read(self, path: Path, session: Session) -> Iterator[Imported]:
-        with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        # In the session, so that a withdrawal deletes it if the import is killed.
+        with TemporaryDirectory(
+            prefix=UNFINISHED, dir=session.path, ignore_cleanup_errors=True
+        ) as temporary:
             file, is_cut_off = repaired(path, Path(temporary))
             try:
                 playback = _load(file)

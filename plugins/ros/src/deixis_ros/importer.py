@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from deixis import InputError, Session
 from deixis.contracts.importer import Content, Imported, Importer, Lack
 from deixis.contracts.sensor import Device
-from deixis.kit import suggest, track
+from deixis.kit import UNFINISHED, suggest, track
 from deixis_ros import TopicOptions, bags
 from deixis_ros.messages import READABLE, STREAMED, TRANSFORMS, Unreadable, decode
 from deixis_ros.repair import is_realsense_recording
@@ -38,7 +38,8 @@ class BagImporter(Importer):
         taken = {name.lower() for name in session.devices}
         names = (f"{NAME}-{number}" if number > 1 else NAME for number in count(1))
         name = next(name for name in names if name not in taken)
-        with TemporaryDirectory() as temporary:
+        # In the session, so that a withdrawal deletes it if the import is killed.
+        with TemporaryDirectory(prefix=UNFINISHED, dir=session.path) as temporary:
             bag = _Bag([bags.unpacked(file, Path(temporary)) for file in bags.bag_files(path)])
             self._check_topics(path, bag.types)
             streams = Streams(bag.survey, self._options, name)

@@ -34,7 +34,8 @@ def pupil_cloud(
     target = Session(session.resolve())
     cloud = Cloud(url, workspace, os.environ.get(TOKEN_VARIABLE, ""))
     for recording_id in [recording] if recording else recordings_of(target, cloud):
-        with TemporaryDirectory(prefix=UNFINISHED, dir=target.path.parent) as scratch:
+        # In the session, so that a withdrawal deletes it if the download is killed.
+        with TemporaryDirectory(prefix=UNFINISHED, dir=target.path) as scratch:
             cloud.download(recording_id, export := Path(scratch, "pupil-cloud.zip"))
             if not is_zipfile(export):
                 raise InputError(

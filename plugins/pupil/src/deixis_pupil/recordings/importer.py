@@ -124,8 +124,8 @@ def _unpacked(path: Path, session: Session) -> Iterator[Path]:
     if path.is_dir():
         yield path
         return
-    # Beside the session, since the system's temporary folder is often too small for video.
-    with TemporaryDirectory(prefix=UNFINISHED, dir=session.path.parent) as scratch:
+    # In the session, so that a withdrawal deletes it if the import is killed.
+    with TemporaryDirectory(prefix=UNFINISHED, dir=session.path) as scratch:
         root = Path(scratch, path.name)
         with _archive(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
