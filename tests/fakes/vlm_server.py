@@ -15,6 +15,10 @@ SILENCE = object()
 """As a reply: say nothing until the server closes."""
 
 
+class CutOff(str):
+    """As a reply: the text that the model had written when it reached `max_tokens`."""
+
+
 @dataclass
 class Request:
     path: str
@@ -70,7 +74,9 @@ class _Handler(BaseHTTPRequestHandler):
             server.closing.wait(30)
             return
         if isinstance(reply, str):
-            status, headers, answer = 200, {}, {"choices": [{"message": {"content": reply}}]}
+            why = "length" if isinstance(reply, CutOff) else "stop"
+            choice = {"message": {"content": reply}, "finish_reason": why}
+            status, headers, answer = 200, {}, {"choices": [choice]}
         else:
             (status, headers), answer = reply, {"error": request.headers.get("Authorization")}
         content = json.dumps(answer).encode()

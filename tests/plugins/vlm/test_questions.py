@@ -54,6 +54,7 @@ def test_an_unusable_reply_is_asked_for_once_more_and_then_missed(load, server):
     for reply, note in [
         ("It is the cup on the left.", "no box"),
         ("", "no box"),
+        ('{"bbox_2d": [100, 500, 300], "label": null}', "no box"),
         ("<think>Perhaps [100, 500, 300, 750]", "no box"),
         ("[100, 500, 1300, 750]", "outside the image"),
         ("[-90, 500, 300, 750]", "outside the image"),
@@ -67,9 +68,9 @@ def test_an_unusable_reply_is_asked_for_once_more_and_then_missed(load, server):
         assert model.predict(GREY, "the cup").box == pytest.approx(TRUTH)
         assert note in server.requests[-1].texts[2]
 
-    server.script = ["[900, 0, 1005, 500]", "None."]
+    server.script = ["[900, 0, 1005, 500]", "None.", '{"bbox_2d": null, "score": 0.0}']
     assert model.predict(GREY, "the cup").box == pytest.approx((1800, 0, 2000, 500))
-    assert model.predict(GREY, "the cup").decision == "absent"
+    assert [model.predict(GREY, "the cup").decision for _ in range(2)] == ["absent"] * 2
 
 
 def test_the_ray_and_the_gaze_are_drawn_and_explained_and_the_words_stay_words(load, server):

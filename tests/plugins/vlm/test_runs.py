@@ -5,7 +5,7 @@ from PIL import Image
 
 from deixis import InputError
 from deixis.testing.predictor import check_predictor
-from tests.fakes.vlm_server import SILENCE, as_qwen3
+from tests.fakes.vlm_server import SILENCE, CutOff, as_qwen3
 
 IMAGE = Image.new("RGB", (96, 64), "red")
 
@@ -52,6 +52,29 @@ def test_failures_are_misses_that_are_reported_and_asked_for_again(run, server, 
     assert scores(run(**options)) == [pytest.approx((100 * 5 / 6, 100 * 5 / 6))]
     run(**options)
     assert len(server.requests) == 3
+
+
+def test_evaluate_and_predict_count_a_reply_with_no_box_as_a_miss(run, server, cli, tmp_path):
+    server.script = ["Hm.", "Hm.", "None."]
+    [result] = run(parallel=1).results
+    evaluated = json.loads(cli("evaluate", result.model, tmp_path / "spec.yaml", "--json").out)
+    assert evaluated["n"] == 6
+    assert [evaluated["metrics"][m] for m in ("iou50", "answered")] == [pytest.approx(400 / 6)] * 2
+
+    server.script = ["Hm.", "Hm."]
+    IMAGE.save(file := tmp_path / "red.png")
+    finished = cli("predict", result.model, "--image", file, "--text", "red", "--no-pointing")
+    assert finished.out.startswith("no answer")
+    assert "the reply holds no box" in finished.err
+
+
+def test_a_reply_that_was_cut_off_is_reported_from_the_cache_too(run, server, capsys):
+    server.script = [CutOff(""), CutOff(""), CutOff("Perhaps [0, 0, 9, 9], but")]
+    for retries in (1, 2):
+        [result] = run(parallel=1, retries=retries).results
+        assert sum("max_tokens" in str(answer.notes) for answer in result.answers) == 2
+        assert "`max_tokens`" in capsys.readouterr().err
+    assert len(server.requests) == 7
 
 
 def test_a_server_that_keeps_failing_ends_the_run(run, server, monkeypatch):

@@ -7,6 +7,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from deixis.learn import load_model, load_preprocessor, torch_device
 from deixis_vlm.questions import Prompt
+from deixis_vlm.replies import Reply
 
 
 class LocalModel:
@@ -22,7 +23,7 @@ class LocalModel:
         self._max_tokens = max_tokens
 
     @torch.inference_mode()
-    def ask(self, question: Prompt) -> str:
+    def ask(self, question: Prompt) -> Reply:
         processor, model = self._processor, self._model
         if processor.chat_template:
             inputs = processor.apply_chat_template(
@@ -38,4 +39,5 @@ class LocalModel:
         inputs = inputs.to(model.device, dtype=model.dtype)
         [tokens] = model.generate(**inputs, max_new_tokens=self._max_tokens, do_sample=False)
         reply = tokens[inputs["input_ids"].shape[1] :]
-        return str(processor.decode(reply, skip_special_tokens=True))
+        text = str(processor.decode(reply, skip_special_tokens=True))
+        return Reply(text, len(reply) >= self._max_tokens)

@@ -22,7 +22,7 @@ from deixis.predictions import Prediction, Scores
 from deixis.samples import Box, Sample
 from deixis_vlm.options import VlmOptions
 from deixis_vlm.questions import Prompt
-from deixis_vlm.replies import Unusable, read_box, read_choice
+from deixis_vlm.replies import Reply, Unusable, read_box, read_choice
 from deixis_vlm.server import NoReply, Server
 
 T = TypeVar("T")
@@ -30,6 +30,7 @@ T = TypeVar("T")
 MOST_FAILURES = 20
 """So many failed samples in a row end a run, as the server is then down and not just busy."""
 NOT_SENT = "it may not be released, so it was not sent to the model"
+CUT_OFF = "the reply was cut off, so raise `max_tokens`"
 
 
 class Vlm(Predictor):
@@ -82,7 +83,7 @@ class Vlm(Predictor):
         if self.options.is_remote and not sample.may_release:
             return Prediction(failed=True, notes=(NOT_SENT,))
         try:
-            box = self._find(sample)
+            return self._ask_about(sample)
         except Unusable as fault:
             return Prediction(notes=(str(fault),))
         except NoReply as failure:
@@ -93,29 +94,32 @@ class Vlm(Predictor):
                     f"({failure}). The replies so far are kept: run again when it works."
                 ) from None
             return Prediction(failed=True, notes=(str(failure),))
-        if box is None:
-            return Prediction(decision="absent", notes=("the model finds no such object",))
-        return Prediction(box=box, decision="act")
 
-    def _find(self, sample: Sample) -> Box | None:
+    def _ask_about(self, sample: Sample) -> Prediction:
         if (picture := sample.image) is None:
             raise Unusable("the sample has no image")
         family, candidates = self.options.convention, self._candidates(sample)
         question = Prompt.about(sample, candidates, self.options)
 
-        def read(reply: str) -> Box | None:
-            if candidates:
-                return read_choice(reply, candidates)
-            box = read_box(reply, family, question.image.size)
-            return box and box.scaled(picture.width, picture.height)
+        def read(reply: Reply) -> Prediction:
+            """Only the prediction of an unusable reply has no decision."""
+            try:
+                if candidates:
+                    box = read_choice(reply.text, candidates)
+                elif box := read_box(reply.text, family, question.image.size):
+                    box = box.scaled(picture.width, picture.height)
+            except Unusable as fault:
+                return Prediction(notes=(str(fault),))
+            if box is None:
+                return Prediction(decision="absent", notes=("the model finds no such object",))
+            return Prediction(box=box, decision="act")
 
-        reply = self._reply(question, sample)
-        try:
-            return read(reply)
-        except Unusable as fault:
-            if not family.chats:
-                raise
-            return read(self._reply(question.repeated(reply, str(fault)), sample))
+        found = read(reply := self._reply(question, sample))
+        if found.decision is None and family.chats:
+            again = question.repeated(reply.text, found.notes[0])
+            found = read(reply := self._reply(again, sample))
+        # Even its box is in doubt: it may be one that the model's reasoning would have rejected.
+        return found.noting(CUT_OFF) if reply.is_cut_off else found
 
     def _candidates(self, sample: Sample) -> list[Box]:
         """From left to right, so that their numbers don't tell which the detector prefers."""
@@ -133,8 +137,8 @@ class Vlm(Predictor):
             raise Unusable("there are no candidates")
         return list(map(Box._make, boxes))
 
-    def _reply(self, question: Prompt, sample: Sample) -> str:
-        def ask() -> str:
+    def _reply(self, question: Prompt, sample: Sample) -> Reply:
+        def ask() -> Reply:
             if self._server:
                 reply, self._failures = self._server.ask(question), 0
                 return reply
@@ -142,7 +146,7 @@ class Vlm(Predictor):
                 return self._ask_local(question)
 
         pixels = question.image.size, xxh3_128_hexdigest(question.image.tobytes())
-        return self._remembered("replies", (pixels, question.turns), ask, sample)
+        return Reply(*self._remembered("replies", (pixels, question.turns), ask, sample))
 
     def _remembered(self, stage: str, asked: object, make: Callable[[], T], sample: Sample) -> T:
         """Kept with the sample's participant, so that it goes when they withdraw."""
@@ -164,7 +168,7 @@ class Vlm(Predictor):
         model = served if options.url else (revision(options.model, cache), features.precision)
         detector = options.candidates and options.candidates.fingerprint(cache)
         return {
-            "replies": (model, options.max_tokens),
+            "replies": (model, options.max_tokens, Reply._fields),
             "candidates": (detector, features.engine.name, features.precision),
         }
 
@@ -175,7 +179,7 @@ class Vlm(Predictor):
         return detector
 
     @cached_property
-    def _ask_local(self) -> Callable[[Prompt], str]:
+    def _ask_local(self) -> Callable[[Prompt], Reply]:
         from deixis_vlm.local import LocalModel
 
         options, features = self.options, self.setup.sections.features

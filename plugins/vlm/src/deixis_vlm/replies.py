@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from deixis.samples import Box
 from deixis_vlm.families import Family
@@ -16,7 +17,14 @@ _BOXES = (
     re.compile(rf"^{_FOUR}\.?$"),
 )
 _NUMBER = re.compile(r"(?<![\w.-])\d{1,9}(?!\w|\.\d)")
+_COORDINATE = re.compile(r"(?<![\w.])\d")
 _NONE = re.compile(r"\b(none|null)\b|\[\s*\]", re.IGNORECASE)
+
+
+class Reply(NamedTuple):
+    text: str
+    is_cut_off: bool
+    """Whether the model reached `max_tokens` before it had finished."""
 
 
 class Unusable(Exception):
@@ -27,7 +35,8 @@ def read_box(reply: str, family: Family, size_px: tuple[int, int]) -> Box | None
     """The first box, in fractions of the image as sent. None if the model finds no object."""
     answer = _without_reasoning(reply)
     if not (found := next(filter(None, (form.search(answer) for form in _BOXES)), None)):
-        if _NONE.search(answer):
+        is_malformed_box = len(_COORDINATE.findall(answer)) > 1
+        if _NONE.search(answer) and not is_malformed_box:
             return None
         raise Unusable("the reply holds no box")
     a, b, c, d = map(float, found.groups())
@@ -51,7 +60,7 @@ def read_choice(reply: str, candidates: Sequence[Box]) -> Box | None:
     if len(numbers) != 1:
         raise Unusable("the reply doesn't hold exactly one number")
     if not 1 <= (number := numbers.pop()) <= len(candidates):
-        raise Unusable("the reply's number is no candidate's")
+        raise Unusable("no candidate has the reply's number")
     return candidates[number - 1]
 
 

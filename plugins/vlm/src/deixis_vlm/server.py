@@ -14,6 +14,7 @@ from deixis import InputError
 from deixis.kit import warn
 from deixis_vlm.options import KEY_VARIABLE, OWN_NAMES, VlmOptions
 from deixis_vlm.questions import Prompt
+from deixis_vlm.replies import Reply
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 0.5, 60
 MAX_REPLY_BYTES = 1 << 22
@@ -56,7 +57,7 @@ class Server:
         self._was_reached = False
         self._refusals: set[int] = set()
 
-    def ask(self, question: Prompt) -> str:
+    def ask(self, question: Prompt) -> Reply:
         question.image.save(file := BytesIO(), "JPEG", quality=95, subsampling=0)
         address = f"data:image/jpeg;base64,{b64encode(file.getvalue()).decode()}"
         body = {
@@ -75,7 +76,7 @@ class Server:
                 time.sleep(min(max(wait_s, failure.wait_s), LONGEST_WAIT_S))
         return self._post(body)
 
-    def _post(self, body: object) -> str:
+    def _post(self, body: object) -> Reply:
         deadline_s, content = time.monotonic() + self._options.timeout_s, bytearray()
         try:
             with self._client.stream("POST", self._url, json=body) as response:
@@ -96,10 +97,11 @@ class Server:
             raise NoReply("the connection to the server was lost") from None
         self._check(response, content)
         try:
-            text = json.loads(content)["choices"][0]["message"]["content"]
+            choice = json.loads(content)["choices"][0]
+            text = choice["message"]["content"]
         except (ValueError, LookupError, TypeError, RecursionError):
             raise NoReply("the server sent no chat completion") from None
-        return text if isinstance(text, str) else ""
+        return Reply(text if isinstance(text, str) else "", choice.get("finish_reason") == "length")
 
     def _check(self, response: httpx.Response, content: bytearray) -> None:
         if response.is_success:
