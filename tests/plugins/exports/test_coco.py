@@ -96,6 +96,13 @@ def test_boxes_come_back_to_their_frames_and_train(spec, send, take_back, rename
     assert "taken: 0. Unchanged: 2." in take_back(spec, annotated(sent, rename)).out
 
 
+def test_a_box_that_was_trimmed_to_the_image_is_unchanged_the_second_time(spec, send, take_back):
+    document = annotated(send(spec, "views=[exo]"))
+    document["annotations"][0]["bbox"] = [50, 2, 15, 20]
+    take_back(spec, document)
+    assert "taken: 0. Unchanged: 2." in take_back(spec, document).out
+
+
 def test_cvats_zip_is_taken_as_it_is(spec, send, cli, tmp_path):
     with zipfile.ZipFile(tmp_path / "job.zip", "w") as archive:
         archive.writestr(ANNOTATIONS, json.dumps(annotated(send(spec))))

@@ -74,7 +74,7 @@ def match(returned: Iterable[Returned], study: Study, secret: str, replace: bool
             found.faults.append(f"{name}: {fault}.")
             continue
         old = frame.box if frame.box and frame.box.confirmed else None
-        if old and _same(old.box_px, drawn[name][0].box_px):
+        if old and (_same(old.box_px, box) or _same(old.box_px, drawn[name][0].box_px)):
             found.unchanged += 1
         elif old and old.by == "person" and not replace:
             found.kept.append(name)
