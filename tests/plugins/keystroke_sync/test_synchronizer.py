@@ -150,6 +150,14 @@ def test_a_known_latency_is_taken_off(fitted):
     assert errors_ms(fitted(readings, latency_ms={"device.device": 120}), MINUTES).max() <= 5
 
 
+def test_a_latency_may_name_its_device_and_a_wrong_name_is_reported(fitted, capsys):
+    readings = samples(Clock(), MINUTES, 0.120 + delays_s(len(MINUTES)))
+    assert errors_ms(fitted(readings, latency_ms={"device": 120}), MINUTES).max() <= 5
+    assert not capsys.readouterr().err
+    fitted(readings, latency_ms={"device.devise": 120})
+    assert 'Did you mean "device.device"?' in capsys.readouterr().err
+
+
 def test_probes_that_took_seconds_give_way_to_arrivals(fitted):
     slow = [Probe("device", Clock()(t + 1.9), host_ns(t), host_ns(t + 2)) for t in (10, 150, 290)]
     track = fitted(arriving(Clock()) + slow)

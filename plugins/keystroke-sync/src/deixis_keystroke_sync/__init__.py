@@ -37,7 +37,7 @@ class TimestampOptions(Options):
     )
     """What may tie a clock to the others, the most trusted first."""
     latency_ms: dict[str, float] = Field(default_factory=dict)
-    """By clock, the least time that its items take to arrive, which arrivals alone can't show."""
+    """The constant delay of a device or clock, as in `{webcam: 80}`. Arrival times can't show it."""
     reference: str | None = None
     """The clock that gives session time in a session that was only imported."""
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from deixis import InputError
 from deixis.contracts.synchronizer import REFERENCE, ClockFit, Piece, Synchronizer
-from deixis.kit import suggest
+from deixis.kit import suggest, warn
 from deixis.sessions import HOST, Session, Stream
 from deixis.study import Timeline
 from deixis_keystroke_sync import TimestampOptions, lines
@@ -26,12 +26,24 @@ class Timestamp(Synchronizer):
         self.options = options
 
     def synchronize(self, session: Session) -> dict[str, ClockFit]:
+        self._check_latencies(session)
         links = Links(session)
         attempts: list[dict[str, ClockFit]] = []
         for reference in self._references(session):
             if not any(fits[reference].pieces for fits in attempts):
                 attempts.append(self._tied_to(reference, links))
         return max(attempts, key=lambda fits: _reach(session, fits))
+
+    def _check_latencies(self, session: Session) -> None:
+        """Only a warning, as a study's sessions needn't all have the same devices."""
+        known = {*session.clocks, *(clock.partition(".")[0] for clock in session.clocks)}
+        unknown = sorted(self.options.latency_ms.keys() - known)
+        if unknown and any(stream.has_arrival.any() for stream in session.all_streams):
+            for name in unknown:
+                warn(
+                    f'latency_ms: {session.path} has no device or clock "{name}", so that '
+                    f"delay isn't corrected. {suggest(name, known)}"
+                )
 
     def _references(self, session: Session) -> list[str]:
         """The clocks that may give session time. Among several, the one that ties most wins."""
@@ -70,7 +82,8 @@ class Timestamp(Synchronizer):
 
     def _fit(self, clock: str, timeline: Timeline, links: Links, timed_by_host: bool) -> ClockFit:
         streams, probes = _streams(timeline.session, clock), timeline.session.probes(clock)
-        latency_ns = round(self.options.latency_ms.get(clock, 0) * 1e6)
+        given_ms = self.options.latency_ms
+        latency_ns = round(given_ms.get(clock, given_ms.get(clock.partition(".")[0], 0)) * 1e6)
 
         def fitted_by(method: str, segment: int) -> list[lines.Line]:
             if method == "sound":
