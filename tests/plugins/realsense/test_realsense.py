@@ -12,7 +12,7 @@ from PIL import Image
 from deixis import InputError, Options, Session
 from deixis.contracts.sensor import Take
 from deixis.geometry import Camera
-from deixis.sessions import Item
+from deixis.sessions import Item, SessionWriter
 from deixis.testing.importer import check_importer
 from deixis.testing.sensor import check_sensor
 from deixis_realsense import RealSenseOptions
@@ -86,8 +86,9 @@ def test_the_older_bag_format_keeps_the_contract_and_every_frame(imported):
 
 def test_no_frame_is_lost_to_a_slow_disk(tmp_path):
     path = SoftwareCamera().record(tmp_path / "take.db3", plain_frames(60))
+    SessionWriter.create(tmp_path / "s", "P01").close()
     seen = []
-    for each in RealSenseImporter(Options()).read(path, None):
+    for each in RealSenseImporter(Options()).read(path, Session(tmp_path / "s")):
         for item in each.contents:
             seen.append(item.stream)
             time.sleep(0.004)
