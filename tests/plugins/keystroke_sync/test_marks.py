@@ -64,7 +64,7 @@ def test_marks_as_people_save_them(add, films, text):
         ("Time,Behavior,Status\n1,refer,START\n", 'marks.csv:2: "refer" lacks its START or STOP'),
         ("Observation id,Time,Behavior\na,1,start\nb,2,end\n", "2 observations"),
         ("0.5\t2.0\tone\n1.5\t2.5\ttwo\n", "marks.csv:2: this interaction overlaps"),
-        ("0.5,start\n2,end\n", "under the header `time,name`"),
+        ("0.5,start\n2,end\n", "with the header `time,name`"),
         ("when,what\n1,start\n", "no column named time, name"),
     ],
 )
@@ -117,7 +117,7 @@ def test_a_misspelt_or_late_mark_is_kept_and_reported(add, films):
 
 
 def test_marks_need_one_recording_to_count_from(add, films):
-    with pytest.raises(InputError, match="Import it with them"):
+    with pytest.raises(InputError, match="Import both in one command"):
         add(CLEAN)
     with pytest.raises(InputError, match=r"start of a or b\? .* marks\.of=a"):
         add(CLEAN, *films)

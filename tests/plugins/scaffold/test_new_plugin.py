@@ -67,7 +67,7 @@ def test_an_odd_name_works(cli, monkeypatch, tmp_path, typed, name, module):
         ("sensor", "x" * 300, "up to 40"),
         ("sensor", "core", "deixis-core already"),
         ("head", "Dual_Encoder", "deixis-dual-encoder already"),
-        ("head", "box", 'a head "box" already'),
+        ("head", "box", 'head "box" exists already'),
         ("synchroniser", "mine", 'Did you mean "synchronizer"?'),
         ("executor", "mine", "deixis_executors"),
     ],

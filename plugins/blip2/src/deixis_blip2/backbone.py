@@ -19,7 +19,7 @@ class Blip2(SeparableBackbone):
         config = load_preprocessor(AutoConfig, options.model)
         if config.model_type != "blip-2" or not config.qformer_config.use_qformer_text_input:
             raise InputError(
-                f"{options.model} is no BLIP-2 checkpoint whose Q-Former reads text. "
+                f"{options.model} is not a BLIP-2 checkpoint whose Q-Former reads text. "
                 f"Use one for image-text matching, such as {Blip2Options().model}."
             )
         self.model = load_model(Blip2ForImageTextRetrieval, options.model)

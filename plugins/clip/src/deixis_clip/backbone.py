@@ -46,8 +46,8 @@ def _load(checkpoint: Path | str) -> tuple[Any, Any, Any]:
     folder = locate(checkpoint)
     if not (folder / "open_clip_config.json").is_file():
         raise InputError(
-            f"{checkpoint} is no OpenCLIP checkpoint: it has no open_clip_config.json. For a CLIP "
-            "in transformers' format, give it to `dual-encoder` as both `vision` and `text`."
+            f"{checkpoint} is not an OpenCLIP checkpoint: it has no open_clip_config.json. If it "
+            "is in transformers' format, give it to `dual-encoder` as both `vision` and `text`."
         )
     name = f"local-dir:{folder}"
     try:

@@ -73,6 +73,6 @@ class Roster:
             for problem in answer:
                 sufferers[problem].append(worker)
         return [
-            f"The worker at {first}{f' (like {len(others)} more)' if others else ''} {problem}"
+            f"The worker at {first}{f' (and {len(others)} more)' if others else ''} {problem}"
             for problem, (first, *others) in sufferers.items()
         ]

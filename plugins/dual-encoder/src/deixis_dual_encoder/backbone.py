@@ -34,12 +34,12 @@ class DualEncoder(SeparableBackbone):
         self.text = getattr(text, "text_model", text)
         if self.text.config.is_encoder_decoder:
             self.text = self.text.get_encoder()
-        for name, encoder, takes in (
-            (options.vision, self.vision, "pixel_values"),
-            (options.text, self.text, "input_ids"),
+        for name, encoder, takes, kind in (
+            (options.vision, self.vision, "pixel_values", "vision"),
+            (options.text, self.text, "input_ids", "text"),
         ):
             if encoder.main_input_name != takes:
-                raise InputError(f"{name} takes no {takes}. Are `vision` and `text` swapped?")
+                raise InputError(f"{name} isn't a {kind} encoder. Are `vision` and `text` swapped?")
         self.processor = load_preprocessor(AutoImageProcessor, options.vision)
         self.tokenizer = load_preprocessor(AutoTokenizer, options.text, padding_side="right")
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token

@@ -69,6 +69,6 @@ def deixis_commands() -> list[Component]:
         Component(
             "import-boxes",
             "deixis_exports.returns.command:import_boxes",
-            summary="Takes back the boxes that annotators drew on a `coco` export.",
+            summary="Imports the boxes that annotators drew on a `coco` export.",
         )
     ]

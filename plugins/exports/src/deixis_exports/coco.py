@@ -50,9 +50,15 @@ class Coco(Exporter):
         if unknown := [view for view in self._options.views if view not in known]:
             raise InputError(*(f'coco.views: no view "{v}". {suggest(v, known)}' for v in unknown))
         if not (pairs := [pair for _, pairs in results for pair in pairs]):
-            raise InputError("There is no canonical frame to annotate.")
+            raise InputError(
+                "There is no canonical frame to annotate. Mark canonical moments in "
+                "`deixis review`, or check `coco.views` and `coco.unlabelled`."
+            )
         if not (self._options.font or all(image["caption"].isascii() for image, _ in pairs)):
-            warn("For CVAT, transcripts are drawn in ASCII alone. Give `--set coco.font=FILE.ttf`.")
+            warn(
+                "The built-in font has only ASCII, so CVAT will show gaps in some transcripts. "
+                "Export again with `--set coco.font=FILE.ttf`."
+            )
         document = {
             "info": {"description": release.name + " (simulated)" * release.simulated},
             "licenses": [],

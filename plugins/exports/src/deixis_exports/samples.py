@@ -60,8 +60,8 @@ def context_column(view: str) -> str:
 def warn_of_unlabelled(count: int) -> None:
     if count:
         warn(
-            f"{count:,} interactions give no sample, as they lack a transcript or a box. A "
-            "model's proposal counts as a box only in the train split."
+            f"{count:,} interactions give no sample, as they lack a transcript or a box. Add "
+            "those in `deixis review`. A model's proposal counts as a box only in the train split."
         )
 
 

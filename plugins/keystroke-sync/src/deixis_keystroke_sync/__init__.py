@@ -35,9 +35,9 @@ class TimestampOptions(Options):
     evidence: tuple[Literal["probes", "arrivals", "sound", "marks"], ...] = Field(
         default=("probes", "arrivals", "sound", "marks"), min_length=1
     )
-    """What may tie a clock to the others, the most trusted first."""
+    """What may be used to synchronise a clock, the most trusted first."""
     latency_ms: dict[str, float] = Field(default_factory=dict)
-    """The constant delay of a device or clock, as in `{webcam: 80}`. Arrival times can't show it."""
+    """The constant delay of a device or clock, as in `{webcam: 80}`. Arrivals can't show it."""
     reference: str | None = None
     """The clock that gives session time in a session that was only imported."""
 
@@ -52,7 +52,8 @@ class KeystrokeSegmenterOptions(Options):
     discard: str = "discard"
     """The event that discards the last interaction."""
     stream: str | None = None
-    """The stream with the marks; by default, a corrected table, the recorder's, or a device's."""
+    """The stream with the marks. By default, marks that were imported to correct the recorder's
+    come first, then the recorder's own, then a device's."""
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
@@ -60,7 +61,9 @@ class KeystrokeSegmenterOptions(Options):
             self.canonical,
             self.discard,
         }:
-            raise ValueError("only start and end may be the same event")
+            raise ValueError(
+                "of start, end, canonical and discard, only start and end may be the same"
+            )
         return self
 
 

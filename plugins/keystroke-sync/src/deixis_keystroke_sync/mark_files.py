@@ -68,7 +68,9 @@ def read_marks(path: Path, tier: str | None, device: str) -> tuple[list[FileMark
     if tier or (tiers and "start" not in {mark.name for mark in marks}):
         spans = tiers.pop(_chosen(path, list(tiers), tier))
         if overlaps := [b.where for a, b in pairwise(spans) if b.start_s < a.end_s]:
-            raise InputError(*(f"{at}: this interaction overlaps the last." for at in overlaps))
+            raise InputError(
+                *(f"{at}: this interaction overlaps the one before." for at in overlaps)
+            )
         for span in spans:
             marks += [FileMark(span.start_s, "start", span.where)]
             marks += [FileMark(span.end_s, "end", span.where)]
@@ -123,7 +125,7 @@ def _text(path: Path) -> list[_Span]:
                     return spans
             raise InputError(
                 *error.problems,
-                "Marks are a CSV under the header `time,name`, or from ELAN, BORIS or Audacity.",
+                "Give a CSV with the header `time,name`, or a file from ELAN, BORIS or Audacity.",
             ) from None
         return _each(_one_observation(path, rows), _span_of)
     return list(_paired(_each(_one_observation(path, rows), _event_of)))

@@ -54,14 +54,18 @@ class Marks(Importer):
         contents: list[Content] = [Item(stream.name, *mark) for mark in timed]
         if unused and not self.options.tier:
             listed = ", ".join(tier or "its regions" for tier in unused[:SHOWN_PROBLEMS])
-            contents.append(Lack(f"the spans of {listed} are not used."))
+            contents.append(
+                Lack(f"the spans of {listed} are not used. Choose with --set marks.tier=NAME.")
+            )
         if late:
             contents.append(
                 Lack(f"from {late[0]} on, marks come after the end ({length_s:.1f} s).")
             )
         for other in sorted(names - {*NAMES, CLAP})[:SHOWN_PROBLEMS]:
             hint = suggest(other, NAMES)
-            contents.append(Lack(f"{other!r} marks nothing unless the spec names it. {hint}"))
+            contents.append(
+                Lack(f"{other!r} is ignored unless `prepare.segmenter` names it. {hint}")
+            )
         return [Imported(media[0].device, Device([stream]), [*contents, *notes], joins=True)]
 
     def _media(self, path: Path, session: Session) -> list[Stream]:
@@ -71,7 +75,10 @@ class Marks(Importer):
             media += [s for s in session.streams.values() if s.device == self.options.of and len(s)]
         devices = list(dict.fromkeys(stream.device for stream in media))
         if not devices:
-            raise InputError(f"{path}: marks count from a recording's start. Import it with them.")
+            raise InputError(
+                f"{path}: the session has no recording to mark. Import both in one command: "
+                f"`deixis import VIDEO {path} --to SESSION --participant ID`."
+            )
         likely = [device for device in devices if device in self.companions] or devices
         if self.options.of is None and len(likely) > 1:
             raise InputError(

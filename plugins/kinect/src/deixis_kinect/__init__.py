@@ -56,7 +56,7 @@ class KinectOptions(Options):
         frame_us = 1_000_000 // self.fps
         faults = {
             "color and depth are both off. Turn one on": self.color == self.depth == "off",
-            "color: 3072p and depth: wfov stop at 15 fps. Set fps: 15, or choose another mode": (
+            "the 3072p and wfov modes stop at 15 fps. Set fps: 15, or choose another mode": (
                 self.fps == 30 and (self.color == "3072p" or self.depth == "wfov")
             ),
             "skeletons need depth. Choose an nfov or wfov mode": (

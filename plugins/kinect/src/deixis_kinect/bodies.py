@@ -49,7 +49,7 @@ class TrackedBodies:
         joints_mm = np.array(stored["joint_positions"], np.float32)
         if len(joints_mm) != len(Joint):
             raise InputError(
-                f"{self.path} has {len(joints_mm)} joints a body, not {len(Joint)}. Track the "
+                f"{self.path} has {len(joints_mm)} joints per body, not {len(Joint)}. Track the "
                 "recording again with Body Tracking SDK 1.0 or later."
             )
         joints_mm = joints_mm.reshape(len(Joint), 3)

@@ -103,8 +103,8 @@ def _bodies(path: Path, session: Session) -> Imported:
         )
     if len(best) > 1:
         raise InputError(
-            f"{path} fits {' and '.join(depth.device for depth in best)} alike. Set its "
-            '"source_file" to the name that its recording was imported under.'
+            f"{path} fits {' and '.join(depth.device for depth in best)} equally well. In that "
+            'file, set "source_file" to the name of its .mkv.'
         )
     stream = replace(skeleton_stream(best[0].rate_hz), clock=best[0].clock)
     _, shift_ns = _match(times_ns, best[0].times_ns)

@@ -14,7 +14,7 @@ from typing import Any
 
 from deixis import InputError
 
-OK, FAILED, TIMED_OUT = 0, 1, 2
+OK, FAILED = 0, 1
 
 
 def sensor_sdk(library: Path | None) -> Any:

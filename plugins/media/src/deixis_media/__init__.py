@@ -22,7 +22,7 @@ class MicrophoneOptions(Options):
     device: NonNegativeInt | str | None = None
     """The input's number, or a part of its name such as `Kinect`; by default, the system's."""
     channels: PositiveInt | None = None
-    """By default all of a chosen device's, up to 8, and one of the system's input."""
+    """How many channels to record. By default 1, or with `device` all that it has, up to 8."""
     rate_hz: PositiveInt | None = None
     """The sample rate; by default, the device's own."""
 
@@ -33,7 +33,8 @@ class MediaOptions(Options):
     chapters: bool | None = None
     """Whether each file continues the one before. By default, GoPro's and AVCHD's chapters do."""
     intrinsics: str | tuple[float, float, float, float] | None = None
-    """Of depth: a file, or `FX,FY,CX,CY` in pixels. By default, `intrinsics.json` beside it."""
+    """The depth's camera: a file, or `FX,FY,CX,CY` in pixels. By default, a file such as
+    `intrinsics.json` beside the depth."""
     depth_unit_mm: PositiveFloat | None = None
     """What a depth value of 1 stands for; by default 1 mm, or 1 m in images of floats."""
     fps: PositiveFloat | None = None

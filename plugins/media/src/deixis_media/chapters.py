@@ -58,7 +58,10 @@ def continued_device(
     if match := _NUMBERED.fullmatch(path.stem):
         previous = as_name(f"{match[1]}{int(match[2]) - 1:0{len(match[2])}}")
         if previous in devices:
-            say(f"If {path.name} continues {previous}, import both with --set media.chapters=true.")
+            say(
+                f"If {path.name} continues {previous}, import both into a new session with "
+                "--set media.chapters=true."
+            )
     return None
 
 

@@ -29,14 +29,17 @@ def calibrate(
     camera, unit_mm = intrinsics_for(source, options, [depth_px, colour_px or depth_px])
     details: dict[str, object] = {"camera": camera.to_json()} if camera else {}
     if colour_px is None:
-        lack = "its depth belongs to no camera. Import it in one command with its colour video"
+        lack = "its depth belongs to no camera"
+        advice = "import it into a new session, in one command with its colour video"
     elif not same_shape(depth_px, colour_px):
-        lack = "its depth and colour differ in shape, so they are not aligned. Save aligned depth"
+        lack = "its depth and colour differ in shape, so they are not aligned"
+        advice = "have the camera align depth to colour when it saves them"
     elif camera is None:
-        lack = "it has no intrinsics. Import it with --set media.intrinsics=FILE or FX,FY,CX,CY"
+        lack = "it has no intrinsics"
+        advice = "import it into a new session with --set media.intrinsics=FILE or FX,FY,CX,CY"
     else:
         return DepthCalibration(details, details, unit_mm, [])
-    return DepthCalibration(details, {}, unit_mm, [Lack(f"{lack} to get 3D points.")])
+    return DepthCalibration(details, {}, unit_mm, [Lack(f"{lack}. To get 3D points, {advice}.")])
 
 
 def colour_of(

@@ -85,7 +85,7 @@ class Media(Importer):
             name, offset_ns = earlier, end_ns(session, earlier) - first_ns
             from_ns = {each.short_name: each.end_ns for each in session.of_kind("audio", name)}
         elif (gopro_chapter(path) or ("", 0))[1] > 0 and self.options.chapters is None:
-            lacks.append(Lack("the chapter before it is missing, so it is a camera of its own."))
+            lacks.append(Lack("the chapter before it is missing, so it counts as another camera."))
         videos = [
             VideoFile(key, path, offset_ns=offset_ns, track=file.streams.video.index(track))
             for key, track in tracks.items()

@@ -22,6 +22,10 @@ from deixis_media.depth import calibrate, colour_of
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".ppm", ".bmp", ".npy")
 USUAL_FPS = 30
+ASSUMED_FPS = (
+    f"{USUAL_FPS} frames a second are assumed. If that is wrong, import it into a new session "
+    "with --set media.fps=RATE."
+)
 UNIX_DIGITS = 10
 """Of a Unix time in seconds. Each further three make it ms, µs or ns."""
 _COLOUR = re.compile("colou?r|rgb|image", re.IGNORECASE)
@@ -68,7 +72,7 @@ def read_images(
         times_ns = video.times_ns.tolist()
     else:
         if not fps:
-            known.lacks.append(Lack(f"{USUAL_FPS} frames a second are assumed. Set media.fps."))
+            known.lacks.append(Lack(ASSUMED_FPS))
         fps = fps or USUAL_FPS
         times_ns = [round(int(number - numbers[0]) * 1e9 / fps) for number in numbers]
 
@@ -101,7 +105,7 @@ def _numbered(files: list[Path]) -> Numbered:
     found: Numbered = {}
     for file in files:
         if (other := found.setdefault(Decimal(_NUMBER.findall(file.stem)[-1]), file)) != file:
-            raise InputError(f"{other} and {file} have the same number. Move one set away.")
+            raise InputError(f"{other} and {file} have the same number. Keep one in the folder.")
     return found
 
 
@@ -135,14 +139,19 @@ def _depth_mm(file: Path, unit_mm: float | None) -> NDArray[np.uint16]:
     ).round()
     in_range = (depth_mm > 0) & (depth_mm < 1 << 16)
     if in_range.sum() < np.sum(np.isfinite(depth_mm) & (depth_mm > 0)) / 2:
-        raise InputError(f"{file}: most of it lies beyond 65 m. Set media.depth_unit_mm.")
+        raise InputError(
+            f"{file}: most of it lies beyond 65 m, so its unit must be another. Say how many mm "
+            "a value of 1 is, with --set media.depth_unit_mm=MM."
+        )
     return np.where(in_range, depth_mm, 0).astype(np.uint16)
 
 
 def _colour(file: Path, size_px: object) -> Packet | NDArray[np.uint8]:
     """An upright JPEG is stored as it is."""
     if (image := open_image(file)).size != size_px:
-        raise InputError(f"{file} differs in size from the first image. Import one camera's.")
+        raise InputError(
+            f"{file} differs in size from the first image. Give each camera a folder of its own."
+        )
     with Image.open(file) as stored:
         is_upright = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
         is_plain = stored.format == "JPEG" and stored.mode == "RGB" and is_upright

@@ -91,7 +91,7 @@ def _camera(fields: Mapping[str, Any], sizes_px: Sequence[Size]) -> Camera:
     size_px = int(size_px[0]), int(size_px[1])
     camera = Camera(*size_px, fx, fy, cx, cy, first(*DISTORTION_KEYS) or ())
     if not (same_shape(size_px, sizes_px[0]) and camera.contains([cx, cy])):
-        raise ValueError("they are not those of an image of {}x{}".format(*sizes_px[0]))
+        raise ValueError("they don't fit an image of {}x{}".format(*sizes_px[0]))
     return camera
 
 

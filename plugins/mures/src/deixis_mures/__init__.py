@@ -29,7 +29,8 @@ class VanillaOptions(Options):
 
 class MuResOptions(VanillaOptions):
     keys: Literal["tokens", "pooled"] = "tokens"
-    """What is attended over. `pooled` is the paper's equation read literally: a linear skip."""
+    """Attend to the backbone's tokens, or only to its pooled vector. `pooled` follows the paper's
+    equation literally, which makes the residual a linear skip connection."""
     heads: PositiveInt = 8
     """Attention heads; they must divide the backbone's width."""
 

@@ -11,7 +11,7 @@ class HtmlOptions(Options):
     pictures: NonNegativeInt = 48
     """How many test samples are shown with their picture."""
     failures: NonNegativeInt = 1000
-    """How many more are listed without it, of those that some model got wrong or made a note on."""
+    """How many more are listed without a picture, if a model got them wrong or made a note."""
 
 
 @hookimpl

@@ -12,7 +12,7 @@ CONTRACT_VERSION = 1
 
 def _topic_name(given: str) -> str:
     if not re.fullmatch(r"[\w/]+", name := given.strip(), re.ASCII):
-        raise ValueError(f'a topic\'s name has only letters, digits, "_" and "/", unlike "{given}"')
+        raise ValueError(f'"{given}" is not a topic. Use only letters, digits, "_" and "/"')
     return f"/{name.strip('/')}"
 
 

@@ -79,7 +79,7 @@ def camera_of(info: Any, topic: str) -> Camera:
         coefficients = tuple(distortion[:8]) if distortion.any() else ()
         return Camera(*size_px, fx, fy, cx - roi.x_offset, cy - roi.y_offset, coefficients)
     except InputError as error:
-        raise Unreadable(f"is no camera: {str(error).rstrip('.')}") from None
+        raise Unreadable(f"is not a valid calibration: {str(error).rstrip('.')}") from None
 
 
 def _raw(image: Any) -> Pixels:

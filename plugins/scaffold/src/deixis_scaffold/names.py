@@ -58,7 +58,7 @@ def free_names(kind: str, typed: str) -> PluginNames:
                 "Choose another name."
             )
     if name in {*PLUGIN_OF.get(kind, ()), *(p.component.name for p in Registry().of_kind(kind))}:
-        raise InputError(f'There is a {kind} "{name}" already. Choose another name.')
+        raise InputError(f'The {kind} "{name}" exists already. Choose another name.')
     return names
 
 

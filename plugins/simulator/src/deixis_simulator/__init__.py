@@ -37,15 +37,15 @@ class SimulatedOptions(Options):
     look_alikes: Share = 0.9
     """The share of interactions in which other things look exactly like the one that is meant."""
     sides: Share = 0.2
-    """The share of those in which the person says "on my left", "on your right" and so on."""
+    """The share of interactions with look-alikes in which the person says a side: "on my left"."""
     pointing: Share = 0.85
     """The share of interactions in which the person points."""
     bystanders: Share = 0.2
     """The share of interactions in which someone else is in view."""
     drift_ppm: float = Field(default=100, ge=-2000, le=2000)
-    """How fast the glasses' clock runs. The exo camera's runs as much too slowly."""
+    """How much too fast the glasses' clock runs. The exo camera's runs as much too slowly."""
     delay_ms: tuple[NonNegativeFloat, NonNegativeFloat] = (2, 30)
-    """The least and the most time between a device and the host."""
+    """The shortest and the longest time that an item takes to reach the host."""
     step_ms: float = 0
     """How far the camera's and the glasses' clocks jump, halfway through the session."""
     drops: float = Field(default=0.002, ge=0, le=0.9)
@@ -54,7 +54,7 @@ class SimulatedOptions(Options):
     @model_validator(mode="after")
     def _delays_in_order(self) -> Self:
         if self.delay_ms[0] > self.delay_ms[1]:
-            raise ValueError("delay_ms is the least delay, then the most")
+            raise ValueError("give delay_ms as [shortest, longest]")
         return self
 
 

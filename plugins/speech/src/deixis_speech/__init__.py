@@ -29,6 +29,6 @@ def deixis_segmenters() -> list[Component]:
             "speech",
             "deixis_speech.segmenter:SpeechSegmenter",
             SpeechOptions,
-            summary="Makes each utterance an interaction, canonical at the gesture's apex.",
+            summary="An interaction for each utterance, with its canonical moment at the gesture.",
         )
     ]

@@ -13,7 +13,7 @@ def stats(
         bool, typer.Option("--released", help="Count only what an export would hold.")
     ] = False,
     accepted: Annotated[
-        bool, typer.Option("--accepted", help="Count only what an export with --accepted would.")
+        bool, typer.Option("--accepted", help="Like --released, but only accepted interactions.")
     ] = False,
     as_json: AsJson = False,
     settings: Settings = None,

@@ -30,7 +30,7 @@ def deixis_metrics() -> list[Component]:
             Component(
                 f"iou{percent}",
                 f"deixis_tasks.boxes:Iou{percent}",
-                summary=f"The predicted and true boxes share at least {percent}% of their union.",
+                summary=f"Intersection over union with the true box is at least {percent}%.",
                 needs=("boxes",),
             )
             for percent in (25, 50, 75)

@@ -53,9 +53,9 @@ class VlmOptions(Options):
     timeout_s: PositiveFloat = 120
     """How long the server may take over one request."""
     retries: int = Field(default=3, ge=0, le=20)
-    """How often a request is repeated after a time-out, a lost connection, a 429 or a 5xx."""
+    """How many times a request is repeated after a time-out, a lost connection, a 429 or a 5xx."""
     parallel: int = Field(default=4, ge=1, le=256)
-    """How many requests each cell has open at once."""
+    """How many requests each model of a sweep sends at once."""
 
     @property
     def is_remote(self) -> bool:

@@ -51,7 +51,7 @@ class Vlm(Predictor):
         if not (held := sum(not may for _, may in is_free)):
             return
         what = f"{held} of {len(is_free)} test samples may not be released as they are"
-        why = "That takes consent, acceptance in review, and no face or region to blur."
+        why = "A sample needs consent, acceptance in `deixis review`, and nothing to blur."
         if held == len(is_free):
             raise InputError(f"{what}, so nothing was sent. {why} Use a model on this computer.")
         warn(f"{what}. They aren't sent to another computer, and count as misses. {why}")
@@ -134,7 +134,7 @@ class Vlm(Predictor):
         seen = [each.digest for each in (sample.image, *sample.context) if each]
         asked = seen, sample.text, repr(sample.cues), sample.perspective
         if not (boxes := self._remembered("candidates", asked, detect, sample)):
-            raise Unusable("there are no candidates")
+            raise Unusable("the detector found no candidates")
         return list(map(Box._make, boxes))
 
     def _reply(self, question: Prompt, sample: Sample) -> Reply:

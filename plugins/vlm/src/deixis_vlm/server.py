@@ -21,8 +21,8 @@ MAX_REPLY_BYTES = 1 << 22
 ADVICE = {
     401: f"Put its key in {KEY_VARIABLE}.",
     403: f"Check the key in {KEY_VARIABLE}.",
-    404: "Check `model`, and that `url` ends as the server's API does, usually in /v1.",
-    405: "Check that `url` ends as the server's API does, usually in /v1.",
+    404: "Check `model`, and that `url` is the server's API, which usually ends in /v1.",
+    405: "Check that `url` is the server's API, which usually ends in /v1.",
 }
 """For the statuses that every other request would get too."""
 
@@ -43,7 +43,7 @@ class Server:
         self._url = url.copy_with(host=host, path=f"{base}/chat/completions")
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError(f"{KEY_VARIABLE} holds a line break or a character that no key has.")
+            raise InputError(f"{KEY_VARIABLE} holds a line break or a non-ASCII character.")
         # A proxy from the environment, or a redirect, would take the images somewhere else.
         self._client = httpx.Client(
             trust_env=False,

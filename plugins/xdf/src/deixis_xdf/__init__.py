@@ -7,7 +7,7 @@ CONTRACT_VERSION = 1
 
 class XdfOptions(Options):
     same_computer: bool = False
-    """Whether LabRecorder ran on the computer that recorded the session, and so on its clock."""
+    """Whether LabRecorder ran on the computer that recorded the session, and shares its clock."""
 
 
 @hookimpl

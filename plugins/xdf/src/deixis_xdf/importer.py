@@ -66,7 +66,9 @@ class XdfImporter(Importer):
             clock = HOST if self.options.same_computer else RECORDER
             if not stream["clock_times"]:
                 clock = name
-                lacks.append(f"The stream {name} has no clock offsets to tie it to the others.")
+                lacks.append(
+                    f"The stream {name} has no clock offsets, so it is on a clock of its own."
+                )
             infos[name], items = _converted(stream, name, clock)
             contents.append(items)
         if not infos:

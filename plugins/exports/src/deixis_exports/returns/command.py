@@ -16,12 +16,12 @@ def import_boxes(
         bool, typer.Option("--replace", help="Also replace boxes that a person made before.")
     ] = False,
     skip_faulty: Annotated[
-        bool, typer.Option("--skip-faulty", help="Take the other boxes though some are faulty.")
+        bool, typer.Option("--skip-faulty", help="Skip faulty boxes, and import the rest.")
     ] = False,
     settings: Settings = None,
     plugins: PluginFiles = None,
 ) -> None:
-    """Take back the boxes that annotators drew on a `coco` export."""
+    """Import the boxes that annotators drew on a `coco` export."""
     checked = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
 
     from deixis.prepare import prepare
@@ -34,14 +34,17 @@ def import_boxes(
     found = match(returned, study, checked.locations.read().study, replace)
     faults = [f"{file}: {fault}" for fault in found.faults]
     if faults and not skip_faulty:
-        advice = f"Nothing was taken. Mend these, or take the {len(found.new)} sound boxes"
-        raise InputError(f"{advice} with --skip-faulty.", *faults)
+        raise InputError(
+            "No box was imported. Correct these faults, or add --skip-faulty to import the "
+            f"other {len(found.new)}.",
+            *faults,
+        )
     save(found, study, file.name)
     print(
         f"Boxes taken: {len(found.new)}. Unchanged: {found.unchanged}. "
         f"Images with no box: {found.empty}."
     )
     if found.kept:
-        print("A person's earlier box was kept (--replace takes the new):", *found.kept, sep="\n  ")
+        print("A person's earlier box was kept (--replace overwrites it):", *found.kept, sep="\n  ")
     if faults:
         print("Skipped:", *faults, sep="\n  ")

@@ -175,7 +175,7 @@ def _contents(file: Path) -> list[tuple[str, bytes]]:
             if any(
                 m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members
             ):
-                raise InputError(f"{file}: unpack it yourself, and give the JSON file.")
+                raise InputError(f"{file}: unsupported compression. Unzip it, and give the JSON.")
             return [(f"{file}: {each.filename}", read(archive.open(each))) for each in members]
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"{file}: can't unpack it ({error}).") from None
@@ -198,7 +198,7 @@ def _of_coco(document: _Coco, where: str) -> Iterator[Returned]:
     boxes = defaultdict(list)
     for annotation in document.annotations:
         if (image := images.get(annotation.image_id)) is None:
-            raise InputError(f"{where}: a box is of the unknown image id {annotation.image_id}.")
+            raise InputError(f"{where}: a box has the unknown image id {annotation.image_id}.")
         if annotation.bbox:
             x, y, width, height = annotation.bbox
             box = Box(x, y, x + width, y + height)

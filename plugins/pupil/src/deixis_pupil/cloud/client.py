@@ -39,7 +39,7 @@ class Cloud:
         server = urlsplit(url)
         local = server.hostname in LOOPBACK
         if server.scheme != "https" and not (local and server.scheme == "http"):
-            raise InputError("--url must begin with https://, or the token would travel in clear.")
+            raise InputError("--url must begin with https://, so that the token is encrypted.")
         self._host, self._token, self._local = server.hostname, token, local
         self._url = f"{url.rstrip('/')}/workspaces/{quote(workspace, safe='')}"
 

@@ -20,7 +20,9 @@ def pupil_cloud(
     recording: Annotated[
         str | None, typer.Option(help="The recording's id, if the session doesn't know it.")
     ] = None,
-    url: Annotated[str, typer.Option(help="The API.")] = "https://api.cloud.pupil-labs.com/v2",
+    url: Annotated[
+        str, typer.Option(help="The address of Pupil Cloud's API.")
+    ] = "https://api.cloud.pupil-labs.com/v2",
 ) -> None:
     """Fetch a session's recording from Pupil Cloud, with the token in PUPIL_CLOUD_TOKEN."""
     from tempfile import TemporaryDirectory

@@ -101,7 +101,8 @@ class Capture:
             if refusal := next((stream.refusal for stream in silent if stream.refusal), None):
                 advice = f"It refuses to stream ({refusal}). {advice}"
             elif self._options.transport == "udp":
-                advice = f"Let UDP through the firewall, or set `transport: tcp`. Else: {advice}"
+                firewall = "Let UDP through the firewall, or set `transport: tcp`."
+                advice = f"{firewall} If that doesn't help: {advice}"
             raise InputError(
                 f"The phone at {self._phone.address} answers, but sent no {names} in "
                 f"{self._options.timeout_s:g} s. {advice}"

@@ -94,7 +94,7 @@ class Phone:
             return await asyncio.wait_for(request, self._timeout_s)
         except DeviceError as error:
             raise InputError(
-                f"The phone at {self.address} refused to {action}: {error.args[-1]}. See to that "
+                f"The phone at {self.address} refused to {action}: {error.args[-1]}. Fix that "
                 "in the Companion app."
             ) from None
         except (aiohttp.ClientResponseError, ValueError, LookupError, TypeError):
