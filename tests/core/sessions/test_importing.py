@@ -43,6 +43,7 @@ def test_the_same_file_is_not_added_twice_and_another_of_its_name_replaces_nothi
     add(film)
     before = digest_path(session)
     assert "already" in add(film).out
+    assert "other options" in add(film, "--set", "media.name=side").err
     assert digest_path(session) == before
     add(write_media(film, range(10)))
     streams = Session(session).streams

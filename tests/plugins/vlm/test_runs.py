@@ -57,7 +57,9 @@ def test_failures_are_misses_that_are_reported_and_asked_for_again(run, server, 
 def test_evaluate_and_predict_count_a_reply_with_no_box_as_a_miss(run, server, cli, tmp_path):
     server.script = ["Hm.", "Hm.", "None."]
     [result] = run(parallel=1).results
-    evaluated = json.loads(cli("evaluate", result.model, tmp_path / "spec.yaml", "--json").out)
+    finished = cli("evaluate", result.model, tmp_path / "spec.yaml", "--json")
+    assert "In 1 of 6 test samples, the reply holds no box" in finished.err
+    evaluated = json.loads(finished.out)
     assert evaluated["n"] == 6
     assert [evaluated["metrics"][m] for m in ("iou50", "answered")] == [pytest.approx(400 / 6)] * 2
 

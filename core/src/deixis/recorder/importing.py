@@ -60,6 +60,9 @@ def import_paths(
                 importer=part.name, digest=digest_path(path), options=chosen, devices=[]
             )
             if earlier := _repeated(entry, manifest, importer.depends(path)):
+                if chosen and chosen != earlier.options:
+                    advice = "To use these, import it into a new session."
+                    report.lacks.append(f"{path}: it was imported with other options. {advice}")
                 report.skipped.append(path)
                 companions.append(earlier)
                 continue

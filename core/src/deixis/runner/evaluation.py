@@ -1,5 +1,6 @@
 """Scores a saved model on another spec's test samples."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,9 +9,11 @@ from typing import Any
 from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
 from deixis.contracts.predictor import Splits
+from deixis.contracts.reporter import Note
 from deixis.inference import folder
 from deixis.inference.streams import Needed, check_shapes
 from deixis.kit.errors import InputError
+from deixis.kit.progress import warn
 from deixis.plugins.registry import Plugin
 from deixis.predictions import Prediction
 from deixis.prepare.sessions import prepare
@@ -64,10 +67,11 @@ def evaluate(
         _check_windows(folds[0].streams, needed)
         test = [replace(s, streams={name: s.streams[name] for name in needed}) for s in test]
         predictor.prepare([(predictor, Splits([], [], test))], executor)
-    metrics = scorer.means(
-        scorer.score(Prediction.from_json(row), sample, row["scores"])
-        for row, sample in zip(stored_answers(predictor, test), test, strict=True)
-    )
+    stored = stored_answers(predictor, test)
+    answers = [Prediction.from_json(row) for row in stored]
+    metrics = scorer.means(map(scorer.score, answers, test, (row["scores"] for row in stored)))
+    for text, count in Counter(note for each in answers for note in each.notes).most_common():
+        warn(str(Note(text, count, len(test))))
     trained_on = folder.trained_on(model)
     seen = [s.image.digest for s in test if s.image and s.image.digest in trained_on]
     units = {name: scorer.info(name).unit for name in metrics}
