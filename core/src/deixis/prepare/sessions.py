@@ -83,7 +83,8 @@ def prepare(
         raise InputError("No session could be prepared.", *failures.values())
     if not quiet:
         _report(failures.values(), warnings)
-    return Study(sessions, participants, failures, "segment" in stages.parts, stages.transcribe)
+    transcribe = stages.transcribe if "transcribe" in stages.parts else None
+    return Study(sessions, participants, failures, "segment" in stages.parts, transcribe)
 
 
 def write_outputs(study: Study, out: Path) -> None:

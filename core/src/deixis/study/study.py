@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from itertools import takewhile
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -240,7 +241,8 @@ class Study:
             _reach(each) == _reach(before[name]) for name, each in fresh.items()
         )
         after = [*(before | fresh).values()] if fresh and is_local else editor.interactions()
-        first = places[0] if places else len(self.interactions)
+        earlier = {*takewhile(session.__ne__, self.sessions)}
+        first = places[0] if places else sum(e.session in earlier for e in self.interactions)
         self.interactions[first : first + len(places)] = after
         self._by_id.update((each.id, each) for each in after)
         for name in before.keys() - editor.unedited.keys():
@@ -277,7 +279,8 @@ class Study:
         heard = dict(HEARD.validate_json((entry / WORDS).read_bytes()))
         transcribe = self._transcribe and partial(self._transcribe, self.timeline(session))
         derived = list(map(Interaction.from_json, read_jsonl(entry / DERIVED)))
-        return derived, SessionWords(heard, transcribe)
+        lacks_sound = derived and not heard
+        return derived, SessionWords(heard, None if lacks_sound else transcribe)
 
 
 def _is_accepted(label: Label) -> bool:

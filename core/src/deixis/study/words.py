@@ -25,8 +25,8 @@ class SessionWords:
         self._known = dict(heard)
 
     def within(self, span_ns: SpanNs) -> Transcript | None:
-        """None if nothing in the session was transcribed. New speech is transcribed now."""
-        if self._heard and span_ns not in self._known:
+        """None if the session has no words and can get none. New speech is transcribed now."""
+        if (self._heard or self._transcribe) and span_ns not in self._known:
             picked, rest_ns = self._picked(span_ns)
             fresh = self._transcribe(span_ns, rest_ns) if rest_ns and self._transcribe else None
             self._known[span_ns] = fresh or picked

@@ -56,8 +56,6 @@ def review(
 
     with loaded.sections.executor.build() as executor:
         study = prepare(loaded, executor)
-    if not study.interactions:
-        raise InputError(f"{spec}: its sessions hold no interaction. Check prepare.segmenter.")
     proposer = None
     if model:
         proposer = Proposer.trained(model, plugins or ())

@@ -14,7 +14,7 @@ from deixis_review.changes import SetMoment, SetPerspective, SetStatus, SetTrans
 from deixis_review.footage import Footage
 from deixis_review.marks import SetBlur, SetBox, SetRay, SetSpeaker
 from deixis_review.repairs import Add, Merge, SetBound, Split
-from deixis_review.subject import Subject
+from deixis_review.subject import Subject, whole_sessions
 
 Change = Annotated[
     (SetStatus | SetTranscript | SetPerspective | SetMoment)
@@ -69,22 +69,30 @@ class Desk:
             raise InputError(f"The session {session} is gone. Start `deixis review` again.")
         return self._opened(self._study.timeline(session), self._audio)
 
-    def read(self, interaction: str) -> Subject:
-        """As it is on disk now, whoever wrote it."""
+    def read(self, name: str) -> Subject:
+        """An interaction or a session as it is on disk now, whoever wrote it."""
         with self._lock:
-            footage = self.footage(self._study[interaction].session)
-            label = self._study.label(interaction)
-            return Subject(self._study.refresh(interaction), label, footage, self._study)
+            if name in self._study.sessions:
+                self._study.refresh_all()
+                return self.glance(name)
+            known, label = self.glance(name), self._study.label(name)
+            return replace(known, interaction=self._study.refresh(name), label=label)
 
-    def glance(self, interaction: str) -> Subject:
+    def glance(self, name: str) -> Subject:
         """As it was last read, and without its label. It is quick enough for every frame."""
-        known = self._study[interaction]
+        if name in self._study.sessions:
+            start_ns, end_ns = self.footage(name).timeline.bounds_ns
+            known = replace(whole_sessions(self._study)[name], start_ns=start_ns, end_ns=end_ns)
+        else:
+            known = self._study[name]
         return Subject(known, Label(), self.footage(known.session), self._study)
 
     def change(self, interaction: str, version: str, change: Change) -> SaveResult:
         """Raises `Conflict` unless `version` is still the interaction's."""
         with self._lock:
             subject = self.read(interaction)
+            if interaction not in self._study and not isinstance(change, Add):
+                raise InputError("This is a whole session. Add an interaction first, with E.")
             if version_of(subject) != version:
                 raise Conflict(interaction, subject.label)
             before = self._state(session := subject.interaction.session)
@@ -126,7 +134,7 @@ class Desk:
         reversal = Reversal(session=session, labels=earlier, expected=expected, opens=opens)
         has_changed = any(_digest(earlier[name]) != expected[name] for name in names)
         return SaveResult(
-            self.read(opens[1] if opens[1] in ids else min(ids)),
+            self.read(opens[1] if opens[1] in ids else session),
             reversal if has_changed else None,
             sorted(ids - ids_before),
             sorted(ids_before - ids),

@@ -1,6 +1,10 @@
 """What each flag is called on the page and in its search, and what to do about it."""
 
 FLAGS = {
+    "no_interaction": (
+        "No interaction",
+        "Add any that the segmenter missed: press E, or drag along the strip under the timeline.",
+    ),
     "no_start": ("No start mark", "Check where it starts, and set that with I."),
     "no_end": ("No end mark", "Check where it ends, and set that with O."),
     "doubtful_marks": (

@@ -17,6 +17,7 @@ from deixis_review.desk import Change, Desk, Reversal, SaveResult
 from deixis_review.proposals import Proposer
 from deixis_review.serving import guard
 from deixis_review.sheets import cues_in, row, sheet
+from deixis_review.subject import whole_sessions
 from deixis_review.worklist import Show, Worklist
 
 PAGE = Path(__file__).with_name("page")
@@ -100,7 +101,9 @@ def create_app(
 
     @app.get("/api/rows")
     def rows() -> list[Json]:
-        return [row(study[name], worklist) for name in request.args.getlist("id") if name in study]
+        sessions, names = whole_sessions(study), request.args.getlist("id")
+        found = (study[name] if name in study else sessions.get(name) for name in names)
+        return [row(each, worklist) for each in found if each]
 
     @app.get("/api/interactions/<name>")
     def read(name: str) -> Json:

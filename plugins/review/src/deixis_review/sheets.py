@@ -1,4 +1,4 @@
-"""What the page is told about an interaction. Times are session times in ms."""
+"""What the page is told about an interaction or a session. Times are session times in ms."""
 
 from dataclasses import asdict
 from typing import Any
@@ -17,7 +17,7 @@ MARGIN_NS = 1_500_000_000
 
 def row(interaction: Interaction, worklist: Worklist) -> dict[str, Any]:
     """Its line in the list."""
-    names = ("id", "participant", "transcript", "status")
+    names = ("id", "session", "participant", "transcript", "status")
     return {name: getattr(interaction, name) for name in names} | {
         "flags": [*map(worded, interaction.flags)],
         "unboxed": worklist.unboxed(interaction),
@@ -44,7 +44,6 @@ def sheet(subject: Subject, worklist: Worklist) -> dict[str, Any]:
     return row(interaction, worklist) | {
         "version": version_of(subject),
         "marks": digest(repr(interaction.cues), interaction.canonical_ns),
-        "session": session.id,
         "condition": session.condition,
         "environment": session.environment,
         "unreleased": study.participants.why_withheld(interaction.participant),
@@ -56,18 +55,29 @@ def sheet(subject: Subject, worklist: Worklist) -> dict[str, Any]:
         "span_ms": [ns / 1e6 for ns in span_ns],
         "start_ms": interaction.start_ns / 1e6,
         "end_ms": interaction.end_ns / 1e6,
+        "opening_ms": _opening_ns(subject) / 1e6,
         "moments_ms": [ns / 1e6 for ns in interaction.canonical_ns],
         "words": [
             {"text": word.text, "start_ms": word.start_ns / 1e6, "end_ms": word.end_ns / 1e6}
-            for word in study.words(interaction.id)
+            for word in (study.words(interaction.id) if interaction.id in study else ())
         ],
         "views": [_view(subject, view, span_ns) for view in views],
     }
 
 
+def _opening_ns(subject: Subject) -> int:
+    """An interaction's canonical moment, a session's first unassigned speech, or the middle."""
+    interaction = subject.interaction
+    speech_ns = () if interaction.id in subject.study else subject.stray_speech_ns()
+    middles_ns = (sum(each) // 2 for each in (*speech_ns, subject.span_ns))
+    return (*interaction.canonical_ns, *middles_ns)[0]
+
+
 def _why_excluded(subject: Subject) -> str | None:
     """What would keep it out of an export, other than its verdict and its participant's consent."""
-    if subject.study.why_withheld(subject.interaction):
+    if subject.interaction.id not in subject.study or subject.study.why_withheld(
+        subject.interaction
+    ):
         return None
     reasons = select(subject.study, unreviewed=True, only=subject.interaction.id).interactions
     return next((f"Exports leave out interactions {why}." for why in reasons), None)

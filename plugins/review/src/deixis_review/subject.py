@@ -1,4 +1,7 @@
-"""The interaction under review, with its label and its session at hand."""
+"""The interaction under review, with its label and its session at hand.
+
+A whole session is listed and shown as an interaction is. The only change that it takes is `Add`.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -22,6 +25,17 @@ from deixis_review.footage import Footage, video_track
 
 SHORTEST_SPEECH_NS = 250_000_000
 """Less than this outside an interaction is only the edge of its own speech."""
+
+
+def whole_sessions(study: Study) -> dict[str, Interaction]:
+    """Each session as a stand-in for an interaction, under its own id and as yet without bounds."""
+    used = {each.session for each in [*study.interactions]}
+    return {
+        name: Interaction(
+            name, name, session.participant, 0, 0, flags=() if name in used else ("no_interaction",)
+        )
+        for name, session in study.sessions.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -50,7 +64,7 @@ class Subject:
         return replace(self, interaction=self.study[other], label=self.study.label(other))
 
     def session_interactions(self) -> list[Interaction]:
-        """In order of time, itself among them."""
+        """In order of time."""
         return [e for e in [*self.study.interactions] if e.session == self.interaction.session]
 
     def unclaimed_ns(self, spans_ns: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

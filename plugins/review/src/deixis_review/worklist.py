@@ -1,14 +1,25 @@
-"""The order of review, and which interactions a filter or a search leaves."""
+"""The order of review, and which interactions and sessions a filter or a search leaves."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import Literal
 
 from deixis.cues import names_view
 from deixis.study import Interaction, Study
 from deixis_review.flags import worded
+from deixis_review.subject import whole_sessions
 
-Show = Literal["open", "flagged", "unboxed", "proposed", "accepted", "rejected", "withheld", "all"]
+Show = Literal[
+    "open", "flagged", "unboxed", "proposed", "accepted", "rejected", "withheld", "all", "sessions"
+]
+Filter = Callable[[Interaction], bool]
+
+SESSION_FILTERS: dict[Show, Filter] = {
+    "open": lambda each: bool(each.flags),
+    "flagged": lambda each: bool(each.flags),
+    "all": lambda each: bool(each.flags),
+    "sessions": lambda _: True,
+}
 
 
 class Worklist:
@@ -20,7 +31,7 @@ class Worklist:
     def __init__(self, study: Study, views: Collection[str] = ()) -> None:
         self._study, self._views = study, views
         self._first = {each.id for each in study.interactions if each.flags}
-        self._filters: dict[Show, Callable[[Interaction], bool]] = {
+        self._filters: dict[Show, Filter] = {
             "open": lambda each: (
                 each.status is None or (each.status != "rejected" and "box_moved" in each.flags)
             ),
@@ -34,14 +45,23 @@ class Worklist:
         }
 
     def ids(self, show: Show, search: str = "", keep: str = "") -> list[str]:
-        """Those that pass the filter and have every word of `search`, and also `keep`."""
-        passes, words = self._filters[show], search.casefold().split()
-        found = [
-            each.id
-            for each in [*self._study.interactions]
-            if (passes(each) and (not words or self._has(each, words))) or each.id == keep
-        ]
-        return sorted(found, key=lambda name: name not in self._first)
+        """Those that pass the filter and have every word of `search`, and also `keep`.
+
+        Whole sessions come last.
+        """
+        words = search.casefold().split()
+
+        def among(entries: Iterable[Interaction], passes: Filter | None) -> list[str]:
+            return [
+                each.id
+                for each in entries
+                if (passes and passes(each) and (not words or self._has(each, words)))
+                or each.id == keep
+            ]
+
+        found = among([*self._study.interactions], self._filters.get(show))
+        sessions = among(whole_sessions(self._study).values(), SESSION_FILTERS.get(show))
+        return sorted(found, key=lambda name: name not in self._first) + sessions
 
     def progress(self) -> dict[str, int]:
         """How many have each status; `open` for none."""

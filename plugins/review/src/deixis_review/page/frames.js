@@ -23,7 +23,6 @@ export function frameAt(sheet, view, time_ms) {
 
 export const stillOf = (view, index) => view.stills.find((still) => still?.index === index);
 export const activeView = () => state.sheet?.views.find((view) => view.name === state.view);
-export const openingTime = (sheet) => sheet.moments_ms[0] ?? (sheet.start_ms + sheet.end_ms) / 2;
 
 /** The active view, if it has frames for times to go by. */
 export const guide = () => (activeView()?.indices.length ? activeView() : null);

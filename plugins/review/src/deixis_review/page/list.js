@@ -5,7 +5,7 @@ import { $, count, html } from "./dom.js";
 import { STATUSES } from "./wording.js";
 import { open } from "./navigation.js";
 import { inTurn } from "./queue.js";
-import { state, watch } from "./state.js";
+import { kindOf, state, watch } from "./state.js";
 
 const ROW_PX = 48;
 const SPARE_ROWS = 10;
@@ -20,8 +20,13 @@ function inSight(spare) {
   return state.ids.slice(first, end).map((id, at) => ({ id, at: first + at }));
 }
 
+function heading(row) {
+  if (!row) return "…";
+  return kindOf(row) === "session" ? `Session ${row.id}` : row.transcript || "(no words)";
+}
+
 function rowElement({ id, at }) {
-  const { status, flags = [], transcript, unboxed } = rows.get(id) ?? {};
+  const { status, flags = [], unboxed } = rows.get(id) ?? {};
   const flagged = !status && flags.length > 0;
   const remarks = flags.map(({ title }) => title);
   if (status === "accepted" && unboxed) remarks.push(unboxed);
@@ -38,7 +43,7 @@ function rowElement({ id, at }) {
       "aria-setsize": state.ids.length,
     },
     html("i", { role: "img", "aria-label": title }, icon),
-    html("span", { dir: "auto" }, transcript || (rows.has(id) ? "(no words)" : "…")),
+    html("span", { dir: "auto" }, heading(rows.get(id))),
     html("small", {}, remarks.length ? remarks.join(", ") : id),
   );
   element.style.top = `${at * ROW_PX}px`;
@@ -71,10 +76,12 @@ watch(["ids", "wanted"], ({ ids, wanted }) => {
   draw();
 });
 
-watch(["saved", "sheet"], ({ saved, sheet }) => {
-  for (const each of [saved, sheet]) if (each) rows.set(each.id, each);
-  draw();
-});
+for (const key of ["saved", "sheet"]) {
+  watch([key], ({ [key]: sheet }) => {
+    if (sheet) rows.set(sheet.id, sheet);
+    draw();
+  });
+}
 
 list.addEventListener("scroll", draw);
 new ResizeObserver(draw).observe(list);

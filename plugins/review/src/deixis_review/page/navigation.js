@@ -1,8 +1,8 @@
-// Opens interactions, and fetches the next ones before they are asked for.
+// Opens interactions and sessions, and fetches the next ones before they are asked for.
 
 import { askJson } from "./api.js";
 import { clamp } from "./dom.js";
-import { frameAt, openingTime } from "./frames.js";
+import { frameAt } from "./frames.js";
 import { toast } from "./notices.js";
 import { state, update } from "./state.js";
 import { forgetOtherSheets, frameOf, sheetOf, soundOf } from "./store.js";
@@ -22,7 +22,7 @@ async function withPictures(id) {
   const sheet = await sheetOf(id);
   await Promise.allSettled(
     sheet.views.map((view) => {
-      const index = frameAt(sheet, view, openingTime(sheet));
+      const index = frameAt(sheet, view, sheet.opening_ms);
       return index === null ? null : frameOf(sheet, view.name, index);
     }),
   );
@@ -80,7 +80,7 @@ function show(sheet) {
   history.replaceState(null, "", sheet ? `#${encodeURIComponent(sheet.id)}` : location.pathname);
   const names = sheet?.views.map((view) => view.name) ?? [];
   const view = names.includes(state.view) ? state.view : (names[0] ?? state.view);
-  const time_ms = sheet ? openingTime(sheet) : 0;
+  const time_ms = sheet?.opening_ms ?? 0;
   update({ sheet, view, time_ms, draft: null, nudging: false, problem: null });
 }
 
@@ -92,7 +92,7 @@ export async function relist(filter = state.filter, keep = "") {
   update({ ids, ...rest, problem: null });
   if (show !== filter.show) toast("Nothing matches under this filter, so all matches are shown.");
   const id = [keep, state.wanted].find((each) => ids.includes(each));
-  if (keep && id !== keep) toast(`This study has no interaction ${keep}.`);
+  if (keep && id !== keep) toast(`This study has no interaction or session ${keep}.`);
   open(id ?? ids[0] ?? null);
 }
 

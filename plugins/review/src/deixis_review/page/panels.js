@@ -1,7 +1,7 @@
 // The parts that only show things: the header, an interaction's facts, and the empty page.
 
 import { $, count, html } from "./dom.js";
-import { settled, watch } from "./state.js";
+import { kindOf, settled, watch } from "./state.js";
 import { STATUSES } from "./wording.js";
 
 const VERDICTS = ["accepted", "rejected", "withheld"];
@@ -65,6 +65,7 @@ watch(["sheet", "wanted"], () => $("#sheet").setAttribute("aria-busy", !settled(
 watch(["sheet"], ({ sheet }) => {
   $("#sheet").hidden = !sheet;
   if (!sheet) return;
+  $("#sheet").dataset.kind = kindOf(sheet);
   $("#name").textContent = sheet.id;
   $("#status").textContent = STATUSES[sheet.status ?? "open"].title;
   $("#status").className = `chip ${sheet.status ?? ""}`;

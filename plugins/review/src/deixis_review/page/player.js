@@ -1,7 +1,7 @@
 // Plays an interaction: its sound alone, or with the views following.
 
 import { $, clamp } from "./dom.js";
-import { openingTime, snapped } from "./frames.js";
+import { snapped } from "./frames.js";
 import { toast } from "./notices.js";
 import { state, update, watch } from "./state.js";
 import { soundOf } from "./store.js";
@@ -40,7 +40,7 @@ function run(playing, from_ms, to_ms) {
       update(playing === "video" ? { heard_ms, time_ms: heard_ms } : { heard_ms });
     } else {
       stop();
-      if (playing === "video") update({ time_ms: openingTime(state.sheet) });
+      if (playing === "video") update({ time_ms: state.sheet.opening_ms });
     }
   };
   halt = () => {
@@ -56,7 +56,7 @@ export function togglePlay() {
   const { sheet, time_ms, playing } = state;
   if (playing === "video") return seek(snapped(time_ms));
   const from_ms =
-    time_ms === openingTime(sheet) || sheet.moments_ms.includes(time_ms) ? sheet.start_ms : time_ms;
+    time_ms === sheet.opening_ms || sheet.moments_ms.includes(time_ms) ? sheet.start_ms : time_ms;
   run("video", from_ms, from_ms < sheet.end_ms ? sheet.end_ms : sheet.span_ms[1]);
 }
 

@@ -2,7 +2,6 @@
 
 import { open } from "./navigation.js";
 import { toast } from "./notices.js";
-import { openingTime } from "./frames.js";
 import { seek } from "./player.js";
 import { save } from "./saving.js";
 import { state } from "./state.js";
@@ -12,7 +11,7 @@ async function repair(id, what, change, report) {
   const sheet = await save(id, what, change);
   if (!sheet) return;
   await open(sheet.id);
-  seek(openingTime(sheet));
+  seek(sheet.opening_ms);
   toast(sheet.status === "withheld" ? `${report} Its time stays withheld.` : report);
 }
 
@@ -27,6 +26,6 @@ export const split = () =>
 export const merge = (neighbour) => () =>
   repair(state.sheet.id, "merge", { set: "merge", neighbour }, `Merged with the ${neighbour} one.`);
 
-/** `id` is any interaction of the session. */
+/** `id` is the session, or any of its interactions. */
 export const add = (id, at_ms, end_ms) =>
   repair(id, "new interaction", { set: "add", at_ms, end_ms }, "Added an interaction.");

@@ -7,7 +7,7 @@ export const state = {
   filter: { show: "open", search: "" },
   ids: [], // The list, as it was when the filter was chosen: reviewed ones stay in it.
   wanted: null, // The id to show, whose sheet may still be on its way.
-  sheet: null,
+  sheet: null, // What is open: an interaction, or a whole session to add interactions to.
   problem: null, // Why there is no sheet, if it failed to load.
   saved: null, // The sheet that changed last, which need not be the open one.
   time_ms: 0,
@@ -43,5 +43,7 @@ export function update(changes) {
   for (const { keys, draw } of watchers) if (keys.some((key) => changed.includes(key))) draw(state);
 }
 
-/** Whether the interaction on the screen is the one that was asked for. */
+export const kindOf = ({ id, session }) => (id === session ? "session" : "interaction");
+
+/** Whether the sheet on the screen is the one that was asked for. */
 export const settled = () => state.sheet !== null && state.sheet.id === state.wanted;

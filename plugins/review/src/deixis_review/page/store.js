@@ -24,7 +24,7 @@ export const outlinesOf = (sheet) => outlines.get(sheet.session) ?? sheet.intera
 /** All but the open one; given a sheet, all others of its session. */
 export function forgetOtherSheets(near) {
   const ids = near
-    ? [...outlinesOf(near), ...near.interactions].map(({ id }) => id)
+    ? [near.session, ...[...outlinesOf(near), ...near.interactions].map(({ id }) => id)]
     : [...sheets.keys()];
   for (const id of ids) if (id !== (near ?? state.sheet)?.id) sheets.delete(id);
   if (!near) outlines.clear();
