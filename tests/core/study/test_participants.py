@@ -85,3 +85,33 @@ def test_a_withdrawal_outweighs_consent_and_is_never_forgotten(read, section):
     section.withdrawals.write_text("{")
     with pytest.raises(InputError, match="Restore it"):
         Participants.of(section)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "P01,1,0,1\nP02,1,1,0\nP03,1,,\n",
+        "P01,1.0,0.0,1.0\nP02,1.0,1.0,0.0\nP03,1.0,,\n",  # as pandas writes a column with a gap
+        'P01,"1,0","0,0",1.00E+00\nP02,1,\uff11,0e0\nP03,1,,\n',
+        "---,---,---,---\nP01,yes,no,yes\nP02,yes,yes,no\nP03,yes\n```\n",
+    ],
+)
+def test_consent_by_medium_is_read_however_its_answers_are_spelt(read, rows):
+    people = read(f"id,release_consent,face_consent,voice_consent\n{rows}")
+    assert {
+        who: (people.may_release(who), people.face_consent(who), people.may_release_voice(who))
+        for who in people.listed
+    } == {"P01": (True, False, True), "P02": (True, True, False), "P03": (True, None, False)}
+
+
+@pytest.mark.parametrize("value", ["NaN", "n/a", "#REF!", "0.5", "-1", "10", "inf", "approx. 1"])
+def test_an_unclear_consent_to_a_medium_is_a_refusal(read, value):
+    people = read(f"id,release_consent,face_consent,voice_consent\nP01,yes,{value},{value}\n")
+    assert (people.face_consent("P01"), people.may_release_voice("P01")) == (False, False)
+
+
+def test_tables_pasted_together_never_swap_their_answers(read):
+    first = "id,release_consent,face_consent,voice_consent\nP01,yes,yes,yes\n"
+    assert list(read(first + first.replace("P01", "P02")).listed) == ["P01", "P02"]
+    with pytest.raises(InputError, match="csv:3: this is a second header"):
+        read(first + "ID,Release Consent,Voice Consent,Face Consent\nP02,yes,no,yes\n")

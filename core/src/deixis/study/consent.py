@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from difflib import get_close_matches
 
 CONSENT_COLUMN = "release_consent"
@@ -26,6 +27,14 @@ _MEDIUM = re.compile(
 _PAPERWORK = re.compile(r"\b(date|version)$")
 LONGEST_GRANT = 6
 """In words. A longer header that only hints at consent is a survey's question."""
+
+
+def answer_in(cell: str) -> bool | None:
+    """None unless it is clearly yes or no. A spreadsheet may write 1 as `1.0` or `1.00E+00`."""
+    text = cell.lower()
+    with suppress(ValueError):
+        text = {1.0: "1", 0.0: "0"}.get(float(text.replace(",", ".")), text)
+    return text in YES if text in YES | NO else None
 
 
 def unknown_consent_columns(columns: Iterable[str]) -> list[str]:

@@ -8,21 +8,23 @@ from pathlib import Path
 from typing import Self
 
 from deixis.kit.errors import InputError, suggest
-from deixis.kit.tables import Row, read_table
+from deixis.kit.tables import Row, column_key, read_table
 from deixis.kit.withdrawals import Withdrawals, participant_key
 from deixis.spec.study import StudySection
 from deixis.study.consent import (
     CONSENT_COLUMN,
     FACE_COLUMN,
-    NO,
+    KNOWN_COLUMNS,
     VOICE_COLUMN,
-    YES,
+    answer_in,
     unknown_consent_columns,
 )
 
 ID_COLUMNS = ("id", "participant", "participant_id")
 FOOTERS = frozenset({"total", "sum", "mean", "average"})
 """What a spreadsheet's last row may have in place of an id."""
+RULE = re.compile(r"[-=:`]{3,}")
+"""A line that only decorates, as around a table that was copied from Markdown."""
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,9 @@ class Participants:
             return f"no consent is recorded, as there is no {self.file.name}"
         if (row := self.find(participant)) is None:
             return f"not listed in {self.file.name}. {self._nearest(participant)}"
-        consent = row.consent
-        if consent.lower() in YES:
-            return None
-        if consent.lower() in NO:
-            return "did not consent to release"
-        if not consent:
+        if (consents := answer_in(row.consent)) is not None:
+            return None if consents else "did not consent to release"
+        if not row.consent:
             return f"no {CONSENT_COLUMN} is recorded"
         return f"{CONSENT_COLUMN} is neither yes nor no"
 
@@ -103,12 +102,12 @@ class Participants:
     def may_release_voice(self, participant: str) -> bool:
         """Without a `voice_consent` column, `release_consent` covers the voice too."""
         row = self.find(participant)
-        return row is not None and row.answers.get(VOICE_COLUMN, "yes").lower() in YES
+        return row is not None and bool(answer_in(row.answers.get(VOICE_COLUMN, "yes")))
 
     def face_consent(self, participant: str) -> bool | None:
         """None if they gave no answer. Any answer but yes is a refusal."""
         answer = row.answers.get(FACE_COLUMN) if (row := self.find(participant)) else None
-        return answer.lower() in YES if answer else None
+        return bool(answer_in(answer)) if answer else None
 
     def check_consent_columns(self) -> None:
         """Raises `InputError` if a column may hold a refusal that an export wouldn't obey."""
@@ -145,9 +144,13 @@ def _listed_in(file: Path) -> dict[str, Participant]:
     rows: dict[str, Row] = {}
     problems = []
     for row in table.rows:
-        if row is table.rows[-1] and row.text(id_column).lower().rstrip(":") in FOOTERS:
+        participant, cells = row.text(id_column), [*map(row.text, table.columns)]
+        is_footer = row is table.rows[-1] and participant.lower().rstrip(":") in FOOTERS
+        if is_footer or RULE.fullmatch("".join(cells)):
             continue
-        if not (participant := row.text(id_column)):
+        if any(column_key(cell) in KNOWN_COLUMNS for cell in cells):
+            problems.append(f"{row.where}: this is a second header. Put all rows under one.")
+        elif not participant:
             problems.append(f"{row.where}: this row has no {id_column}.")
         elif (first := rows.setdefault(participant_key(participant), row)) is not row:
             problems.append(f'{row.where}: "{participant}" is also at {first.where}. Keep one.')
