@@ -19,12 +19,16 @@ SMALLEST_PX = 14
 """CenterFace finds faces from this size on, so a large image is shrunk until the smallest are."""
 UNSHRUNK_PX, OVERVIEW_PX, CLOSE_UP_PX = 640, 224, 96
 CENTERFACE_SCORE = 0.3
-FACES_TO_A_TILE, TILE_STEP = 13, 2.5
+FACES_TO_A_TILE, TILE_STEP = 10, 2.5
 """How many of the smallest faces fit across the smallest tile, and how much larger the next is."""
-FAINT, FOLLOWED, LIKELY, SURE, HEAD = 0.15, 0.35, 0.45, 0.7, 0.8
-"""MediaPipe's scores. What is less than `SURE` in a tile must be `LIKELY` from close by."""
-TURNS = (0, 0.7, -0.7)
-"""In radians. A face that is lost is looked for as if it had leant further."""
+GLIMPSED, FAINT, FOLLOWED, SURE, HEAD = 0.1, 0.25, 0.35, 0.7, 0.8
+"""MediaPipe's scores. What is `FAINT` in a tile but not `SURE` gets two more looks."""
+LIKELY_IF_SMALL, LIKELY, SMALL = 0.22, 0.45, 5
+"""The mean score of the three looks. A false find hides little below `SMALL` smallest faces."""
+LOOK_SIDES = 6
+"""In sides of the face. From closer by, a small face is too blurry for MediaPipe's detector."""
+LEANS, TURNS = (-0.5, 0.5), (0, 0.7, -0.7)
+"""In radians: of those two looks, and of the search for a face that may have leant further."""
 
 
 class Face(NamedTuple):
@@ -33,15 +37,30 @@ class Face(NamedTuple):
     side_px: float
     turn: float = 0
     score: float = 1
+    step_px: tuple[float, float] = (0, 0)
+    """How far it has moved since the frame before, in the direction that it is followed in."""
 
     @classmethod
     def of(cls, found: Detection, turn: float = 0) -> Self:
         """MediaPipe's box leaves out the forehead."""
         return cls(found.centre[0], found.centre[1], 1.2 * found.side_px, turn, found.score)
 
+    def after(self, earlier: "Face") -> Self:
+        return self._replace(step_px=(self.x_px - earlier.x_px, self.y_px - earlier.y_px))
+
+    def places(self) -> Iterator[Self]:
+        """Where to look in the next frame: as far on again, and then where it is."""
+        if math.hypot(*self.step_px) > self.side_px / 4:
+            yield self._replace(x_px=self.x_px + self.step_px[0], y_px=self.y_px + self.step_px[1])
+        yield self
+
     def may_become(self, other: "Face") -> bool:
         is_near = math.dist(self[:2], other[:2]) < 1.5 * self.side_px
         return is_near and 0.6 < other.side_px / self.side_px < 1.6
+
+    def is_same(self, other: "Face") -> bool:
+        is_near = math.dist(self[:2], other[:2]) < 0.5 * self.side_px
+        return is_near and 0.5 < other.side_px / self.side_px < 2
 
     def holds(self, other: "Face") -> bool:
         is_near = math.dist(self[:2], other[:2]) < 0.3 * self.side_px
@@ -75,7 +94,11 @@ class FaceFinder:
         return found
 
     def _follow(self, faces: list[Face], image: Pyramid, known: list[Face]) -> list[Face]:
-        return _distinct((seen for face in faces for seen in self._near(face, image)), known)
+        return _distinct(filter(None, (self._next(face, image) for face in faces)), known)
+
+    def _next(self, face: Face, image: Pyramid) -> Face | None:
+        found = (seen for place in face.places() for seen in self._near(place, image))
+        return next((seen.after(face) for seen in found), None)
 
     def _scan(self, image: Pyramid) -> list[Face]:
         if image.is_blank:
@@ -96,13 +119,20 @@ class FaceFinder:
         least = min(FACES_TO_A_TILE * self._smallest_px / max(image.size), 1)
         shares = np.geomspace(1, least, math.ceil(-math.log(least, TILE_STEP)) + 1)
         tiles = (tile for share in (1.5, *shares) for tile in image.tiles(share))
-        for tile in tiles:  # one by one, as a large false find would swallow small faces
-            for found in self._networks.faces(image, [tile], FAINT):
-                face = Face.of(found)
-                is_sure = found.score >= SURE
-                for seen in [face] if is_sure else self._from_close_by(face, image, LIKELY):
-                    if math.dist(seen[:2], face[:2]) < face.side_px / 2:
-                        yield seen
+        # One by one, as a large false find would swallow small faces.
+        found = [Face.of(e) for tile in tiles for e in self._networks.faces(image, [tile], FAINT)]
+        for face in _distinct(sorted(found, key=lambda each: -each.score), []):
+            yield from [face] if face.score >= SURE else self._confirmed(face, image)
+
+    def _confirmed(self, face: Face, image: Pyramid) -> list[Face]:
+        """A bowed face or a profile scores well at some turn, and a false find seldom twice."""
+        looks = [face]
+        for lean in LEANS:
+            seen = self._from_close_by(face._replace(turn=lean), image, GLIMPSED)
+            looks += [each for each in seen if face.is_same(each)][:1]
+        best = max(looks, key=lambda each: each.score)
+        least = LIKELY_IF_SMALL if best.side_px < SMALL * self._smallest_px else LIKELY
+        return [best] if sum(each.score for each in looks) >= least * (1 + len(LEANS)) else []
 
     def _near(self, face: Face, image: Pyramid) -> list[Face]:
         """A doubtful find may be an ear or a chin, so the other turns are tried too."""
@@ -120,7 +150,7 @@ class FaceFinder:
         return self._from_close_by(face, image, FOLLOWED)
 
     def _from_close_by(self, face: Face, image: Pyramid, least: float) -> Iterator[Face]:
-        crop = Crop(*face[:2], 4 * face.side_px, face.turn)
+        crop = Crop(*face[:2], LOOK_SIDES * face.side_px, face.turn)
         return (Face.of(each, face.turn) for each in self._networks.faces(image, [crop], least))
 
 
