@@ -64,6 +64,13 @@ def test_a_face_that_enters_moves_and_turns_is_found_in_every_frame(faces, scene
     assert list(map(covers, found[1:], centres)) == [True] * 12
 
 
+def test_a_face_that_speeds_up_and_leaves_between_two_scans_is_followed(faces, scene):
+    centres = [(x, 120) for x in (40, 70, 130, 220, 330, 460)]
+    frames = [scene(centre, 60, size=(520, 240)) for centre in centres]
+    found = faces([*frames, Image.new("RGB", (520, 240), "gray")])
+    assert list(map(covers, found[:-1], centres)) == [True] * 6
+
+
 def test_a_pointing_hand_and_its_target_are_no_faces(faces, shared):
     (found,) = faces([Image.open(shared / "pointing/images/cubes_0.jpg").convert("RGB")])
     hand_and_cubes = Box(40, 250, 340, 720)

@@ -21,14 +21,14 @@ UNSHRUNK_PX, OVERVIEW_PX, CLOSE_UP_PX = 640, 224, 96
 CENTERFACE_SCORE = 0.3
 FACES_TO_A_TILE, TILE_STEP = 10, 2.5
 """How many of the smallest faces fit across the smallest tile, and how much larger the next is."""
-GLIMPSED, FAINT, FOLLOWED, SURE, HEAD = 0.1, 0.25, 0.35, 0.7, 0.8
-"""MediaPipe's scores. What is `FAINT` in a tile but not `SURE` gets two more looks."""
-LIKELY_IF_SMALL, LIKELY, SMALL = 0.22, 0.45, 5
-"""The mean score of the three looks. A false find hides little below `SMALL` smallest faces."""
-LOOK_SIDES = 6
-"""In sides of the face. From closer by, a small face is too blurry for MediaPipe's detector."""
-LEANS, TURNS = (-0.5, 0.5), (0, 0.7, -0.7)
-"""In radians: of those two looks, and of the search for a face that may have leant further."""
+GLIMPSED, FAINT, FOLLOWED, LIKELY, SURE, HEAD = 0.1, 0.2, 0.35, 0.45, 0.7, 0.8
+"""MediaPipe's scores. What is less than `SURE` in a tile must be `LIKELY` from close by."""
+SPECK, SMALL = 0.7, 4
+"""In smallest faces across. A doubtful speck is dropped."""
+SMALL_MEAN_SCORE = 0.18
+"""Of a small face in its tile and from close by. It is low, as a small false find hides little."""
+LEANS, TURNS = (0, -0.5, 0.5), (0, 0.7, -0.7)
+"""In radians: of the looks at a small face, and of those for one that may have leant further."""
 
 
 class Face(NamedTuple):
@@ -125,14 +125,21 @@ class FaceFinder:
             yield from [face] if face.score >= SURE else self._confirmed(face, image)
 
     def _confirmed(self, face: Face, image: Pyramid) -> list[Face]:
-        """A bowed face or a profile scores well at some turn, and a false find seldom twice."""
+        """A small face that is bowed or in profile scores well only at some turns."""
+        if face.side_px < SPECK * self._smallest_px:
+            return []
+        if not self._is_small(face):
+            return [*filter(face.is_same, self._from_close_by(face, image, LIKELY))]
         looks = [face]
         for lean in LEANS:
             seen = self._from_close_by(face._replace(turn=lean), image, GLIMPSED)
-            looks += [each for each in seen if face.is_same(each)][:1]
-        best = max(looks, key=lambda each: each.score)
-        least = LIKELY_IF_SMALL if best.side_px < SMALL * self._smallest_px else LIKELY
-        return [best] if sum(each.score for each in looks) >= least * (1 + len(LEANS)) else []
+            looks += [*filter(face.is_same, seen)][:1]
+        if sum(each.score for each in looks) / (1 + len(LEANS)) < SMALL_MEAN_SCORE:
+            return []
+        return [max(filter(self._is_small, looks), key=lambda each: each.score)]
+
+    def _is_small(self, face: Face) -> bool:
+        return face.side_px < SMALL * self._smallest_px
 
     def _near(self, face: Face, image: Pyramid) -> list[Face]:
         """A doubtful find may be an ear or a chin, so the other turns are tried too."""
@@ -150,7 +157,8 @@ class FaceFinder:
         return self._from_close_by(face, image, FOLLOWED)
 
     def _from_close_by(self, face: Face, image: Pyramid, least: float) -> Iterator[Face]:
-        crop = Crop(*face[:2], LOOK_SIDES * face.side_px, face.turn)
+        """The detector rejects a small face that is magnified too much."""
+        crop = Crop(*face[:2], (6 if self._is_small(face) else 4) * face.side_px, face.turn)
         return (Face.of(each, face.turn) for each in self._networks.faces(image, [crop], least))
 
 
