@@ -119,3 +119,13 @@ def test_sections_that_a_command_does_not_use_need_no_plugins(spec):
 def test_the_schema_covers_the_plugins_options(cli, text, valid):
     validator = jsonschema.Draft202012Validator(json.loads(cli("schema").out))
     assert validator.is_valid(Document.parse(text, "spec").data) == valid
+
+
+def test_a_wrong_path_is_answered_with_the_spec_that_was_probably_meant(spec, cli):
+    path = spec(DATA)
+    for slip in (path.parent, path.with_name("pipline.yaml"), path.with_suffix("")):
+        done = cli("validate", slip)
+        assert done.code == 2
+        assert done.err.endswith(f" Did you mean {path}?\n")
+    for unlike in (path.with_name("robot.yaml"), path.parent / "absent" / path.name):
+        assert cli("validate", unlike).err == f"{unlike}: no such spec.\n"

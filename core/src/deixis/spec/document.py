@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,9 +28,13 @@ class Document:
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
+            if path.is_dir():
+                raise InputError(f"{path} is a folder, and a spec is a YAML file.{_specs_in(path)}")
             if path.stat().st_size > MAX_BYTES:
                 raise InputError(f"{path}: a spec may be at most {MAX_BYTES >> 20} MiB.")
             return cls.parse(path.read_bytes(), str(path))
+        except FileNotFoundError:
+            raise InputError(f"{path}: no such spec.{_specs_in(path.parent, path.stem)}") from None
         except OSError as error:
             raise InputError(f"{path}: can't read the spec: {error.strerror}.") from None
 
@@ -115,3 +120,10 @@ class _Walk:
             self.document.lines[*location, key] = line
             own[key] = self.value(value_node, (*location, key))
         return merged | own
+
+
+def _specs_in(folder: Path, like: str | None = None) -> str:
+    """A sentence that offers the folder's YAML files, or those with a name `like` this one."""
+    specs = {path.stem: path for path in sorted(folder.glob("*.y*ml"))}
+    names = list(specs)[:3] if like is None else get_close_matches(like, specs, n=1)
+    return f" Did you mean {' or '.join(str(specs[name]) for name in names)}?" if names else ""
