@@ -91,3 +91,12 @@ def test_the_command_needs_no_model(cli, tiny, tmp_path):
     for target, message in ((photo, "would overwrite"), (tmp_path / "answer.txt", ".png or .jpg")):
         done = cli(*arguments, "--draw", target)
         assert (done.code, message in done.err) == (2, True)
+
+
+def test_a_photo_or_a_word_in_the_place_of_the_model_is_explained(cli, tmp_path):
+    Image.fromarray(POINTING).save(photo := tmp_path / "photo.png")
+    without_option = cli("predict", photo, "--text", "that one")
+    without_quotes = cli("predict", "--image", photo, "--text", "that", "one")
+    assert (without_option.code, without_quotes.code) == (2, 2)
+    assert "Give a picture as `--image FILE`" in without_option.err
+    assert "put the text in quotes" in without_quotes.err

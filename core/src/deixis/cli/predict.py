@@ -69,6 +69,8 @@ def predict(
     lens = _numbers("--intrinsics", intrinsics, 4)
     if (depth is None) != (lens is None):
         raise InputError("A 3D point needs both --depth and --intrinsics.")
+    if model is not None:
+        _check_model(model)
     if draw is not None:
         _check_drawing(draw, image)
 
@@ -114,6 +116,20 @@ def predict(
         if answer is prediction and prediction.point_mm:
             print("at " + ", ".join(f"{mm:.0f}" for mm in prediction.point_mm) + " mm")
     print(": ".join(filter(None, (prediction.decision, prediction.question))))
+
+
+def _check_model(path: Path) -> None:
+    """Any stray word of the command becomes MODEL."""
+    if path.is_file():
+        raise InputError(
+            f"{path} is a file, but MODEL is a trained model's folder. "
+            "Give a picture as `--image FILE`."
+        )
+    if not path.exists():
+        raise InputError(
+            f"{path}: no such model's folder. A run's results.json names the folder of each "
+            "model. If this is a word of --text, put the text in quotes."
+        )
 
 
 def _check_drawing(path: Path, image: Path | None) -> None:
