@@ -51,6 +51,15 @@ def test_a_run_writes_the_clocks_and_the_interactions(site, cli):
     assert [file.name for file in (site.folder / "some").glob("[!.]*")] == ["sync.json"]
 
 
+def test_a_run_without_data_says_what_it_found_and_why_it_trained_nothing(site, cli):
+    site.record()
+    arguments = ("run", site.spec, "--plugin", length_plugin.__file__)
+    said = cli(*arguments).err
+    assert f"Found 2 interactions. Next: deixis review {site.spec}\n" in said
+    assert "No model was trained, as the spec has no `data` section." in said
+    assert "Found" not in cli(*arguments, "--until", "sync").err
+
+
 def test_words_are_in_session_time(site):
     site.record()
     assert [word.start_ns for word in site.prepare().words("A-001007000")] == [host_ns(7)]

@@ -9,7 +9,7 @@ from rich import box
 from rich.table import Column, Table
 
 from deixis.cli.arguments import AsJson, ModelFolder, PluginFiles, Settings, SpecFile, open_spec
-from deixis.kit.progress import stdout, warn
+from deixis.kit.progress import say, stdout, warn
 from deixis.spec.overrides import parse_settings
 
 if TYPE_CHECKING:
@@ -42,6 +42,10 @@ def run(
     done = stages.run(checked, out, until=until)
     for summary in done.summaries:
         stdout.print(_results_table(summary))
+    if until is None and checked.sections.data is None:
+        found = (done.out / "interactions.jsonl").read_bytes().count(b"\n")
+        say(f"Found {found} interaction{'s' * (found != 1)}. Next: deixis review {spec}")
+        say("No model was trained, as the spec has no `data` section.")
     print(f"Report: {done.reports[0]}" if done.reports else f"Output: {done.out}")
 
 
