@@ -45,3 +45,10 @@ def test_a_file_in_the_way_is_named(cli, tmp_path):
     finished = cli("init", tmp_path / "study")
     assert finished.code == 2
     assert "a file is in the way" in finished.err
+
+
+def test_a_command_that_comes_before_the_first_run_says_to_run(cli, tmp_path):
+    cli("init", tmp_path)
+    finished = cli("stats", tmp_path / "pipeline.yaml")
+    assert finished.code == 2
+    assert "for a simulated study, use `deixis run`" in finished.err

@@ -46,7 +46,8 @@ def prepare(
     if not (folders := session_folders(section.sessions)):
         raise InputError(
             f"{section.sessions}: no sessions here. Add one with `deixis record` or `deixis "
-            "import`, or set study.sessions to the folder that holds the sessions' folders."
+            "import`; for a simulated study, use `deixis run`. If they are elsewhere, set "
+            "study.sessions to the folder that holds the sessions' folders."
         )
     stages = _stages(spec, until)
     errors: dict[Path, Exception] = {}
