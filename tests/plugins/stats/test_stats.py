@@ -88,6 +88,13 @@ def test_it_can_count_only_what_would_be_released(spec, cli):
     assert figures(cli, spec, "--accepted")["total"]["interactions"] == 1
 
 
+def test_it_says_why_nothing_would_be_released(spec, cli):
+    spec.with_name("participants.csv").unlink()
+    done = cli("stats", spec, "--released")
+    assert "Not counted: 01 (2 interactions): no consent is recorded" in done.err
+    assert "Environment" not in done.out
+
+
 def test_the_tables_show_answers_as_text_and_no_names(spec, cli):
     out = cli("stats", spec).out
     rows = [line.split() for line in out.splitlines()]

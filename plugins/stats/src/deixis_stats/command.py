@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from deixis.cli import AsJson, PluginFiles, Settings, SpecFile, open_spec
-from deixis.kit import stdout
+from deixis.kit import say, stdout
 
 
 def stats(
@@ -29,11 +29,13 @@ def stats(
     with checked.sections.executor.build() as executor:
         study = prepare(checked, executor)
     released |= accepted
-    interactions = (
-        select(study, False if accepted else None).released
-        if released
-        else amounts.not_rejected(study)
-    )
+    if released:
+        selection = select(study, False if accepted else None)
+        interactions = selection.released
+        for omission in selection.omissions(study):
+            say(f"Not counted: {omission}")
+    else:
+        interactions = amounts.not_rejected(study)
     names = Names(study.participants)
     rows = amounts.breakdown(study, interactions, names)
     listed = study.participants.listed or {}

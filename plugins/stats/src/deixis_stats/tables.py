@@ -21,7 +21,7 @@ def breakdown_table(rows: Mapping[str, Any]) -> Table:
     columns = (Column(each.replace(" ", "\n"), justify="right", no_wrap=True) for each in headers)
     table = Table(Column(overflow="fold"), *columns, box=None, pad_edge=False, padding=(0, 0, 0, 1))
     for factor in FACTORS:
-        if list(rows[factor]) != [UNSTATED]:
+        if set(rows[factor]) - {UNSTATED}:
             table.add_row(factor.capitalize(), style="bold")
             for level, row in rows[factor].items():
                 table.add_row(f" {level}", *_cells(row))
