@@ -78,6 +78,12 @@ def test_impossible_folds_and_comparisons_are_refused_before_any_work(bench, ove
     assert not bench.work()
 
 
+def test_an_empty_split_is_refused_with_the_ways_to_fill_it(bench):
+    bench.table.write_text("\n".join(bench.table.read_text().splitlines()[:2]))
+    with pytest.raises(InputError, match=r"has no \w+ samples.*`data.val`.*`split` column"):
+        bench.run({})
+
+
 def test_a_gain_is_measured_from_the_reference_that_shares_the_other_settings(bench):
     sweep = {"sweep.model.backbone": ["apart", "together"], "sweep.model.blind": [False, True]}
     run = bench.run(sweep | {"compare_to": {"model.blind": True}, "train.epochs": 0})

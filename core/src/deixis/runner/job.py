@@ -54,9 +54,10 @@ class Job:
                 if not getattr(data, split):
                     where = f"Fold {data.fold}" if data.fold else "The data"
                     raise InputError(
-                        f"{where} has no {split} samples. A split that Deixis makes keeps each "
-                        "group (a participant, else an image) whole, so add groups, or name the "
-                        "splits."
+                        f"{where} has no {split} samples. Each participant (or group, or "
+                        "image) goes to only one of train, val and test, so a few may leave one "
+                        "empty. Add more, or choose their splits: with `data.val` and "
+                        "`data.test` for sessions, or a `split` column in a table."
                     )
             may_learn = sections.trains or sections.trainer is None
             learnt = data.training_digest if may_learn else None
