@@ -50,7 +50,7 @@ class MissingCue(StrEnum):
     NOT_WORN = "the glasses aren't worn"
     GAZE_OUTSIDE = "the gaze is outside the image"
     NO_FIXATION = "the gaze doesn't rest anywhere"
-    NO_MATCH = "what the glasses look at can't be told apart in this view"
+    NO_MATCH = "the gaze from the glasses can't be located in this view"
     NO_WORDS = "no words were understood"
 
 

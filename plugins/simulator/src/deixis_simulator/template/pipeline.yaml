@@ -19,7 +19,7 @@ model:
 
 train: {epochs: 10, batch_size: 16}
 
-sweep:
+sweep:  # each row is one model to train, called a cell
   model.backbone, model.head:
-    - [dual-encoder, box]                     # the paper's model
+    - [dual-encoder, box]                     # the paper's model, which learns little from 48 samples
     - [{use: owlvit, size_px: 576}, select]   # chooses among a detector's boxes, helped by pointing
