@@ -4,65 +4,37 @@
 compile in every process and then resets torch's thread count.
 """
 
-from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from whisper.audio import N_SAMPLES_PER_TOKEN
-from whisper.model import Whisper, disable_sdpa
 from whisper.timing import median_filter
 from whisper.tokenizer import Tokenizer
 
 from deixis.contracts.transcriber import Word
 from deixis.voice import SAMPLE_NS
+from deixis_whisper.decoder import Text
 
 
-def align(
-    model: Whisper, tokenizer: Tokenizer, tokens: list[int], features: torch.Tensor, samples: int
-) -> list[Word]:
-    """`features` (frames, width) encode a window whose first `samples` are sound."""
-    if not tokens:
-        return []
-    prompt = list(tokenizer.sot_sequence_including_notimestamps)
-    logits, scores = _attend(model, [*prompt, *tokens, tokenizer.eot], features)
-    predicting = slice(len(prompt) - 1, -1)
-    probabilities = logits[predicting, : tokenizer.eot].softmax(-1)[range(len(tokens)), tokens]
-
+def align(tokenizer: Tokenizer, text: Text, scores: torch.Tensor, samples: int) -> list[Word]:
+    """`scores` (heads, tokens, frames) go from the start-of-transcript token to the text's last,
+    over a window whose first `samples` are sound."""
     attention = scores[..., : samples // N_SAMPLES_PER_TOKEN].softmax(-1)
-    spread, mean = torch.std_mean(attention, dim=-2, keepdim=True, correction=0)
-    attention = median_filter((attention - mean) / spread.clamp(min=1e-12), 7).mean(0)
-    frames = first_frames(-attention[predicting].double().cpu().numpy())
+    centred = attention - attention.mean(1, keepdim=True)
+    spread = centred.square().mean(1, keepdim=True).sqrt().clamp(min=1e-12)
+    predicting = (centred / spread)[:, -len(text.tokens) - 1 :]
+    frames = first_frames(-median_filter(predicting, 7).mean(0).double().cpu().numpy())
     times_ns = [frame * N_SAMPLES_PER_TOKEN * SAMPLE_NS for frame in frames]
 
     words, first = [], 0
-    for text, own in zip(*tokenizer.split_to_word_tokens(tokens), strict=True):
+    for word, own in zip(*tokenizer.split_to_word_tokens(text.tokens), strict=True):
         last = first + len(own)
-        probability = float(probabilities[first:last].mean())
-        words.append(Word(text, times_ns[first], times_ns[last], probability))
+        probability = fmean(text.probabilities[first:last])
+        words.append(Word(word, times_ns[first], times_ns[last], probability))
         first = last
     return words
-
-
-def _attend(
-    model: Whisper, tokens: Sequence[int], features: torch.Tensor
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Logits (tokens, vocabulary), and the alignment heads' scores (heads, tokens, frames)."""
-    chosen = iter(model.alignment_heads.to_dense())
-    scores: list[torch.Tensor] = []
-    hooks = [
-        block.cross_attn.register_forward_hook(
-            lambda _module, _inputs, outputs: scores.append(outputs[1][0, next(chosen)])
-        )
-        for block in model.decoder.blocks
-    ]
-    try:
-        with disable_sdpa():
-            logits = model.decoder(torch.tensor([tokens], device=model.device), features[None])
-    finally:
-        for hook in hooks:
-            hook.remove()
-    return logits[0], torch.cat(scores)
 
 
 def first_frames(cost: NDArray[np.float64]) -> list[int]:

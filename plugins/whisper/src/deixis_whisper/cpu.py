@@ -1,48 +1,26 @@
-"""The same float32 arithmetic in oneDNN, which on AMD processors is twice as fast as MKL."""
+"""Float32 products in FBGEMM, from weights kept in the 16 bits that OpenAI publishes them in.
 
-import platform
+Decoding is bound by reading the weights, and on AMD processors torch's usual MKL is slow besides.
+"""
 
 import torch
 from torch import Tensor, nn
-from whisper.model import TextDecoder, Whisper
 
 
-class Linear(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
+class PackedLinear(nn.Module):
+    def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        self.weight = weight.detach().to_mkldnn()
-        self.bias = None if bias is None else bias.detach().to_mkldnn()
+        self.packed = torch.ops.quantized.linear_prepack_fp16(layer.weight, layer.bias)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        rows = inputs.flatten(0, -2).to_mkldnn()
-        outputs: Tensor = nn.functional.linear(rows, self.weight, self.bias).to_dense()
-        return outputs.view(*inputs.shape[:-1], -1)
+        outputs: Tensor = torch.ops.quantized.linear_dynamic_fp16(inputs, self.packed)
+        return outputs
 
 
-class CpuDecoder(nn.Module):
-    """Whisper's own has its largest product, that with the vocabulary, outside any layer."""
-
-    def __init__(self, own: TextDecoder) -> None:
-        super().__init__()
-        self.blocks, self.ln, self.mask = own.blocks, own.ln, own.mask
-        self.words, self.positions = own.token_embedding, own.positional_embedding
-        self.vocabulary = Linear(own.token_embedding.weight)
-
-    def forward(
-        self, tokens: Tensor, features: Tensor, kv_cache: dict[nn.Module, Tensor] | None = None
-    ) -> Tensor:
-        done = next(iter(kv_cache.values())).shape[1] if kv_cache else 0
-        states = self.words(tokens) + self.positions[done : done + tokens.shape[-1]]
-        for block in self.blocks:
-            states = block(states, features, mask=self.mask, kv_cache=kv_cache)
-        logits: Tensor = self.vocabulary(self.ln(states))
-        return logits
-
-
-def for_cpu(model: Whisper) -> Whisper:
-    if torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64"):
+@torch.no_grad()
+def pack_for_cpu(model: nn.Module) -> None:
+    """Leaves the model as it is where torch has no FBGEMM, as on ARM."""
+    if torch.backends.quantized.engine in ("x86", "fbgemm"):
         for name, layer in list(model.named_modules()):
             if isinstance(layer, nn.Linear):
-                model.set_submodule(name, Linear(layer.weight, layer.bias))
-        model.decoder = CpuDecoder(model.decoder)
-    return model
+                model.set_submodule(name, PackedLinear(layer))
