@@ -134,6 +134,13 @@ def test_a_window_that_went_wrong_is_heard_again_in_the_same_language(slip):
     transcripts = reader.transcribe([clip(1, 2)] * 3)
     assert [(each.text, each.doubtful) for each in transcripts] == [("1 2", False)] * 3
     assert reader.languages[:2] == [None, "de"]
+    assert set(reader.lengths[1:]) == {30}
+
+
+def test_a_passage_that_failed_alone_in_a_full_window_is_not_heard_again():
+    reader = Reader(lambda words: words[:1])
+    reader.transcribe([clip(*range(1, 60))])
+    assert reader.lengths == [30]
 
 
 @pytest.mark.parametrize(

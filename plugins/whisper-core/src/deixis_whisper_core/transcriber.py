@@ -72,42 +72,37 @@ class WindowTranscriber(Transcriber):
 
         windows = pack(speech(), room)
         while batch := list(islice(windows, BATCH)):
-            for passage, words in self._hear(batch):
+            samples = max(fitted_samples(each.sound(), self.options.window_s) for each in batch)
+            for passage, words in self._hear(batch, samples, self.options.language):
                 heard[passage.clip][passage.offset] = words, is_doubtful(passage, words)
         return [_transcript([parts[offset] for offset in sorted(parts)]) for parts in heard]
 
-    def _hear(self, windows: Sequence[SpeechWindow]) -> Iterator[tuple[Passage, list[Word]]]:
-        """Each passage's words. What goes wrong is heard again, in the language first found."""
-        first = self._decoded(windows, self.options.language)
-        waiting = list(zip(windows, first, strict=True))
-        while waiting:
-            window, decoded = waiting.pop()
+    def _hear(
+        self, windows: Sequence[SpeechWindow], samples: int, language: str | None
+    ) -> Iterator[tuple[Passage, list[Word]]]:
+        """Each passage's words. What goes wrong is heard again, in the language first found and
+        in a full window, since a short one may have caused the fault."""
+        results = self.decode([window.sound() for window in windows], samples, language)
+        for window, decoded in zip(windows, results, strict=True):
             words = without_echo(_punctuated(decoded.words))
             dealt = list(zip(window.passages, window.deal(words), strict=True))
             went_wrong = any(map(window.straddles, words)) or any(starmap(is_broken, dealt))
-            if went_wrong and (half := len(dealt) // 2):
+            half = len(dealt) // 2
+            if went_wrong and half:
                 # Whisper may skip or repeat a line that is like its neighbour, which misplaces
                 # the words around it too. With less in the window it doesn't.
                 halves = [
                     SpeechWindow(window.passages[:half]),
                     SpeechWindow(window.passages[half:]),
                 ]
-                waiting += zip(halves, self._decoded(halves, decoded.language), strict=True)
+                yield from self._hear(halves, FULL_SAMPLES, decoded.language)
                 continue
+            could_differ = half or samples < FULL_SAMPLES
             for passage, own in dealt:
-                if went_wrong or stutters(own):
-                    # The fault may come from the short window: a full one has the last word.
-                    alone = SpeechWindow([passage])
-                    [again] = self._decoded([alone], decoded.language, FULL_SAMPLES)
-                    [own] = alone.deal(without_echo(_punctuated(again.words)))
-                yield passage, own
-
-    def _decoded(
-        self, windows: Sequence[SpeechWindow], language: str | None, samples: int | None = None
-    ) -> Sequence[Decoded]:
-        sounds = [window.sound() for window in windows]
-        fitted = max(fitted_samples(sound, self.options.window_s) for sound in sounds)
-        return self.decode(sounds, samples or fitted, language)
+                if could_differ and (went_wrong or stutters(own)):
+                    yield from self._hear([SpeechWindow([passage])], FULL_SAMPLES, decoded.language)
+                else:
+                    yield passage, own
 
 
 def most_tokens(samples: int) -> int:
