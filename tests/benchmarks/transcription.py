@@ -2,13 +2,16 @@
 
 All search greedily, time each word and detect the language. The pipeline gets each set as one
 recording, which is its fastest way. Every model is loaded and warmed before its clock starts.
+Each has a process of its own, because CTranslate2's settings hold for a whole process.
 """
 
 import argparse
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from multiprocessing import get_context
 
 import numpy as np
-from faster_whisper import BatchedInferencePipeline, WhisperModel
 
 from deixis.kit import locate
 from deixis.plugins import Registry
@@ -17,6 +20,8 @@ from deixis_simulator.phrases import PHRASES
 from deixis_simulator.voice import spoken
 from tests.conftest import SHARED
 from tests.fakes.librispeech import sentences, with_silences, word_errors_percent
+
+METHODS = ("pipeline", "faster-whisper", "whisper")
 
 
 def speech_sets(read):
@@ -42,6 +47,8 @@ def speech_sets(read):
 
 
 def pipeline(size):
+    from faster_whisper import BatchedInferencePipeline, WhisperModel
+
     folder = converted(locate(f"openai/whisper-{size}"), "int8")
     batched = BatchedInferencePipeline(WhisperModel(str(folder), "cpu", compute_type="int8"))
 
@@ -58,27 +65,35 @@ def ours(name, size, window_s):
     return lambda clips: " ".join(each.text for each in transcriber.transcribe(clips))
 
 
+@cache
+def built(method, size, window_s):
+    return pipeline(size) if method == "pipeline" else ours(method, size, window_s)
+
+
+def timed(method, given, first, sounds):
+    """CPU seconds, and the text."""
+    transcribe = built(method, given.model, given.window_s)
+    transcribe([first])
+    start_s = time.process_time()
+    heard = transcribe(sounds)
+    return time.process_time() - start_s, heard
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="base", choices=["tiny", "base", "small"])
     parser.add_argument("--window-s", type=int, default=30)
     given = parser.parse_args()
-    size = given.model
     sets = speech_sets(sentences(SHARED / "speech"))
-    methods = [
-        pipeline(size),
-        *(ours(name, size, given.window_s) for name in ("faster-whisper", "whisper")),
-    ]
+    first = sets["Sentences"][0][0]
+    processes = {method: ProcessPoolExecutor(1, get_context("spawn")) for method in METHODS}
     print("| Speech | The pipeline | `faster-whisper` (target 2×) | `whisper` (1×) |")
     print("|---|---|---|---|")
     for name, pairs in sets.items():
         sounds, said = zip(*pairs, strict=True)
         results = []
-        for transcribe in methods:
-            transcribe([sets["Sentences"][0][0]])
-            start_s = time.process_time()
-            heard = transcribe(sounds)
-            cpu_s = time.process_time() - start_s
+        for method, process in processes.items():
+            cpu_s, heard = process.submit(timed, method, given, first, sounds).result()
             results.append((cpu_s, word_errors_percent([" ".join(said)], [heard])))
         cells = [f"{s:.1f} s, {results[0][0] / s:.1f}×, {errors:.1f}%" for s, errors in results]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)

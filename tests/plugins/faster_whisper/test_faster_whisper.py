@@ -1,5 +1,8 @@
 """What needs no weights. tests/end_to_end/test_transcription.py uses real ones."""
 
+import os
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +10,8 @@ import pytest
 from deixis import InputError
 from deixis.plugins import Registry
 from deixis_faster_whisper.devices import open_model
+
+CACHE = "CT2_CPU_ALLOCATOR_CACHE_MB"
 
 
 def warm_up(model):
@@ -61,3 +66,14 @@ def test_auto_passes_over_a_card_that_cant_run_and_says_so(card_without_cublas, 
 def test_cuda_says_what_to_install(card_without_cublas):
     with pytest.raises(InputError, match="pip install nvidia-cublas-cu12"):
         card_without_cublas("cuda")
+
+
+@pytest.mark.parametrize(("given", "used"), [({}, "512"), ({CACHE: "0"}, "0")])
+def test_ctranslate2_keeps_its_memory_unless_the_user_says_otherwise(given, used):
+    program = (
+        "import os, sys, deixis_faster_whisper.transcriber;"
+        f"print(os.environ['{CACHE}'], 'ctranslate2' in sys.modules)"
+    )
+    environment = {name: value for name, value in os.environ.items() if name != CACHE} | given
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed.split() == [used, "False"]
