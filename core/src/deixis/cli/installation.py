@@ -61,7 +61,7 @@ def schema(plugins: PluginFiles = None) -> None:
 
 def cache(
     spec: Annotated[
-        Path, typer.Argument(metavar="[SPEC]", help="A spec, or the folder that it lies in.")
+        Path, typer.Argument(metavar="SPEC", help="A spec, or the folder that it lies in.")
     ] = Path(),
     prune: Annotated[bool, typer.Option("--prune", help="Delete what has lain unused.")] = False,
     days: Annotated[float, typer.Option(min=0, help="For how long; 0 empties the cache.")] = 30,

@@ -22,12 +22,13 @@ def predict(
     model: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[MODEL]", help="A trained model's folder; by default the ready model."
+            metavar="MODEL", help="A trained model's folder; by default the ready model."
         ),
     ] = None,
     image: Annotated[Path | None, typer.Option(metavar="FILE", help="The picture.")] = None,
     choices: Annotated[
-        list[str] | None, typer.Option("--choice", help="An option of the question; repeatable.")
+        list[str] | None,
+        typer.Option("--choice", metavar="TEXT", help="An option of the question; repeatable."),
     ] = None,
     ray: Annotated[
         str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="Pointing: its origin, then a point.")

@@ -15,6 +15,8 @@ from deixis.spec.overrides import parse_settings
 if TYPE_CHECKING:
     from deixis.contracts.reporter import Summary
 
+FEW_GROUPS = 5
+
 
 def run(
     spec: SpecFile,
@@ -54,6 +56,8 @@ def _results_table(summary: "Summary") -> Table:
     interval = (
         f" [95% interval over {groups} groups]" if groups > 1 else "; one group gives no interval"
     )
+    if 1 < groups < FEW_GROUPS:
+        interval += ", so few that it is very wide"
     table = Table(
         Column("", overflow="fold"),
         *(Column(f"{m} ({i.unit})", justify="right", no_wrap=True) for m, i in metrics.items()),

@@ -146,6 +146,8 @@ class Registry:
             advice = f"It comes with deixis-{folder}: {how_to_install(f'plugins/{folder}')}."
         else:
             advice = suggest(name, (provided.component.name for provided in self.of_kind(kind)))
+            if not advice.endswith("?"):
+                advice += " If it is your own, install its package or give its file with --plugin."
         failed = "".join(f" ({who} failed to load: {why})" for who, why in self.failures.items())
         return f'no {kind} "{name}". {advice}{failed}'
 

@@ -56,7 +56,8 @@ def _write(tower: Tower, inputs: Tensors, folder: Path) -> None:
     tower.backbone.load_deferred()
     if sum(each.numel() for each in tower.backbone.parameters()) < FEWEST_WEIGHTS:
         raise UnconvertibleError
-    say(f"Converting {tower.name} for ONNX Runtime, once")
+    part = "image encoder" if tower.takes_images else "other layers"
+    say(f"Converting {tower.part.name}'s {part} for ONNX Runtime, which is done only once")
     prune(weights_cache(), IDLE_DAYS)  # each upgrade leaves its conversions behind
     from deixis_onnx.export import export
 
