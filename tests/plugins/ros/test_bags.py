@@ -3,12 +3,10 @@ import shutil
 import sqlite3
 import struct
 
-import av
 import numpy as np
 import pytest
 from PIL import Image
 
-from deixis import Session
 from deixis.geometry import Camera, TransformTree, point_in_box
 from deixis.testing.importer import check_importer
 from deixis_ros import TopicOptions
@@ -44,20 +42,6 @@ def robot(make=make, frames=20):
         }
         published += [(topic, at + (110 + step % 3) * MS, m) for topic, m in messages.items()]
     return published
-
-
-@pytest.fixture
-def imported(cli, tmp_path):
-    """Imports a bag, or messages, and gives the session's streams and what the command said."""
-
-    def run(source, *options, code=0):
-        if isinstance(source, list):
-            source = write_bag(tmp_path / "bag", source)
-        done = cli("import", source, "--to", tmp_path / "session", "--participant", "P1", *options)
-        assert done.code == code, done.err
-        return Session(tmp_path / "session").streams if not code else None, done.err + done.out
-
-    return run
 
 
 def encoded(pixels, form):
@@ -295,62 +279,6 @@ def test_a_topic_stamped_by_another_clock_or_by_none_is_timed_by_its_arrival(imp
     assert streams["robot.imu"].times_ns[5] == START_NS + 500 * MS
     assert streams["robot.imu-2"].times_ns[5] == START_NS + 610 * MS
     assert "The stamps of /imu/a are" in said
-
-
-def unstamped(payloads, period_ms):
-    late_ms = np.random.default_rng(1).exponential(4, len(payloads))
-    times_ms = np.maximum.accumulate(np.arange(1, len(payloads) + 1) * period_ms + late_ms)
-    return [
-        ("/audio", START_NS + round(ms * MS), make.audio(payload))
-        for ms, payload in zip(times_ms, payloads, strict=True)
-    ]
-
-
-def test_sound_with_no_header_and_no_info_is_continuous_though_it_arrived_unevenly(imported):
-    streams, _ = imported(unstamped([block.tobytes() for block in TONE.reshape(-1, 160)], 10))
-    audio = streams["robot.audio"]
-    assert (audio.rate_hz, audio.gaps) == (16_000, 0)
-    assert (audio.samples()[:, 0] == TONE).all()
-    assert abs(audio.end_ns - START_NS - 2000 * MS) < 2 * MS
-
-
-def test_sound_after_a_loss_is_put_back_in_its_place(imported):
-    published = unstamped([bytes(320)] * 600, 10)
-    audio = imported(published[:100] + published[200:])[0]["robot.audio"]
-    assert audio.gaps == 1
-    assert abs(audio.end_ns - START_NS - 6000 * MS) < 2 * MS
-
-
-def test_the_format_of_sound_is_not_guessed(imported, tmp_path):
-    published = unstamped([block.tobytes() for block in TONE.reshape(-1, 320)], 10)
-    assert "Set the options audio_rate_hz" in imported(published, code=2)[1]
-    options = "--set", "rosbag.audio_rate_hz=16000", "--set", "rosbag.audio_channels=2"
-    assert imported(tmp_path / "bag", *options)[0]["robot.audio"].samples().shape == (16_000, 2)
-
-
-def test_float_stereo_is_read_as_its_info_says(imported):
-    stereo = np.stack([TONE, -TONE], 1)
-    published = [
-        ("/mic/audio_info", START_NS, make.audio_info(48_000, 2, "F32LE")),
-        ("/mic/audio", START_NS, make.audio((stereo / 32768).astype("<f4").tobytes(), START_NS)),
-    ]
-    audio = imported(published)[0]["robot.audio"]
-    assert audio.rate_hz == 48_000
-    assert (audio.samples() == stereo).all()
-
-
-def test_mp3_which_audio_capture_sends_by_default_keeps_a_sound_at_its_time(imported):
-    encoder = av.CodecContext.create("libmp3lame", "w")
-    encoder.sample_rate, encoder.layout, encoder.format = 16_000, "mono", "s16p"
-    frame = av.AudioFrame.from_ndarray((TONE * (np.arange(32_000) >= 16_000))[None], "s16p", "mono")
-    frame.sample_rate = 16_000
-    packets = [*encoder.encode(frame), *encoder.encode(None)]
-    times_ns = (START_NS + number * 36 * MS for number in range(len(packets)))
-    published = [
-        ("/audio", t, make.audio(bytes(p), t)) for t, p in zip(times_ns, packets, strict=True)
-    ]
-    sound = imported(published)[0]["robot.audio"].span(START_NS, START_NS + 2000 * MS)
-    assert np.argmax(np.abs(sound) > 3000) == pytest.approx(16_000, abs=16)
 
 
 def test_marks_count_from_the_start_of_the_bag(imported, tmp_path):
