@@ -88,8 +88,7 @@ class Prediction:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        alternatives = tuple(Alternative(**_read(Alternative, a)) for a in stored["alternatives"])
-        return cls(**_read(cls, stored) | {"alternatives": alternatives})
+        return cls(**_read(cls, stored))
 
 
 def _read(kind: Any, stored: dict[str, Any]) -> dict[str, Any]:
@@ -101,6 +100,7 @@ def _read(kind: Any, stored: dict[str, Any]) -> dict[str, Any]:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
+    "alternatives": lambda rows: tuple(Alternative(**_read(Alternative, row)) for row in rows),
     "box": Box._make,
     "point_mm": tuple,
     "notes": tuple,

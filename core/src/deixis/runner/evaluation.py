@@ -1,6 +1,5 @@
 """Scores a saved model on another spec's test samples."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from deixis.prepare.sessions import prepare
 from deixis.runner.data import load_data
 from deixis.runner.job import stored_answers
 from deixis.runner.scoring import Scorer
+from deixis.runner.summary import count_notes
 from deixis.spec.fit import metric_misfit
 from deixis.spec.loader import Spec
 
@@ -70,7 +70,7 @@ def evaluate(
     stored = stored_answers(predictor, test)
     answers = [Prediction.from_json(row) for row in stored]
     metrics = scorer.means(map(scorer.score, answers, test, (row["scores"] for row in stored)))
-    for text, count in Counter(note for each in answers for note in each.notes).most_common():
+    for text, count in count_notes(answers).most_common():
         warn(str(Note(text, count, len(test))))
     trained_on = folder.trained_on(model)
     seen = [s.image.digest for s in test if s.image and s.image.digest in trained_on]

@@ -1,5 +1,6 @@
 """Cells that differ only in their seed become one variant; variants of one dataset, a summary."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -9,7 +10,7 @@ import numpy as np
 
 from deixis.contracts.reporter import Note, Summary, Variant
 from deixis.kit.progress import warn
-from deixis.predictions import Scores
+from deixis.predictions import Prediction, Scores
 from deixis.runner.data import Data, describe_split
 from deixis.runner.intervals import estimate, estimate_gain, scale_of
 from deixis.runner.job import Job
@@ -18,6 +19,8 @@ from deixis.samples.splits import group_of
 from deixis.spec.sweep import SEED, keys_matching
 
 T = TypeVar("T")
+
+QUOTED = re.compile(r'".*"')
 
 
 def summarise(results: Sequence[Result]) -> list[Summary]:
@@ -120,13 +123,19 @@ def _reference_keys(job: Job, named: str | dict[str, Any] | None) -> list[str]:
     return [f"model.{key}" for key, value in job.model.options if value in parts]
 
 
+def count_notes(predictions: Iterable[Prediction]) -> Counter[str]:
+    """How many have each kind of note. Words that a note quotes would make each its own kind."""
+    kinds = (dict.fromkeys(QUOTED.sub('"…"', note) for note in it.notes) for it in predictions)
+    return Counter(chain.from_iterable(kinds))
+
+
 def _notes(variants: list[Variant], total: int) -> list[Note]:
     """Each note's count in a model's worst seed, with the models that have that count."""
     having: dict[tuple[str, int], list[str]] = {}
     for variant in variants:
         counts: Counter[str] = Counter()
         for predictions in variant.predictions:
-            counts |= Counter(note for each in predictions for note in each.notes)
+            counts |= count_notes(predictions)
         for pair in counts.items():
             having.setdefault(pair, []).append(variant.name)
     notes = [

@@ -61,7 +61,7 @@ class Columns:
         for roles in (RAY, GAZE):
             if 0 < len(lacking := [role for role in roles if not self.has(role)]) < len(roles):
                 raise InputError(f"{where}: no column named {', '.join(lacking)}, of {roles}.")
-        self._names_of = {
+        self._names_of: dict[tuple[str, ...], list[str]] = {
             roles: [self.names[role] for role in roles if self.has(*roles)]
             for roles in (self.box_roles, RAY, GAZE)
         }
