@@ -72,7 +72,7 @@ def test_a_worker_that_lacks_a_plugin_is_named(cluster, tmp_path):
     (tmp_path / "mine.py").write_text(GIVEN_PLUGIN)
     part = Registry([tmp_path / "mine.py"]).part("segmenter", "echo")
     installed_only_here = replace(part, source=replace(part.source, version="1.0"))
-    message = r'worker at tcp://127.0.0.1:\d+ \(like 1 more\) has no segmenter "echo"'
+    message = r'worker at tcp://127.0.0.1:\d+ \(and 1 more\) has no segmenter "echo"'
     with dask(cluster.address) as executor, pytest.raises(InputError, match=message):
         executor.check([installed_only_here], [])
 
