@@ -25,7 +25,7 @@ class SelectOptions(Options):
     """The share of rays and gazes taken to say nothing. More makes a wrong cue cost less."""
     alternatives: NonNegativeInt = 4
     """The most other objects that a prediction lists."""
-    act_above: float = Field(default=0.7, ge=0, le=1)
+    act_above: float = Field(default=0.75, ge=0, le=1)
     """The score from which the decision is `act`. Below it, the answer comes with a question."""
     zoom: bool = True
     """Whether to encode the region along a ray again when the person who points is far away."""

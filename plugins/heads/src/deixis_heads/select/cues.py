@@ -35,7 +35,8 @@ ANY_LENGTH = 0.05
 OWN_BODY = 0.02
 """Assumed: how much less often a speaker means a part of themselves, if they name nothing."""
 GROUP_WEIGHT = -1.56
-"""The log-odds of meaning a row or a pile by "that one". From words_fit.py."""
+"""Assumed: the log-odds of meaning a row or a pile by "that one". On RefCOCO, where nobody points,
+words_fit.py finds only -0.1."""
 SHORTEST_RAY_PX = 1e-3
 FARTHEST_PX = 1e7
 
