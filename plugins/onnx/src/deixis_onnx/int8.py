@@ -1,7 +1,7 @@
 """Dynamic int8 for every product with a matrix of weights.
 
 It writes the nodes that ONNX Runtime's `quantize_dynamic` would. That goes through files, and
-through the weights column by column, and so takes twice as long as the tracing.
+through the weights column by column, and so takes longer than the tracing.
 """
 
 from typing import Any
