@@ -1,6 +1,7 @@
 """Deixis: from recordings of people referring to objects to a model that finds the object."""
 
 from importlib import import_module
+from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 from deixis.kit.errors import InputError
@@ -12,6 +13,10 @@ if TYPE_CHECKING:
     from deixis.recorder.importing import import_paths
     from deixis.runner.stages import run
     from deixis.sessions.reader import Session
+
+# `learn`, `live`, `recorder` and `testing` are distributions of their own, which an editable
+# install leaves in other folders.
+__path__[:] = extend_path(__path__, __name__)
 
 __all__ = [
     "Checkpoint",

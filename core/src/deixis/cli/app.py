@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from deixis.cli import installation, live, predict, release, sessions, training
+from deixis.cli import installation, predict, release, sessions, training
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
 from deixis.plugins.catalogue import HELP_ORDER
@@ -24,12 +24,9 @@ COMMANDS: dict[str, Callable[..., Any]] = {
     "evaluate": training.evaluate,
     "export": release.export,
     "fetch": installation.fetch,
-    "import": sessions.import_,
     "inspect": sessions.inspect,
-    "live": live.live,
     "plugins": installation.plugins,
     "predict": predict.predict,
-    "record": sessions.record,
     "run": training.run,
     "schema": installation.schema,
     "validate": installation.validate,

@@ -7,68 +7,29 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL.Image import Image
-from pydantic import TypeAdapter, ValidationError
 from xxhash import xxh3_128_hexdigest
 
 from deixis.contracts.predictor import Predictor
-from deixis.contracts.tracker import Tracker
-from deixis.cues.seen import Seen, from_people, with_depth
-from deixis.geometry import Camera, point_in_box
-from deixis.geometry.depth import NEAREST_MM
+from deixis.cues.seen import Seen, with_depth
+from deixis.geometry import Camera
 from deixis.inference.decisions import decided
 from deixis.inference.drawing import Drawing
 from deixis.inference.folder import MODEL_SECTIONS, build_predictor, read_facts, read_spec
+from deixis.inference.locating import camera_of, check_depth, located, point_mm
+from deixis.inference.pointing import PointingFinder
 from deixis.inference.streams import Needed, series_of
 from deixis.kit.digests import digest
-from deixis.kit.errors import InputError, worded
-from deixis.plugins.part import Part
-from deixis.plugins.registry import Plugin, Registry
+from deixis.kit.errors import InputError
+from deixis.plugins.registry import Plugin
 from deixis.predictions import Prediction
-from deixis.samples import Box, Cues, Perspective, Picture, Ray, Sample
+from deixis.samples import Cues, Perspective, Picture, Ray, Sample
 from deixis.samples.pictures import ImageLike, open_image
 from deixis.spec.loader import load_spec
-from deixis.spec.overrides import with_values
 from deixis.spec.sections import Sections
-from deixis.spec.slots import Slot
-
-
-class PointingFinder:
-    """Looks for pointing in single images, and goes on without it if there is no tracker.
-
-    It uses the default of `prepare.tracker`, as changed by any overrides of that key.
-    """
-
-    def __init__(self, registry: Registry, overrides: Mapping[str, Any]) -> None:
-        self._tracker: Tracker | None = None
-        self.notes: tuple[str, ...] = ()
-        """Why there is no tracker, and how to get one."""
-        written = with_values({}, dict(overrides)).get("prepare", {}).get("tracker", {})
-        slot = TypeAdapter[Part | None](Annotated[Part, Slot("tracker", "pose")] | None)
-        context = {"registry": registry, "folder": Path.cwd()}
-        try:
-            part = slot.validate_python(written, context=context)
-            self._tracker = part.build() if part else None
-        except ValidationError as error:
-            problem = " ".join(worded(each) for each in error.errors())
-            if written != {}:
-                raise InputError(f"prepare.tracker: {problem}") from None
-            self._give_up(problem)
-
-    def __call__(self, image: Image) -> Seen:
-        try:
-            return from_people(self._tracker.track(image)) if self._tracker else Seen()
-        except InputError as error:
-            self._give_up(str(error))
-            return Seen()
-
-    def _give_up(self, reason: str) -> None:
-        self._tracker, self.notes = None, (f"pointing was not looked for: {reason}",)
-
 
 READY = "ready"
 """The predictor that answers when no model is named. A plugin gives it."""
@@ -160,9 +121,9 @@ class LoadedModel:
         seen = sight.seen if sight and sight.seen and pointing else Seen(cues or Cues())
         locate = None
         if depth is not None and sight is not None:
-            camera = _camera_of(sight.picture, camera)
-            _check_depth(np.asarray(depth), depth_camera or camera)
-            locate = partial(_point_mm, depth, camera, depth_camera)
+            camera = camera_of(sight.picture, camera)
+            check_depth(np.asarray(depth), depth_camera or camera)
+            locate = partial(point_mm, depth, camera, depth_camera)
             seen = with_depth(seen, depth, camera, depth_camera) if pointing else seen
         sample = Sample(
             id="",
@@ -211,7 +172,7 @@ def answer(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:
     A run gets its own here too.
     """
     return [
-        decided(_located(_with_rays(prediction, sample), sample), sample, predictor.setup.task)
+        decided(located(_with_rays(prediction, sample), sample), sample, predictor.setup.task)
         for prediction, sample in zip(predictor.predict(samples), samples, strict=True)
     ]
 
@@ -219,49 +180,6 @@ def answer(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:
 def _with_rays(prediction: Prediction, sample: Sample) -> Prediction:
     rays = [ray for ray in sample.cues.rays if 0 < math.dist(ray[:2], ray[2:4]) < math.inf]
     return replace(prediction, rays=tuple(sorted(rays, key=lambda ray: ray.source == "head")))
-
-
-def _located(prediction: Prediction, sample: Sample) -> Prediction:
-    if (locate := sample.locate) is None or prediction.box is None:
-        return prediction
-    others = (
-        replace(a, point_mm=locate(a.box) if a.box else None) for a in prediction.alternatives
-    )
-    located = replace(prediction, point_mm=locate(prediction.box), alternatives=tuple(others))
-    return located if located.point_mm else located.noting("no depth reading inside the box")
-
-
-def _point_mm(
-    depth: NDArray[Any], camera: Camera, depth_camera: Camera | None, box: Box
-) -> tuple[float, float, float] | None:
-    return point_in_box(box, depth, camera, depth_camera)
-
-
-def _camera_of(picture: Picture, camera: Camera | None) -> Camera:
-    """The camera at the picture's scale, which may be a smaller copy of what it took."""
-    if camera is None:
-        raise InputError("A 3D point needs the image's `camera` as well as `depth`.")
-    _check_shape("image", picture.width, picture.height, camera)
-    return camera.resized(picture.width, picture.height)
-
-
-def _check_depth(depth: NDArray[Any], camera: Camera) -> None:
-    if depth.ndim != 2 or not depth.size or depth.dtype.kind not in "uif" or depth.itemsize == 1:
-        raise InputError(
-            "Depth is (height, width) distances in mm, of 16 bits or more, "
-            f"not {depth.shape} {depth.dtype}."
-        )
-    _check_shape("depth image", depth.shape[1], depth.shape[0], camera)
-    if depth.dtype.kind == "f" and 0 < depth.max(where=np.isfinite(depth), initial=0) < NEAREST_MM:
-        raise InputError("This depth seems to be in metres. Multiply it by 1000 to give mm.")
-
-
-def _check_shape(name: str, width: int, height: int, camera: Camera) -> None:
-    if not math.isclose(width / height, camera.width / camera.height, rel_tol=0.02):
-        raise InputError(
-            f"The {name} is {width}×{height} and its camera {camera.width}×{camera.height}, which "
-            "is another shape. Align depth with the image, or give each its own camera."
-        )
 
 
 def _with(cues: Cues, ray: Sequence[float] | None, gaze: Sequence[float] | None) -> Cues:

@@ -94,8 +94,10 @@ def _followed_homes(package: str, is_root: bool) -> tuple[Path, ...]:
 def _homes(package: str) -> list[Path]:
     """The file of a top-level module, or a package's folders. Nothing is imported to find them."""
     loaded = sys.modules.get(package)
+    if folders := getattr(loaded, "__path__", None):
+        return list(map(Path, folders))
     if origin := getattr(loaded, "__file__", None):
-        return [Path(origin).parent if Path(origin).name == "__init__.py" else Path(origin)]
+        return [Path(origin)]
     try:
         spec = find_spec(package)
     except ValueError:  # made in memory, as a notebook's `__main__` is

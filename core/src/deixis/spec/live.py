@@ -1,11 +1,10 @@
-"""The `live` section, and the hook of its default sink."""
+"""The `live` section."""
 
 import math
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, FiniteFloat, field_validator, model_validator
 
-from deixis.plugins.hooks import Component, hookimpl
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.spec.slots import Slot
@@ -61,9 +60,3 @@ class LiveSection(Options):
         if self.camera_pose and not self.frame:
             raise ValueError("camera_pose needs `frame`, the name of the frame to answer in")
         return self
-
-
-@hookimpl
-def deixis_sinks() -> list[Component]:
-    summary = "Prints each answer as one line of JSON."
-    return [Component("stdout", "deixis.live.sinks:Stdout", summary=summary)]

@@ -1,11 +1,10 @@
-"""The `model` and `features` sections, and the hook that makes the assembled model a predictor."""
+"""The `model` and `features` sections."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, ValidationInfo, model_validator
 
-from deixis.plugins.hooks import Component, hookimpl
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 from deixis.spec.slots import Slot
@@ -67,22 +66,3 @@ class FeaturesSection(Options):
         if self.precision == "int8" and self.device not in ("auto", "cpu"):
             raise ValueError(f'int8 runs only on the CPU, and the device is "{self.device}".')
         return self
-
-
-@hookimpl
-def deixis_predictors() -> list[Component]:
-    return [
-        Component(
-            "assembled",
-            "deixis.learn.assembled:Assembled",
-            ModelSection,
-            summary="A frozen backbone, then a residual, then a head.",
-            needs=("trainer",),
-        )
-    ]
-
-
-@hookimpl
-def deixis_engines() -> list[Component]:
-    summary = "The backbone as it is, in PyTorch."
-    return [Component("torch", "deixis.learn.towers:TorchEngine", summary=summary)]

@@ -13,12 +13,13 @@ from deixis.samples import Sample
 from deixis_heads import SelectOptions
 from deixis_heads.matches import MATCHES
 from deixis_heads.select import appearance, conditions, positions
-from deixis_heads.select.answers import SAME_OBJECT_IOU, Reading, answer
+from deixis_heads.select.answers import Reading, answer
 from deixis_heads.select.conditions import Scene
 from deixis_heads.select.cues import CuePriors, is_bare, usable
 from deixis_heads.select.layers import CorrectedRule
 from deixis_heads.select.layout import BoxLayout, iou_with
 from deixis_heads.select.mismatches import mismatches
+from deixis_heads.select.objects import SAME_OBJECT_IOU
 from deixis_heads.select.perspective import as_camera_sees
 from deixis_heads.select.pointing import where_to_look
 from deixis_heads.select.presence import Presence

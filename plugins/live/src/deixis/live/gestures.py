@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 
 from deixis.contracts.language import Language, Reference
 from deixis.contracts.transcriber import Transcript
-from deixis.cues.dwelling import Phrase, arm_aims, gaze_aims, gaze_at, merits, ray_aims
 from deixis.cues.matching import Patches, patches_in, with_matched_gaze
 from deixis.cues.observations import Observations
 from deixis.cues.seen import Seen, only
+from deixis.live.dwelling import Phrase, arm_aims, gaze_aims, gaze_at, merits, ray_aims
 from deixis.live.feed import LiveStreams
 from deixis.live.reader import GESTURE_MARGIN_NS, Query, Snapshot
 from deixis.live.tracking import LiveTracker
