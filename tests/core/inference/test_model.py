@@ -91,8 +91,7 @@ def test_the_command_gives_alternatives_notes_and_a_point(cli, results, image, t
         (("--ray", "1,2,3"), "expected 4 numbers"),
         (("--gaze", "left"), "expected 2 numbers"),
         (("--depth", "depth.png"), "both --depth and --intrinsics"),
-        (("--depth", "absent.png", "--intrinsics", "9,9,4,4"), "can't read absent.png"),
-        (("--depth", "absent.png", "--intrinsics", "0,9,4,4"), "fx is a number above 0"),
+        (("--depth", "absent.png", "--intrinsics", "9,9,4,4"), "absent.png: can't read it"),
     ],
 )
 def test_the_command_refuses_malformed_cues(cli, results, image, arguments, message):

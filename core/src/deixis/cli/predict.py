@@ -15,6 +15,7 @@ from deixis.samples import Perspective, Sample
 from deixis.spec.overrides import parse_settings
 
 DRAWN_AS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
+NEEDS_BOTH = "A 3D point needs both --depth and --intrinsics."
 
 
 def predict(
@@ -42,10 +43,20 @@ def predict(
     ] = None,
     depth: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Depth in mm, aligned with the image: a 16-bit PNG."),
+        typer.Option(metavar="FILE", help="Depth, aligned with the image: a PNG, TIFF or .npy."),
     ] = None,
     intrinsics: Annotated[
-        str | None, typer.Option(metavar="FX,FY,CX,CY", help="The image's camera, for --depth.")
+        str | None,
+        typer.Option(
+            metavar="FILE|FX,FY,CX,CY",
+            help="The camera, for --depth; by default a file such as intrinsics.json beside it.",
+        ),
+    ] = None,
+    depth_unit_mm: Annotated[
+        float | None,
+        typer.Option(
+            metavar="MM", min=1e-6, help="A depth value of 1; by default 1 mm, or 1 m in floats."
+        ),
     ] = None,
     context: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Another view; repeatable.")
@@ -67,20 +78,19 @@ def predict(
 ) -> None:
     """Say which object is meant. Without MODEL, the ready model answers, with no training."""
     ray_px, gaze_px = _numbers("--ray", ray, 4), _numbers("--gaze", gaze, 2)
-    lens = _numbers("--intrinsics", intrinsics, 4)
-    if (depth is None) != (lens is None):
-        raise InputError("A 3D point needs both --depth and --intrinsics.")
+    if depth is None and intrinsics is not None:
+        raise InputError(NEEDS_BOTH)
     if model is not None:
         _check_model(model)
     if draw is not None:
         _check_drawing(draw, image)
 
-    from deixis.geometry import Camera
     from deixis.samples.pictures import open_image
 
     pixels = None if image is None else open_image(image)
-    camera = Camera(*pixels.size, lens[0], lens[1], lens[2], lens[3]) if pixels and lens else None
-    depth_mm = None if depth is None else _read_depth(depth)
+    depth_mm, camera = None, None
+    if pixels and depth:
+        depth_mm, camera = _read_depth(depth, intrinsics, depth_unit_mm, pixels.size)
     arrays = dict(map(_read_stream, streams or ()))
 
     from deixis.inference.model import load
@@ -142,15 +152,15 @@ def _check_drawing(path: Path, image: Path | None) -> None:
         raise InputError(f"--draw {path} would overwrite the --image. Choose another name.")
 
 
-def _read_depth(path: Path) -> Any:
-    import numpy as np
-    from PIL import Image
+def _read_depth(
+    path: Path, intrinsics: str | None, unit_mm: float | None, size_px: tuple[int, int]
+) -> tuple[Any, Any]:
+    from deixis.geometry import intrinsics_beside, read_rgbd
 
-    try:
-        with Image.open(path) as opened:
-            return np.asarray(opened)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"--depth: can't read {path} as a PNG or TIFF ({error})") from None
+    given = intrinsics or intrinsics_beside(path.parent, "--intrinsics")
+    if given is None:
+        raise InputError(NEEDS_BOTH)
+    return read_rgbd(path, given, size_px, unit_mm, ("--intrinsics", "--depth-unit-mm"))
 
 
 def _read_stream(given: str) -> tuple[str, Any]:

@@ -7,6 +7,8 @@ appear in its colour image at `camera.project(camera.from_depth_frame(joints_mm)
 
 from deixis.geometry.camera import Camera
 from deixis.geometry.depth import Point, point_at_pixel, point_in_box
+from deixis.geometry.depth_files import read_depth, read_rgbd
+from deixis.geometry.intrinsics import intrinsics_beside, read_intrinsics, same_shape
 from deixis.geometry.joints import PARENTS, Joint, Layout
 from deixis.geometry.transforms import NoTransform, Transform, TransformTree
 
@@ -19,6 +21,11 @@ __all__ = [
     "Point",
     "Transform",
     "TransformTree",
+    "intrinsics_beside",
     "point_at_pixel",
     "point_in_box",
+    "read_depth",
+    "read_intrinsics",
+    "read_rgbd",
+    "same_shape",
 ]
