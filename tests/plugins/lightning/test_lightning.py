@@ -60,6 +60,13 @@ def test_mixed_precision_trains_and_tensorboard_gets_the_curve(spec):
     assert logged == pytest.approx([epoch["val_loss"] for epoch in run.results[0].curve])
 
 
+def test_a_card_that_the_driver_counts_and_torch_cant_start_is_passed_over(spec, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    with pytest.raises(InputError, match=r'train\.accelerator: torch can use no "gpu"'):
+        deixis.run(spec, overrides={"train.accelerator": "gpu"})
+    assert len(deixis.run(spec).results[0].curve) == 2
+
+
 def test_an_unknown_strategy_is_the_users_fault(spec):
     with pytest.raises(InputError, match=r"train: .*zero-redundancy"):
         deixis.run(spec, overrides={"train.strategy": "zero-redundancy"})

@@ -19,7 +19,7 @@ class LightningOptions(TrainOptions):
     t_mult: PositiveInt = 2
     """How many times longer each cycle is than the one before."""
     accelerator: Literal["auto", "cpu", "gpu", "cuda", "mps"] = "auto"
-    """Lightning's accelerator."""
+    """Lightning's accelerator. `auto` takes a GPU only if torch can run on it."""
     devices: PositiveInt | list[NonNegativeInt] | Literal["auto"] = 1
     """How many devices on each node, or which ones."""
     num_nodes: PositiveInt = 1

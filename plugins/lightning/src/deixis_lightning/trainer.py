@@ -1,6 +1,7 @@
 """Sets Lightning up from the spec, and resumes from the last finished epoch."""
 
 import logging
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -16,9 +17,13 @@ from pytorch_lightning.plugins.io import TorchCheckpointIO
 
 from deixis import InputError
 from deixis.kit import counter, whole
-from deixis.learn import Curve, Model, Trainer, TrainingPlan
+from deixis.learn import Curve, Model, Trainer, TrainingPlan, torch_device
 from deixis_lightning import LightningOptions
 from deixis_lightning.module import Module
+
+# Lightning sets this as it is imported. torch then takes any card that the driver counts for
+# usable, and if CUDA can't start on it, the optimizer fails even when it trains on the CPU.
+os.environ.pop("PYTORCH_NVML_BASED_CUDA_CHECK", None)
 
 
 class Lightning(Trainer):
@@ -48,11 +53,12 @@ class Lightning(Trainer):
             raise InputError("train.num_nodes: start `deixis run` with `srun` or `torchrun`.")
         # Inside a job that is one process, SLURM's variables must not make Lightning wait for more.
         alone = [] if options.is_launched() else [LightningEnvironment()]
+        accelerator, devices = self._hardware()
         try:
             return pl.Trainer(
                 max_epochs=options.epochs,
-                accelerator=options.accelerator,
-                devices=options.devices,
+                accelerator=accelerator,
+                devices=devices,
                 num_nodes=options.num_nodes,
                 strategy=self._strategy(),
                 precision=options.precision,
@@ -68,6 +74,22 @@ class Lightning(Trainer):
             )
         except (MisconfigurationException, ValueError) as error:
             raise InputError(f"train: {error}") from None
+
+    def _hardware(self) -> tuple[str, int | list[int] | str]:
+        """Lightning would take any card that the driver counts, even one that torch can't use."""
+        accelerator, devices = self.options.accelerator, self.options.devices
+        if accelerator == "cpu":
+            return accelerator, devices
+        best = torch_device("auto")
+        if best.type == "cuda" and devices == 1 and accelerator != "mps":
+            return "cuda", [best.index]
+        if best.type in ("cuda", "mps"):
+            return accelerator, devices
+        if accelerator != "auto":
+            raise InputError(
+                f'train.accelerator: torch can use no "{accelerator}" device here. Set it to auto.'
+            )
+        return "cpu", devices
 
     def _strategy(self) -> str:
         """Lightning's `ddp` reruns the whole command for each device, so spawn them instead."""
