@@ -1,6 +1,7 @@
 """With small backbones of its own. test_first_answer.py uses a real one."""
 
 import json
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -9,7 +10,8 @@ from PIL import Image
 from torch import nn
 
 import deixis
-from deixis import Component, InputError, hookimpl
+from deixis import Checkpoint, Component, InputError, hookimpl
+from deixis.kit import weights_cache
 from deixis.learn import Features, SeparableBackbone, image_tower, tower
 from deixis.learn.encoder import Encoder
 from deixis.spec.loader import load_spec
@@ -74,10 +76,21 @@ class Tied(Small):
         return torch.cat([first, second], dim=1), first.mean(1)
 
 
+class PublishedOptions(deixis.Options):
+    model: Checkpoint = "lab/small"
+    candidates: int = 48
+    gain: int = 1
+
+
+class Published(Small):
+    tower_options = MappingProxyType({"see": ("gain",)})
+
+
 class Plugin:
     @hookimpl
     def deixis_backbones(self):
-        return [Component(each.__name__, each) for each in (Small, Untraceable, Lopsided, Tied)]
+        plain = [Component(each.__name__, each) for each in (Small, Untraceable, Lopsided, Tied)]
+        return [*plain, Component("Published", Published, PublishedOptions)]
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -120,6 +133,35 @@ def test_a_tower_is_converted_once_and_then_needs_no_torch():
     in_torch.clear()
     tokens()
     assert not in_torch
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: data[: len(data) // 2].ljust(len(data), b"\0"), lambda data: data[:100]],
+    ids=["zeroed", "shortened"],
+)
+def test_a_damaged_conversion_is_made_again(damage, capsys):
+    before = tokens()
+    for file in weights_cache().root.rglob("tower.onnx.data"):
+        file.write_bytes(damage(file.read_bytes()))
+    assert torch.equal(tokens(), before)
+    assert "damaged" in capsys.readouterr().err
+
+
+def test_models_with_the_same_weights_share_one_conversion(tmp_path, monkeypatch):
+    def located(checkpoint):
+        return tmp_path / (checkpoint.partition("@")[2] or "newest")
+
+    def converts(**options):
+        in_torch.clear()
+        tokens({"use": "Published", **options})
+        return bool(in_torch)
+
+    monkeypatch.setattr("deixis.kit.checkpoints.locate", located)
+    assert converts()
+    assert not converts(model="lab/small@newest", candidates=8)
+    assert converts(model="lab/small@older")
+    assert converts(gain=2)
 
 
 @torch.no_grad()

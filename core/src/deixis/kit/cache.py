@@ -28,11 +28,15 @@ from deixis.kit.files import (
     remove,
     whole,
     write_json,
+    write_text,
 )
+from deixis.kit.progress import warn
 from deixis.kit.withdrawals import Withdrawals, participant_key
 
 KEY = "[0-9a-f]{32,64}"
 """The name of an entry, which marks it as the cache's own. Pruning deletes nothing else."""
+CHECKSUM = ".checksum"
+"""Hidden, so that it is no part of its own entry's digest."""
 
 
 def mark_used(entry: Path) -> None:
@@ -45,6 +49,8 @@ def mark_used(entry: Path) -> None:
 class Cache:
     root: Path
     withdrawals: Withdrawals | None = None
+    is_checked: bool = False
+    """Whether an entry is read in full and compared with its checksum each time it is asked for."""
 
     def owned_by(self, participant: str | None) -> Path:
         if participant is None:
@@ -54,20 +60,36 @@ class Cache:
     def entry(
         self, stage: str, key: str, make: Callable[[Path], object], participant: str | None = None
     ) -> Path:
-        """The folder of one result. If it is missing, `make` fills a fresh folder first.
+        """The folder of one result. If it is missing or damaged, `make` fills a fresh one first.
 
         Of several processes that ask at once, one makes it and the others wait.
         """
         key = key if re.fullmatch(KEY, key) else digest(key)
         folder = self.owned_by(participant) / stage / key
-        if not folder.exists():
+        if not self._is_usable(folder):
             with self.lock(stage, key), self.writing(participant):
-                if not folder.exists():
-                    with whole(folder) as draft:
-                        make_folder(draft)
-                        make(draft)
+                if not self._is_usable(folder):
+                    self._fill(folder, make)
         mark_used(folder)
         return folder
+
+    def _is_usable(self, folder: Path) -> bool:
+        if not self.is_checked:
+            return folder.exists()
+        try:
+            return (folder / CHECKSUM).read_bytes() == digest_path(folder).encode()
+        except OSError:
+            return False
+
+    def _fill(self, folder: Path, make: Callable[[Path], object]) -> None:
+        if (folder / CHECKSUM).exists():
+            warn(f"{folder} is damaged, so it is made again.")
+        remove(folder)
+        with whole(folder) as draft:
+            make_folder(draft)
+            make(draft)
+            if self.is_checked:
+                write_text(draft / CHECKSUM, digest_path(draft))
 
     @contextmanager
     def writing(self, participant: str | None) -> Iterator[None]:
@@ -91,7 +113,7 @@ class Cache:
         note = self._notes / f"{digest(question, file_state(file))}.json"
         try:
             return read_json(note)
-        except FileNotFoundError:
+        except (FileNotFoundError, ValueError):  # missing or damaged
             write_json(note, answer(file))
         return read_json(note)
 

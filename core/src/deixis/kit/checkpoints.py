@@ -36,13 +36,14 @@ def revision(checkpoint: Path | str, cache: Cache | None) -> str:
 def weights_cache() -> Cache:
     """For what is made from pretrained weights, such as a conversion to another format.
 
-    It lies beside the hub's downloads, so that all studies on this machine share it.
+    It lies beside the hub's downloads, so that all studies on this machine share it. Damaged
+    weights give wrong answers and no error, so each entry is checked before it is used.
     """
     from huggingface_hub import cached_assets_path
 
     with suppress(OSError):
         if os.access(folder := cached_assets_path("deixis", "weights"), os.W_OK):
-            return Cache(folder)
+            return Cache(folder, is_checked=True)
     return Cache(Path(_scratch_folder().name))
 
 

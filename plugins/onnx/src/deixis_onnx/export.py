@@ -15,7 +15,7 @@ from torch.nn.functional import cosine_similarity, interpolate
 
 from deixis.kit import warn
 from deixis.learn import Tensors, Tower
-from deixis_onnx.engine import UnconvertibleError, opened
+from deixis_onnx.graphs import UnconvertibleError, opened
 from deixis_onnx.int8 import in_int8
 
 SAME = 0.9999
