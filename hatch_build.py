@@ -10,7 +10,7 @@ import subprocess
 import tomllib
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 from zipfile import ZipFile
 
@@ -32,11 +32,28 @@ __all__ = [
     "prepare_metadata_for_build_wheel",
 ]
 
+EXTRAS = {
+    "dask": ["dask"],
+    "kinect": ["kinect"],
+    "pupil": ["pupil"],
+    "realsense": ["realsense", "ros"],
+    "rerun": ["rerun"],
+    "ros": ["ros"],
+}
+"""The plugins that each extra adds. `all` adds them all, and the rest are installed by default."""
+
 ROOT = Path(__file__).resolve().parent
 UNDER_PIP = "PIP_BUILD_TRACKER" in os.environ
 FETCHED_BY_PIP = UNDER_PIP and any(
     re.match(r"pip-(req-build|install|wheel|download|unpack)-", part) for part in ROOT.parts
 )
+
+
+class Member(NamedTuple):
+    """A requirement of one member, written in two ways."""
+
+    versioned: str
+    located: str
 
 
 class Members(MetadataHookInterface):
@@ -46,8 +63,18 @@ class Members(MetadataHookInterface):
     """
 
     def update(self, metadata: dict[str, Any]) -> None:
-        found = members()
-        metadata["dependencies"] = list(found.values() if FETCHED_BY_PIP else found)
+        requirements = {
+            name: member.located if FETCHED_BY_PIP else member.versioned
+            for name, member in members().items()
+        }
+        optional = sorted({name for names in EXTRAS.values() for name in names})
+        metadata["dependencies"] = [
+            requirement for name, requirement in requirements.items() if name not in optional
+        ]
+        metadata["optional-dependencies"] = {
+            extra: [requirements[name] for name in names if name in requirements]
+            for extra, names in (EXTRAS | {"all": optional}).items()
+        }
 
 
 def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: Any = None) -> str:
@@ -56,8 +83,10 @@ def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: A
         wheel.extractall(metadata_directory)
     [file] = Path(metadata_directory).glob("*.dist-info/METADATA")
     text = file.read_text(encoding="utf-8")
-    for versioned, located in members().items() if UNDER_PIP else ():
-        text = text.replace(f"Requires-Dist: {versioned}", f"Requires-Dist: {located}")
+    for versioned, located in members().values() if UNDER_PIP else ():
+        text = text.replace(f"Requires-Dist: {versioned}\n", f"Requires-Dist: {located}\n")
+        # After an address, a marker needs a space before its semicolon.
+        text = text.replace(f"Requires-Dist: {versioned};", f"Requires-Dist: {located} ;")
     file.write_text(text, encoding="utf-8")
     return file.parent.name
 
@@ -65,15 +94,16 @@ def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: A
 prepare_metadata_for_build_editable = prepare_metadata_for_build_wheel
 
 
-def members() -> dict[str, str]:
-    """Each member's requirement by version, and the same by location."""
+def members() -> dict[str, Member]:
+    """By the name of each one's folder."""
     commit = cloned_commit()
     found = {}
     for file in (ROOT / "core/pyproject.toml", *sorted(ROOT.glob("plugins/*/pyproject.toml"))):
         project = tomllib.loads(file.read_text(encoding="utf-8"))["project"]
         inside = file.parent.relative_to(ROOT).as_posix()
         location = f"{commit}#subdirectory={inside}" if commit else file.parent.as_uri()
-        found[f"{project['name']}=={project['version']}"] = f"{project['name']} @ {location}"
+        name = project["name"]
+        found[file.parent.name] = Member(f"{name}=={project['version']}", f"{name} @ {location}")
     return found
 
 

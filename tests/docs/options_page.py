@@ -26,7 +26,7 @@ def sections():
 
 
 def options_page(registry):
-    kinds = [kind for kind in registry.kinds if kind != "command"]
+    kinds = [kind for kind in registry.kinds if kind not in ("command", "recorder")]
     contents = ["| Part | Entries |", "|---|---|"]
     contents.append(
         f"| [Sections](#sections) | {', '.join(f'[`{n}`](#{n})' for n, _ in sections())} |"

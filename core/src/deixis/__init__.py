@@ -1,11 +1,13 @@
 """Deixis: from recordings of people referring to objects to a model that finds the object."""
 
+import sys
 from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 from deixis.kit.errors import InputError
 from deixis.plugins.hooks import Component, Kind, Section, hookimpl
+from deixis.plugins.installing import MissingSubpackages
 from deixis.plugins.options import Checkpoint, Options, SpecPath
 
 if TYPE_CHECKING:
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 # `learn`, `live`, `recorder` and `testing` are distributions of their own, which an editable
 # install leaves in other folders.
 __path__[:] = extend_path(__path__, __name__)
+sys.meta_path.append(MissingSubpackages())
 
 __all__ = [
     "Checkpoint",

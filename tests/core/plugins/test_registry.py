@@ -134,7 +134,7 @@ def test_the_advice_on_what_to_install_names_every_built_in():
     installed = {
         (each.kind, each.component.name, each.distribution)
         for each in Registry()
-        if each.kind != "command" and each.distribution != "deixis-core"
+        if each.distribution != "deixis-core"
     }
     assert advised == installed
 

@@ -16,7 +16,8 @@ from typer.core import TyperCommand, TyperGroup
 from deixis.cli import installation, predict, release, sessions, training
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
-from deixis.plugins.catalogue import HELP_ORDER
+from deixis.plugins.catalogue import HELP_ORDER, PLUGIN_OF
+from deixis.plugins.installing import comes_with
 from deixis.plugins.registry import Registry
 
 COMMANDS: dict[str, Callable[..., Any]] = {
@@ -40,6 +41,13 @@ class _Command(TyperCommand):
 
 
 class _Group(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name = args[0]
+        if name in PLUGIN_OF["command"] and name not in self.commands:
+            plugin = PLUGIN_OF["command"][name]
+            raise InputError(f"`deixis {name}` isn't installed. {comes_with(plugin)}")
+        return super().resolve_command(ctx, args)
+
     def get_params(self, ctx: Any) -> list[Any]:
         return _with_bare_flags(super().get_params(ctx))
 

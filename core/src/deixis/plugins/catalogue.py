@@ -1,12 +1,4 @@
-"""Which plugin each built-in comes with, and the command that installs it.
-
-Deixis is on no index, so a bare `pip install deixis-kinect` finds nothing, or a stranger's package.
-"""
-
-import json
-from importlib.metadata import Distribution, distribution
-from pathlib import Path
-from urllib.parse import quote, urlsplit
+"""Which plugin each built-in comes with, so that a missing one can be named."""
 
 PLUGIN_OF = {
     "sensor": {
@@ -41,8 +33,8 @@ PLUGIN_OF = {
     "backbone": {
         name: name for name in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")
     },
-    "engine": {"onnx": "onnx"},
-    "predictor": {"ready": "owlvit", "vlm": "vlm"},
+    "engine": {"onnx": "onnx", "torch": "learn"},
+    "predictor": {"assembled": "learn", "ready": "owlvit", "vlm": "vlm"},
     "residual": dict.fromkeys(("none", "vanilla", "mures"), "mures"),
     "head": dict.fromkeys(("box", "choice", "select"), "heads"),
     "trainer": {"lightning": "lightning"},
@@ -52,21 +44,47 @@ PLUGIN_OF = {
         "rerun": "rerun",
     },
     "language": {"english": "heads"},
-    "sink": {"rerun": "rerun", "ros2": "ros"},
+    "sink": {"stdout": "live", "rerun": "rerun", "ros2": "ros"},
     "executor": {"dask": "dask"},
+    "recorder": {"simulation": "recorder"},
+    "command": {
+        "import": "recorder",
+        "import-boxes": "exports",
+        "init": "simulator",
+        "live": "live",
+        "new-plugin": "scaffold",
+        "pupil-cloud": "pupil",
+        "record": "recorder",
+        "review": "review",
+        "stats": "stats",
+    },
 }
 """By kind and name, the folder under `plugins/` that each built-in component comes with."""
 
 BUILDS_ON = {
+    "blip2": ("learn",),
+    "clip": ("learn",),
     "datasets": ("report", "tasks"),
+    "dual-encoder": ("learn",),
     "faster-whisper": ("whisper-core",),
-    "heads": ("tasks",),
-    "owlvit": ("heads", "mures", "tasks"),
+    "heads": ("learn", "tasks"),
+    "lightning": ("learn",),
+    "live": ("recorder",),
+    "mures": ("learn",),
+    "onnx": ("learn",),
+    "owlvit": ("heads", "learn", "mures"),
     "realsense": ("ros",),
+    "tuning": ("learn",),
+    "vilt": ("learn",),
+    "visualbert": ("learn",),
     "vlm": ("tasks",),
-    "whisper": ("whisper-core",),
+    "vlm[transformers]": ("learn",),
+    "whisper": ("learn", "whisper-core"),
 }
 """The other plugins that each needs. pip must be given them too, or it would ask an index."""
+
+SUBPACKAGES = ("learn", "live", "recorder", "testing")
+"""The parts of the `deixis` package that are distributions of their own, under `plugins/`."""
 
 HELP_ORDER = {
     "Start": ("predict", "init", "validate", "fetch"),
@@ -76,34 +94,3 @@ HELP_ORDER = {
     "Extend and maintain": ("plugins", "new-plugin", "schema", "cache"),
 }
 """How `--help` lists the built-in commands that are installed: in the order of their use."""
-
-
-def how_to_install(folder: str, extra: str | None = None) -> str:
-    """Completes a sentence. `folder` is of the repository: `core` or `plugins/kinect`."""
-    core = distribution("deixis-core")
-    pip = "uv pip" if (core.read_text("INSTALLER") or "").strip() == "uv" else "pip"
-    wanted = {folder: f"[{extra}]" if extra else ""}
-    wanted |= {f"plugins/{other}": "" for other in BUILDS_ON.get(Path(folder).name, ())}
-    sources = [_source(core, *each) for each in wanted.items()]
-    if all(sources):
-        return f"`{pip} install {' '.join(sources)}`"
-    folders = (f'"./{each}{extras}"' for each, extras in wanted.items())
-    return f"in a clone of Deixis, `{pip} install {' '.join(folders)}`"
-
-
-def _source(core: Distribution, folder: str, extras: str) -> str:
-    """pip's argument for the part that came with this core. Empty if it can't be found."""
-    name = f"deixis-{Path(folder).name}"
-    origin = json.loads(core.read_text("direct_url.json") or "{}")
-    if git := origin.get("vcs_info"):
-        address = quote(origin["url"], safe="%/:@")
-        return f'"{name}{extras} @ {git["vcs"]}+{address}@{git["commit_id"]}#subdirectory={folder}"'
-    if (url := urlsplit(origin.get("url", ""))).scheme == "file":
-        from urllib.request import url2pathname  # slow to import
-
-        beside = Path(url2pathname(url.path)).parent
-        wheels = beside.glob(f"{name.replace('-', '_')}-{core.version}-*.whl")
-        if found := next(wheels, None) or next(beside.glob(folder), None):
-            editable = "-e " if origin.get("dir_info", {}).get("editable") else ""
-            return f'{editable}"{found}{extras}"'
-    return ""

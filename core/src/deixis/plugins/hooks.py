@@ -153,6 +153,10 @@ class Hooks(Protocol):
         """Runners of independent tasks: `deixis.contracts.executor.Executor`."""
 
     @hookspec
+    def deixis_recorders(self) -> Iterable[Component]:
+        """`simulation`: the function of a spec with which `run` records its simulated rig."""
+
+    @hookspec
     def deixis_commands(self) -> Iterable[Component]:
         """Subcommands: functions with Typer's annotations, in modules that import quickly."""
 

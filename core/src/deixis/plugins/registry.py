@@ -15,7 +15,7 @@ import pluggy
 
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError, suggest
-from deixis.plugins.catalogue import PLUGIN_OF, how_to_install
+from deixis.plugins.catalogue import PLUGIN_OF
 from deixis.plugins.code import target_digest
 from deixis.plugins.hooks import (
     CONTRACT_VERSION,
@@ -26,6 +26,7 @@ from deixis.plugins.hooks import (
     Kind,
     Section,
 )
+from deixis.plugins.installing import comes_with
 from deixis.plugins.part import Part, Provided
 
 Plugin = str | Path | object
@@ -143,7 +144,7 @@ class Registry:
     def _explain_missing(self, kind: str, name: str) -> str:
         folder = PLUGIN_OF.get(kind, {}).get(name)
         if folder and f"deixis-{folder}" not in self.failures:
-            advice = f"It comes with deixis-{folder}: {how_to_install(f'plugins/{folder}')}."
+            advice = comes_with(folder)
         else:
             advice = suggest(name, (provided.component.name for provided in self.of_kind(kind)))
             if not advice.endswith("?"):

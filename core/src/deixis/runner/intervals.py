@@ -7,13 +7,15 @@ allows for how little a few groups tell about that variance.
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from deixis.contracts.metric import PERCENT
 from deixis.contracts.reporter import Estimate
+
+__all__ = ["estimate"]
 
 LEVEL = 0.9545
 """Two standard errors. Scores are skewed near 0 and 100, where 0.95 covers too little."""
@@ -70,12 +72,5 @@ def _moments(
         return mean, 0.0, None, count
     shifts = np.bincount(group, values - mean) / (count - sizes)
     jackknife = (1 - 1 / len(sizes)) * np.square(shifts).sum()
-    return mean, float(max(jackknife, values.var(ddof=1) / count)), _t(len(sizes) - 1), count
-
-
-@cache
-def _t(freedom: int) -> float:
-    """Student's two-sided quantile. With t = √freedom × tan(a), a's density is a power of cos."""
-    edges = np.linspace(0, min(math.pi / 2, 10 / math.sqrt(freedom)), 10_001)
-    mass = np.cumsum(np.cos((edges[:-1] + edges[1:]) / 2) ** (freedom - 1))
-    return math.sqrt(freedom) * math.tan(np.interp(LEVEL * mass[-1], mass, edges[1:]))
+    t = float(stdtrit(len(sizes) - 1, (1 + LEVEL) / 2))
+    return mean, float(max(jackknife, values.var(ddof=1) / count)), t, count

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from deixis.contracts.reporter import Summary
 from deixis.kit.errors import InputError, suggest
-from deixis.plugins.catalogue import how_to_install
+from deixis.plugins.installing import how_to_install
 from deixis.runner.data import Data
 from deixis.runner.results import Result
 from deixis.samples import SPLITS, Split
@@ -100,5 +100,5 @@ def _dataframe(rows: Iterable[dict[str, Any]]) -> "DataFrame":
     try:
         import pandas
     except ImportError:
-        raise InputError(f"Dataframes need pandas: {how_to_install('core', 'learn')}.") from None
+        raise InputError(f"Dataframes need pandas: {how_to_install('plugins/learn')}.") from None
     return pandas.DataFrame(list(rows))

@@ -48,9 +48,8 @@ def run(
 
 def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
     sections = spec.sections
-    if sections.record:
-        from deixis.recorder.simulation import record_simulated
-
+    if sections.record and sections.record.is_simulated:
+        record_simulated = spec.registry.find("recorder", "simulation").component.load()
         record_simulated(spec)
     if "sync" not in stages:
         return done

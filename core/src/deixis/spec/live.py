@@ -3,7 +3,14 @@
 import math
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, FiniteFloat, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    FiniteFloat,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
@@ -37,10 +44,8 @@ class CameraPose(Options):
 class LiveSection(Options):
     """Where the answers of `deixis live` go, in which coordinates, and how it takes replies."""
 
-    sinks: list[Annotated[Part, Slot("sink")]] = Field(
-        default=["stdout"], validate_default=True, min_length=1
-    )
-    """Each gets every answer."""
+    sinks: list[Annotated[Part, Slot("sink")]] = Field(default=[], min_length=1)
+    """Each gets every answer. By default: `[stdout]`."""
     frame: FrameName | None = None
     """The coordinate frame of 3D points, such as `base_link`; by default the camera's own."""
     camera_pose: CameraPose | None = None
@@ -49,6 +54,15 @@ class LiveSection(Options):
     """For how long after an `ask` an utterance may be its reply. With 0, none is."""
     language: Annotated[Part, Slot("language", "english")] | None = None
     """Reads replies, and finds the references in a sentence; by default `english`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_stdout(cls, given: Any, info: ValidationInfo) -> Any:
+        """Without `deixis-live` there is no such sink, and the other commands must still run."""
+        sinks = info.context["registry"].of_kind("sink") if info.context else ()
+        if isinstance(given, dict) and any(each.component.name == "stdout" for each in sinks):
+            return {"sinks": ["stdout"], **given}
+        return given
 
     @field_validator("sinks", mode="before")
     @classmethod

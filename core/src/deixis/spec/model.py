@@ -45,7 +45,7 @@ class FeaturesSection(Options):
     """How many images or texts the backbone takes at once."""
     device: str = "auto"
     """A torch device such as `cpu` or `cuda:1`; `auto` takes a GPU if there is one."""
-    engine: Annotated[Part, Slot("engine", "onnx")] = Field(default={}, validate_default=True)
+    engine: Annotated[Part, Slot("engine", "onnx")] | None = None
     """What runs the backbone on a CPU: `onnx` if it is installed, or else `torch`."""
     precision: Literal["auto", "int8", "float16", "bfloat16", "float32"] = "auto"
     """The backbone's arithmetic. `auto` is half precision on an NVIDIA GPU, and int8 on a CPU if
@@ -55,13 +55,21 @@ class FeaturesSection(Options):
     @classmethod
     def _default_to_an_installed_engine(cls, given: Any, info: ValidationInfo) -> Any:
         engines = info.context["registry"].of_kind("engine") if info.context else ()
-        if isinstance(given, dict) and all(each.component.name != "onnx" for each in engines):
-            return {"engine": "torch", **given}
+        installed = {each.component.name for each in engines}
+        if isinstance(given, dict) and given.get("engine") is None:
+            default = next((name for name in ("onnx", "torch") if name in installed), None)
+            return given | {"engine": default}
         return given
+
+    @property
+    def installed_engine(self) -> Part:
+        """`engine`, which is None only on a machine without `deixis-learn`."""
+        assert self.engine is not None
+        return self.engine
 
     @model_validator(mode="after")
     def _int8_is_on_offer(self) -> Self:
-        if self.precision == "int8" and "int8" not in self.engine.component.offers:
+        if self.precision == "int8" and self.engine and "int8" not in self.engine.component.offers:
             raise ValueError(f"the {self.engine.name} engine has no int8. Set `engine: onnx`.")
         if self.precision == "int8" and self.device not in ("auto", "cpu"):
             raise ValueError(f'int8 runs only on the CPU, and the device is "{self.device}".')

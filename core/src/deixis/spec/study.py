@@ -52,6 +52,11 @@ class RecordSection(Options):
     hang_timeout_s: float = Field(5, gt=0)
     """A sensor that hangs for this long is restarted."""
 
+    @property
+    def is_simulated(self) -> bool:
+        """Whether every sensor is."""
+        return all("simulated" in part.component.offers for part in self.sensors.values())
+
     @field_validator("sensors")
     @classmethod
     def _named_for_folders(cls, sensors: dict[str, Part]) -> dict[str, Part]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deixis.kit.errors import InputError
-from deixis.plugins.catalogue import how_to_install
+from deixis.plugins.installing import how_to_install
 from deixis.voice.sound import SAMPLE_NS, Sound, joined
 
 FRAME_SAMPLES = 512

@@ -46,7 +46,7 @@ def review(
     if not propose and (model or zero_shot or propose_all):
         raise InputError("--no-propose can't go with --model, --zero-shot or --propose-all.")
     if model and not find_spec("torch"):
-        raise InputError(f"--model needs torch: {how_to_install('core', 'learn')}.")
+        raise InputError(f"--model needs torch: {how_to_install('plugins/learn')}.")
     # Training's sections are left unchecked, so that a laptop without torch can review.
     loaded = open_spec(spec, settings, plugins, ("study", "prepare", "release", "executor"))
 

@@ -169,7 +169,7 @@ class Vlm(Predictor):
         detector = options.candidates and options.candidates.fingerprint(cache)
         return {
             "replies": (model, options.max_tokens, Reply._fields),
-            "candidates": (detector, features.engine.name, features.precision),
+            "candidates": (detector, features.installed_engine.name, features.precision),
         }
 
     @cached_property

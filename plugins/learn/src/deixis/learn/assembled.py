@@ -135,7 +135,10 @@ class Assembled(Predictor):
             return {"widths": self._model.widths}
         used = self._source.settings
         is_torch = used.precision in HALF  # an engine has no half precision
-        engine = {"use": "torch" if is_torch else used.engine.name, "precision": used.precision}
+        engine = {
+            "use": "torch" if is_torch else used.installed_engine.name,
+            "precision": used.precision,
+        }
         return {"widths": self._model.widths, "engine": engine}
 
     def restore(self, folder: Path, facts: Mapping[str, Any]) -> None:

@@ -48,7 +48,7 @@ def resolved(settings: FeaturesSection) -> FeaturesSection:
     device = torch_device(settings.device)
     if device.type == "cuda":  # bfloat16 can't overflow, but older cards lack it
         precision = "bfloat16" if torch.cuda.is_bf16_supported(False) else "float16"
-    elif device.type == "cpu" and "int8" in settings.engine.component.offers:
+    elif device.type == "cpu" and "int8" in settings.installed_engine.component.offers:
         precision = "int8"
     return settings.model_copy(update={"precision": precision})
 
@@ -65,7 +65,7 @@ class Encoder:
             self._part, self._drew_random = part, not torch.get_rng_state().equal(before)
         self.backbone.requires_grad_(False).eval().to(self.device)
         if self.device.type == "cpu" and not self._half:
-            Conversions(settings.engine.build(), part, in_int8).attach(self.backbone)
+            Conversions(settings.installed_engine.build(), part, in_int8).attach(self.backbone)
 
     def random_parameters(self) -> dict[str, torch.nn.Parameter]:
         return random_parameters(self.backbone, self._part) if self._drew_random else {}

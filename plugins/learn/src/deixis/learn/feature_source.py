@@ -42,7 +42,7 @@ class FeatureSource:
     def of(cls, model: ModelSection, settings: FeaturesSection, cache: Cache) -> Self:
         code = module_digest("deixis.learn.encoder", "deixis.learn.feature_cache")
         settings = resolved(settings)
-        parts = [part.fingerprint(cache) for part in (model.backbone, settings.engine)]
+        parts = [part.fingerprint(cache) for part in (model.backbone, settings.installed_engine)]
         key = digest(parts, settings.precision, code)
         return cls(model, settings, cache, key)
 

@@ -23,9 +23,7 @@ def record_simulated(spec: Spec) -> list[Path]:
     Each appears whole or not at all. It does nothing unless every sensor is simulated.
     """
     study, section = spec.sections.study, spec.sections.record
-    if section is None or any(
-        "simulated" not in part.component.offers for part in section.sensors.values()
-    ):
+    if section is None or not section.is_simulated:
         return []
     refuse_mixing(study.sessions, simulated=True)
     participants = Participants.of(study)

@@ -11,6 +11,7 @@ from deixis.contracts.importer import Importer
 from deixis.kit.errors import InputError, problems_of
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry
+from deixis.recorder.extras import missing_importer
 
 LISTED = 12
 
@@ -36,6 +37,10 @@ def recognise(
     for path in paths:
         if not path.exists():
             problems.append(f"{path}: no such file or folder.")
+            continue
+        missing = None if use else missing_importer(path, registry)
+        if missing:
+            problems.append(missing)
             continue
         willing = _recognising(path, importers)
         if len(willing) == 1 or (use and importers):
