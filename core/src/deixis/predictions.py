@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from deixis.kit.errors import InputError
 from deixis.samples import Box, Ray
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # numpy would slow down `deixis --help`
     import numpy as np
     from numpy.typing import NDArray
     from PIL.Image import Image
@@ -153,20 +153,19 @@ def _read(kind: Any, stored: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _encoded_mask(mask: "NDArray[np.bool_]") -> dict[str, Any]:
-    from pycocotools.mask import encode
+def _written_mask(mask: "NDArray[np.bool_]") -> dict[str, Any]:
+    from deixis.samples.masks import to_rle
 
-    encoded = encode(mask.astype("uint8", order="F"))
-    return {"size": list(mask.shape), "counts": encoded["counts"].decode()}
-
-
-def _decoded_mask(encoded: Any) -> Any:
-    from pycocotools.mask import decode
-
-    return decode(encoded).astype(bool)
+    return to_rle(mask)
 
 
-def _points(rows: list[list[float]]) -> Any:
+def _read_mask(encoded: dict[str, Any]) -> "NDArray[np.bool_]":
+    from deixis.samples.masks import from_rle
+
+    return from_rle(encoded)
+
+
+def _read_points(rows: list[list[float]]) -> "NDArray[np.float32]":
     import numpy as np
 
     return np.array(rows, dtype=np.float32).reshape(-1, 3)
@@ -176,15 +175,15 @@ _NOT_STORED = ("drawing", "act_above", "in_view")
 _WRITERS: dict[str, Callable[[Any], Any]] = {
     "alternatives": lambda others: [_written(each) for each in others],
     "references": lambda answers: [each.to_json() for each in answers],
-    "mask": _encoded_mask,
+    "mask": _written_mask,
     "points_mm": lambda points: points.astype(float).round(1).tolist(),
     "rays": list,
 }
 _READERS: dict[str, Callable[[Any], Any]] = {
     "alternatives": lambda rows: tuple(Alternative(**_read(Alternative, row)) for row in rows),
     "references": lambda rows: tuple(map(Prediction.from_json, rows)),
-    "mask": _decoded_mask,
-    "points_mm": _points,
+    "mask": _read_mask,
+    "points_mm": _read_points,
     "box": Box._make,
     "rays": lambda rays: tuple(map(Ray._make, rays)),
     **dict.fromkeys(("point_mm", "point_px", "size_mm", "notes", "doubts"), tuple),

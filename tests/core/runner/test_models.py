@@ -55,6 +55,10 @@ def test_a_moved_model_predicts_what_it_did_in_the_run(bench, tmp_path_factory, 
         "label": ANY,
         "rays": [],
         "alternatives": [],
+        "references": [],
+        "intent": None,
+        "verb": None,
+        "name": None,
     }
 
 

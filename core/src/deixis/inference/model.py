@@ -178,6 +178,8 @@ def answer(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:
 
 
 def _with_rays(prediction: Prediction, sample: Sample) -> Prediction:
+    if prediction.rays:
+        return prediction
     rays = [ray for ray in sample.cues.rays if 0 < math.dist(ray[:2], ray[2:4]) < math.inf]
     return replace(prediction, rays=tuple(sorted(rays, key=lambda ray: ray.source == "head")))
 

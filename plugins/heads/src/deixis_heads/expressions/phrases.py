@@ -71,6 +71,11 @@ class Expression:
         return bool(several) or self.description.startswith(("these", "those"))
 
     @property
+    def deictic(self) -> bool:
+        """Whether a word such as "that" or "there" goes with a gesture."""
+        return bool(re.search(r"^(?:this|that|these|those)\b|\bt?here\b", self.description))
+
+    @property
     def is_placed(self) -> bool:
         return bool(self.sides or self.landmark)
 

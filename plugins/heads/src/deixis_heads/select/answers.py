@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from torch import Tensor
 
 from deixis.predictions import Alternative, Decision, Prediction
-from deixis.samples import Sample
+from deixis.samples import Ray, Sample
 from deixis_heads import SelectOptions
 from deixis_heads.expressions import Expression
 from deixis_heads.select.conditions import Scene
@@ -26,6 +26,10 @@ class Reading:
     met: Tensor
     """(K,) the probability that each box meets the words' conditions."""
     notes: list[str]
+    gesture_chance: float = 0.0
+    """That the speaker points or looks at something."""
+    rays: tuple[Ray, ...] = ()
+    """The one that best explains the answer comes first."""
 
 
 def answer(
@@ -61,6 +65,7 @@ def answer(
         decision=_decision(presence, best.score, bool(doubts), options),
         alternatives=tuple(others[: options.alternatives]),
         presence=presence,
+        rays=reading.rays,
         notes=tuple(notes),
     )
 
