@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from deixis.contracts.exporter.faces import bridged, widened
+from deixis.release.faces import bridged, widened
 from deixis_pose import PoseOptions
 from deixis_pose.tracker import PoseTracker
 

@@ -10,11 +10,11 @@ from PIL import Image
 
 from deixis import Component, InputError, hookimpl
 from deixis.contracts.exporter import Exporter, ReleasedSession, blurred_frame
-from deixis.contracts.exporter.excerpts import Source
 from deixis.contracts.sensor import Device
 from deixis.contracts.synchronizer import ClockFit
 from deixis.geometry import Camera
 from deixis.prepare import prepare
+from deixis.release.excerpts import Source
 from deixis.release.exporting import export
 from deixis.samples import Box
 from deixis.sessions import HOST, Body, Item, Mark, Packet, SessionWriter, StreamInfo

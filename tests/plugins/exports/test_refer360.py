@@ -9,11 +9,11 @@ from PIL import Image
 
 from deixis import Session
 from deixis.contracts.exporter import Release, ReleasedSession
-from deixis.contracts.exporter.excerpts import Source
 from deixis.contracts.sensor import Device
 from deixis.contracts.synchronizer import ClockFit
 from deixis.executors import LocalOptions
 from deixis.executors.local import Local
+from deixis.release.excerpts import Source
 from deixis.sessions import HOST, Item, Mark, SessionWriter, StreamInfo, VideoFile
 from deixis.study import Interaction
 from deixis.testing.exporter import AWKWARD_TEXT, check_exporter

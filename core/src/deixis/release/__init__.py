@@ -1,1 +1,1 @@
-"""What may leave a study, its statistics, and the withdrawal of a participant."""
+"""What may leave a study, how it is cut and blurred, and the withdrawal of a participant."""

@@ -54,6 +54,14 @@ No export has the time between interactions, the participants file, or devices' 
 """
 
 
+def added_sections(spec: Spec, study: Study, selection: Selection) -> list[str]:
+    """What the components of the kind `datasheet_section` say of the released interactions."""
+    released = [each for some in selection.released.values() for each in some]
+    writers = [each.component.load() for each in spec.registry.of_kind("datasheet_section")]
+    texts = [write(study, released) for write in writers]
+    return [text for text in texts if text]
+
+
 def write_datasheet(
     spec: Spec,
     study: Study,
@@ -119,7 +127,7 @@ def write_datasheet(
         rules=_rows(rules),
         labels=_rows(labels),
     )
-    write_text(folder / DATASHEET, text)
+    write_text(folder / DATASHEET, "\n".join([text, *release.sections]))
 
 
 def _rays(spec: Spec, corrected: int) -> str:

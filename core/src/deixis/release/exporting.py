@@ -9,15 +9,16 @@ from typing import Any
 from deixis.contracts.dataset import Dataset
 from deixis.contracts.executor import Executor
 from deixis.contracts.exporter import Exporter, Release
-from deixis.contracts.exporter.blurring import with_shared_regions
-from deixis.contracts.exporter.excerpts import ReleasedSession, Source
-from deixis.contracts.exporter.faces import FaceSearch, is_real, must_blur_faces
 from deixis.kit.errors import InputError
 from deixis.kit.files import write_json
 from deixis.plugins.part import Part
 from deixis.prepare.sessions import prepare
-from deixis.release.datasheet import write_datasheet
+from deixis.release.blurring import with_shared_regions
+from deixis.release.datasheet import added_sections, write_datasheet
+from deixis.release.dates import study_mark
 from deixis.release.drafts import noted_export
+from deixis.release.excerpts import ReleasedSession, Source
+from deixis.release.faces import FaceSearch, is_real, must_blur_faces
 from deixis.release.guard import enforce
 from deixis.samples import Split
 from deixis.samples.splits import split_of
@@ -70,10 +71,12 @@ def export(
             )
         names = Names(study.participants)
         searches = _face_searches(spec, study, selection, executor)
+        secret = spec.locations.identity()
         sessions = _sessions(spec, study, selection, names, searches, stream_texts, as_stills)
         blurred = sum(map(len, searches.values()))
         title = "study" if names.in_id(spec.name) else spec.name
-        release = Release(title, study.simulated, sessions, executor)
+        mark, sections = study_mark(secret), added_sections(spec, study, selection)
+        release = Release(title, study.simulated, sessions, executor, mark, sections)
         people = {each.participant for each in sessions}
         with noted_export(spec.locations, to, part.name, people) as draft:
             executor.check([part], [spec.sections.study.sessions, draft])
@@ -159,8 +162,7 @@ def _sessions(
     as_stills: bool,
 ) -> list[ReleasedSession]:
     split, section = _splitter(spec), spec.sections.prepare
-    with spec.locations.editing() as record:  # which gives the study its identity
-        secret = record.study
+    secret = spec.locations.identity()
     sessions, marked = [], [each for each in study.interactions if each.blur]
     for name, interactions in selection.released.items():
         prepared, session = study.sessions[name], study.timeline(name).session

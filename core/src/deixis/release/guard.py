@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from deixis.contracts.exporter.dates import undated_id
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.files import make_folder, read_json, remove, write_json
 from deixis.kit.progress import say
 from deixis.kit.withdrawals import Withdrawals, participant_key
 from deixis.release import erasing
+from deixis.release.dates import undated_id
 from deixis.samples import Sample
 from deixis.spec.loader import Spec
 from deixis.spec.locations import Locations, relative
@@ -95,7 +95,7 @@ def usable(spec: Spec, samples: Iterable[Sample], read_from: Iterable[Path] = ()
     kept = list(samples)
     if not any(sample.participant for sample in kept):
         return kept
-    for locations in (spec.locations, *(s for path in read_from for s in _exporters_of(path))):
+    for locations in (spec.locations, *(s for path in read_from for s in exporters_of(path))):
         now = Restrictions.of(locations)
         people = {sample.participant for sample in kept if sample.participant}
         gone = set(filter(now.participants.has_withdrawn, people))
@@ -192,7 +192,7 @@ def _shown(sample: Sample, now: Restrictions) -> Sample:
     )
 
 
-def _exporters_of(path: Path) -> Iterator[Locations]:
+def exporters_of(path: Path) -> Iterator[Locations]:
     """The study that lies around this path, if it made an export there."""
     for locations in map(Locations.in_folder, path.parents):
         if os.access(locations.file, os.R_OK) and any(

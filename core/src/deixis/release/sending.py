@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from deixis.contracts.exporter.faces import must_blur_faces
 from deixis.kit.errors import InputError
+from deixis.release.faces import must_blur_faces
 from deixis.samples import Sample
 from deixis.spec.loader import Spec
 from deixis.study.participants import Participants

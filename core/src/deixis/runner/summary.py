@@ -39,14 +39,14 @@ def summarise(results: Sequence[Result]) -> list[Summary]:
     tables = _piles(results, dataset)
     if any(map(_is_of_data, keys)):
         tables = [list(chain(*same)) for same in _piles(tables, test_samples)]
-    summaries = list(map(_summary, tables))
+    summaries = list(map(summary_of, tables))
     for each in summaries if keys else ():
         if not any(variant.reference for variant in each.variants):
             warn(f"compare_to: {each.title} has no gains. They need two cells on the same samples.")
     return summaries
 
 
-def _summary(results: list[Result]) -> Summary:
+def summary_of(results: list[Result]) -> Summary:
     job, scorer = results[0].job, results[0].scorer
     assert job.sections.data is not None
     folds = _folds(results)

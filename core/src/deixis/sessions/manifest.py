@@ -12,8 +12,6 @@ from deixis.kit.files import read_json, whole
 MANIFEST = "session.json"
 FORMAT_VERSION = 1
 
-"""Of a device or stream. It becomes part of a folder's name, on any system."""
-
 
 class _Entry(BaseModel):
     model_config = ConfigDict(defer_build=True)
@@ -38,6 +36,8 @@ class DeviceEntry(_Entry):
     """The sensor or importer that it came from."""
     options: dict[str, Any] = {}
     details: dict[str, Any] = {}
+    simulated: bool | None = Field(default=None, exclude_if=lambda known: known is None)
+    """Whether its sensor made its data up. Imports and older sessions don't say."""
 
 
 class ImportEntry(_Entry):
@@ -66,6 +66,17 @@ class Manifest(_Entry):
     devices: dict[str, DeviceEntry] = {}
     streams: list[StreamEntry] = []
     imports: list[ImportEntry] = []
+
+    def is_simulated(self, device: str) -> bool:
+        """One simulated sensor marks a session as simulated, though real ones may have run too.
+
+        Of the devices that don't say, only the built-in rig's are known to be, and those that a
+        program wrote into a simulated session with no sensor.
+        """
+        entry = self.devices[device]
+        if entry.simulated is not None:
+            return entry.simulated
+        return self.simulated and entry.use in ("simulated", "")
 
     def save(self, folder: Path) -> None:
         with whole(folder / MANIFEST) as draft, draft.open("w", encoding="utf-8") as file:

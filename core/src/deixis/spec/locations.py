@@ -94,6 +94,13 @@ class Locations:
             written = record.model_dump(mode="json", exclude_none=True)
             write_json(self.file, written, durable=True)
 
+    def identity(self) -> str:
+        """The study's secret id, which never changes and is in no export."""
+        if not self.file.exists():
+            with self.editing():
+                pass
+        return self.read().study
+
     def location(self, kind: Kind, path: Path, **facts: object) -> Location:
         origin = {"noted_in": self.file, "participants_file": self._participants_file}
         return Location.model_validate({"kind": kind, "path": path.resolve(), **origin, **facts})
@@ -135,10 +142,8 @@ class Locations:
         """`.deixis` in the study's folder. In any other cache, a folder for this study alone."""
         folder = cache_root(spec_folder)
         if not self._is_default("cache", folder):
-            if note and not self.file.exists() and not self._holds_no_one:
-                with self.editing():
-                    pass  # which gives the study its id
-            identity = self.read().study if self.file.exists() else None
+            has_identity = self.file.exists() or (note and not self._holds_no_one)
+            identity = self.identity() if has_identity else None
             folder /= f"study-{digest(identity, relative(self.file, folder))[:16]}"
             if note:
                 self._take_over(folder)

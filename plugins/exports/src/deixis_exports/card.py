@@ -94,9 +94,10 @@ def card(release: Release, options: HuggingFaceOptions, counts: Counter[RowGroup
         for author, meaning in AUTHORS.items()
         if (count := sum(n for kind, n in counts.items() if kind.box_by == author))
     )
-    return f"---\n{front.getvalue()}---\n\n" + BODY.format(
+    body = BODY.format(
         title=re.sub(r"([\\`*_\[\]<>&#])", r"\\\1", " ".join(title.split())),
         simulated=SIMULATED * release.simulated,
         sizes="\n".join(sizes),
         authors="\n".join(authors),
     )
+    return "\n".join([f"---\n{front.getvalue()}---\n", body, *release.sections])

@@ -7,13 +7,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from deixis.contracts.exporter import Exporter, Release, ReleasedSession
-from deixis.contracts.exporter.excerpts import Source
 from deixis.contracts.sensor import Device
 from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Word
 from deixis.executors import LocalOptions
 from deixis.executors.local import Local
 from deixis.kit.digests import digest_path, files_under
+from deixis.release.excerpts import Source
 from deixis.samples import Box
 from deixis.sessions.items import HOST, Body, Gaze, Imu, Item, Mark, StreamInfo
 from deixis.sessions.writer import SessionWriter

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from deixis.contracts.exporter.cuts import FrameCut
+from deixis.release.cuts import FrameCut
 from deixis.samples import Box, Cues
 from deixis.sessions.frames import FrameStream
 from deixis.study.interactions import Interaction

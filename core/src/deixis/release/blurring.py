@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from deixis.contracts.exporter.faces import HOLD_NS, FaceSearch, bridged, must_blur_faces, widened
 from deixis.contracts.tracker import HEAD_JOINTS
 from deixis.geometry import Camera, Layout
 from deixis.geometry.camera import Floats
+from deixis.release.faces import HOLD_NS, FaceSearch, bridged, must_blur_faces, widened
 from deixis.samples import Box
 from deixis.sessions.frames import FrameStream
 from deixis.spec.loader import Spec

@@ -23,6 +23,11 @@ def undated_id(name: str, secret: str | None) -> str:
     return _UNIX_MS.sub(lambda found: f"{(int(found[0]) + shift_ms) % 10**9:09}", name)
 
 
+def study_mark(secret: str) -> str:
+    """What an export may carry to be known as a study's, given that study's identity."""
+    return hashlib.sha256(f"mark of {secret}".encode()).hexdigest()[:16]
+
+
 def undated(data: Any) -> Any:
     """A stream's JSON value without the fields, at any depth, that hold a Unix time."""
     if isinstance(data, dict):

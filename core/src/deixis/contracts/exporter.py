@@ -4,6 +4,8 @@ Consent is settled before an exporter is called. A `Release` holds only what may
 no one without consent, no interaction that was rejected, withheld or (by default) not reviewed,
 no time between interactions, no name or other column of the participants file, and no detail of a
 device but its calibration. Its frames are already blurred, and its ids and times hold no date.
+
+`deixis.release` does that cutting and blurring. This module names what it hands to an exporter.
 """
 
 from abc import ABC, abstractmethod
@@ -14,12 +16,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from deixis.contracts.executor import Executor
-from deixis.contracts.exporter.blurring import blurred_frame
-from deixis.contracts.exporter.cuts import Cut, FrameCut, Sound, is_numeric
-from deixis.contracts.exporter.dates import undated_id
-from deixis.contracts.exporter.excerpts import Excerpt, ReleasedSession
-from deixis.contracts.exporter.stills import Still, canonical_frames
 from deixis.kit.progress import counter
+from deixis.release.blurring import blurred_frame
+from deixis.release.cuts import Cut, FrameCut, Sound, is_numeric
+from deixis.release.dates import study_mark, undated_id
+from deixis.release.excerpts import Excerpt, ReleasedSession
+from deixis.release.stills import Still, canonical_frames
 
 __all__ = [
     "Cut",
@@ -33,6 +35,7 @@ __all__ = [
     "blurred_frame",
     "canonical_frames",
     "is_numeric",
+    "study_mark",
     "undated_id",
 ]
 
@@ -47,6 +50,10 @@ class Release:
     sessions: Sequence[ReleasedSession]
     """At least one."""
     _executor: Executor = field(repr=False)
+    study_mark: str = ""
+    """Tells this study's exports from another's, and tells nothing else."""
+    sections: Sequence[str] = ()
+    """Markdown that plugins add to the datasheet, such as the annotators' agreement."""
 
     @property
     def count(self) -> int:

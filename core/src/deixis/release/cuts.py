@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from deixis.contracts.exporter.blurring import Blur
-from deixis.contracts.exporter.dates import undated
 from deixis.cues.recorded import SessionCues
 from deixis.geometry import Camera, Layout
+from deixis.release.blurring import Blur
+from deixis.release.dates import undated
 from deixis.samples import Cues
 from deixis.samples.people import Person
 from deixis.sessions.audio import AudioStream, mono

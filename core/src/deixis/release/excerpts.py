@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from deixis.contracts.exporter.blurring import Blur
-from deixis.contracts.exporter.cuts import Cut, FrameCut, NumbersCut, Sound
-from deixis.contracts.exporter.dates import UNIX_NS, undated_id
-from deixis.contracts.exporter.faces import FaceSearch
-from deixis.contracts.exporter.stills import Still, canonical_frames
 from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Word
 from deixis.cues.recorded import SessionCues
+from deixis.release.blurring import Blur
+from deixis.release.cuts import Cut, FrameCut, NumbersCut, Sound
+from deixis.release.dates import UNIX_NS, undated_id
+from deixis.release.faces import FaceSearch
+from deixis.release.stills import Still, canonical_frames
 from deixis.samples import Perspective, Split
 from deixis.samples.people import Person
 from deixis.sessions.reader import Session
