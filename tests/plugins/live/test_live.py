@@ -116,7 +116,8 @@ def test_only_the_wanted_cues_are_used(feed):
     assert {ray.source for asked in model.asked for ray in asked.cues.rays} == {"head"}
 
 
-def test_a_slow_model_skips_to_the_newest_utterance(session, feed, capsys):
+def test_a_slow_model_drops_the_oldest_utterance_and_tells_of_it(session, feed, monkeypatch):
+    monkeypatch.setattr("deixis.live.backlog.MOST_WAITING", 2)
     started, fed = Event(), Event()
 
     class Stuck(Model):
@@ -133,11 +134,13 @@ def test_a_slow_model_skips_to_the_newest_utterance(session, feed, capsys):
         fed.set()
 
     model, began_ns = Stuck(), host_ns() + 10**9
-    [answer] = answers(replace(feed, items=items(), realtime=True), model)
-    assert len(model.seen) == 2
-    assert session[1].samples_ns("exo.color")[model.asked[0].frame] / 1e9 > 2 * PERIOD_S
-    assert isinstance(answer["delay_ms"], int)
-    assert capsys.readouterr().err.count("falling behind") == 2
+    dropped, *answered = answers(replace(feed, items=items(), realtime=True), model)
+    assert (dropped["dropped"], dropped["decision"], dropped["box"]) == (True, None, None)
+    assert dropped["start_s"] == pytest.approx(SPEECH_S, abs=0.3)
+    assert "fell behind" in dropped["notes"][0]
+    frames_s = session[1].samples_ns("exo.color")[[each.frame for each in model.asked]] / 1e9
+    assert (frames_s // PERIOD_S).tolist() == [1, 2]
+    assert [type(each["delay_ms"]) for each in answered] == [int, int]
 
 
 @pytest.mark.parametrize(

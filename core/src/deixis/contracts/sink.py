@@ -10,10 +10,18 @@ from numpy.typing import NDArray
 
 from deixis.sessions.items import StreamInfo
 
-__all__ = ["Answer", "Preview", "Sink"]
+__all__ = ["Answer", "Preview", "Sink", "without"]
 
 Answer = dict[str, Any]
 """JSON, with the keys that docs/how-to/live.md lists. Without a frame or depth, many are None."""
+
+
+def without(answer: Answer, *keys: str) -> Answer:
+    """A copy in which neither the answer nor its references have these keys, such as `mask`."""
+    kept = {key: value for key, value in answer.items() if key not in keys}
+    if kept.get("references"):
+        kept["references"] = [without(each, *keys) for each in kept["references"]]
+    return kept
 
 
 @dataclass(frozen=True)

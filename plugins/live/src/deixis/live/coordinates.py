@@ -15,6 +15,7 @@ from deixis.sessions.items import host_ns
 from deixis.spec.live import LiveSection
 
 CHECK_EVERY_NS = 1_500_000_000
+IN_SPACE = ("point_mm", "points_mm", "size_mm")
 
 
 def unix_ns(time_ns: int) -> int:
@@ -100,24 +101,30 @@ class Coordinates:
                 "frame": self.frame,
                 "camera_xyzw": None,
             }
-        for each in list(part.values()):
-            self._place(each, shot, notes)
-        if "box" not in part:
+        for key, each in list(part.items()):
+            if key not in IN_SPACE:
+                self._place(each, shot, notes)
+        if "box" not in part and "point_mm" not in part:
             return
-        point_mm = part.get("point_mm")
-        part |= {"point_mm": None, "size_mm": None}
-        if point_mm:
-            part["size_mm"] = self._size_mm(part["box"], point_mm[2], shot["size_px"])
-            try:
-                matrix = self._to_frame(shot["stamp_ns"], shot["unix_ns"])
-            except NoTransform as error:
-                notes.append(str(error))
-            else:
-                part["point_mm"] = (matrix @ (*point_mm, 1))[:3].tolist()
-                shot["camera_xyzw"] = quaternion_xyzw(matrix)
+        point_mm, points_mm, size_mm = (part.get(key) for key in IN_SPACE)
+        part |= dict.fromkeys(IN_SPACE if points_mm else ("point_mm", "size_mm"))
+        if not point_mm:
+            return
+        if part.get("box"):
+            part["size_mm"] = size_mm or self._size_mm(part["box"], point_mm[2], shot["size_px"])
+        try:
+            matrix = self._to_frame(shot["stamp_ns"], shot["unix_ns"])
+        except NoTransform as error:
+            notes.append(str(error))
+            return
+        rotation, translation_mm = matrix[:3, :3], matrix[:3, 3]
+        part["point_mm"] = (rotation @ point_mm + translation_mm).tolist()
+        if points_mm:
+            part["points_mm"] = (points_mm @ rotation.T + translation_mm).round(1).tolist()
+        shot["camera_xyzw"] = quaternion_xyzw(matrix)
 
     def _size_mm(self, box_px: list[float], z_mm: float, size_px: list[int]) -> list[float] | None:
-        """Along the camera's axes. The far side is hidden, so it is taken as the smaller side."""
+        """For an object with no mask. Its depth is taken as the smaller side of its box."""
         if not self._camera:
             return None
         camera = Camera.from_json(self._camera).resized(*size_px)

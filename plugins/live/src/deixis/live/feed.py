@@ -39,12 +39,14 @@ class LiveStreams:
 
     def __init__(self, feed: Feed, views: Sequence[str], audio: str | None) -> None:
         videos, microphones = feed.of_kind("video"), feed.of_kind("audio")
-        if not videos or not microphones:
+        self.text = "" if audio else _first(feed.of_kind("text"))
+        """Sentences that come as text. They take the place of sound, unless `audio` is named."""
+        if not videos or not (microphones or self.text):
             lacking = "audio, such as a `microphone`" if videos else "video, such as a `camera`"
             raise InputError(f"A live answer needs a source of {lacking}.")
         if audio and audio not in microphones:
             raise InputError(f'no audio stream "{audio}". {suggest(audio, microphones)}')
-        self.audio = audio or microphones[0]
+        self.audio = "" if self.text else audio or microphones[0]
         self.views = [video_of(view, videos) for view in views] or videos[:1]
         self.view = self.views[0]
         self.depth, self.skeleton, own_gaze = (

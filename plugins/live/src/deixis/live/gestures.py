@@ -10,13 +10,13 @@ from deixis.contracts.transcriber import Transcript
 from deixis.cues.matching import Patches, patches_in, with_matched_gaze
 from deixis.cues.observations import Observations
 from deixis.cues.seen import Seen, only
-from deixis.live.dwelling import Phrase, arm_aims, gaze_aims, gaze_at, merits, ray_aims
+from deixis.live.dwelling import Phrase, arm_aims, gaze_aims, gaze_at, moment_scores, ray_aims
 from deixis.live.feed import LiveStreams
 from deixis.live.reader import GESTURE_MARGIN_NS, Query, Snapshot
 from deixis.live.tracking import LiveTracker
 
 AS_GOOD = 0.8
-"""A moment that was chosen early in the pause stands if it has this share of the best's merit."""
+"""A moment that was chosen early in the pause stands if it has this share of the best score."""
 Size = tuple[int, int]
 
 
@@ -77,10 +77,11 @@ class Gestures:
         snapshots = [each for each in snapshots if each.time_ns in tracked_ns] or snapshots
         times_ns, chosen = [each.time_ns for each in snapshots], []
         for number, phrase in enumerate(phrases):
-            merit = dict(zip(snapshots, merits(phrase, times_ns, cues), strict=True))
-            best = max(merit, key=merit.__getitem__)
-            stands = earlier and merit.get(earlier[number], 0) >= AS_GOOD * merit[best]
-            chosen.append(earlier[number] if stands else best)
+            scores = dict(zip(snapshots, moment_scores(phrase, times_ns, cues), strict=True))
+            best = max(scores, key=scores.__getitem__)
+            if earlier and scores.get(earlier[number], 0) >= AS_GOOD * scores[best]:
+                best = earlier[number]
+            chosen.append(best)
         return chosen
 
     def seen(self, query: Query, moment: Snapshot, size_px: Size) -> Seen:

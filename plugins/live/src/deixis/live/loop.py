@@ -1,7 +1,7 @@
 """Keeps listening while an answer is worked out, and never lets work pile up."""
 
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 
@@ -12,16 +12,21 @@ from deixis.contracts.transcriber import Transcriber
 from deixis.cues.seen import CUES
 from deixis.inference.conversation import default_language
 from deixis.inference.model import LoadedModel
+from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
-from deixis.live.answerer import Answerer
+from deixis.live.answerer import NO_ANSWER, Answerer
+from deixis.live.backlog import Backlog
 from deixis.live.encoding import FrameEncoder
 from deixis.live.feed import Feed, LiveStreams
 from deixis.live.gestures import Gestures
-from deixis.live.reader import FeedReader, Query, Snapshot
+from deixis.live.reader import Query, Snapshot, SpeechReader
 from deixis.live.streams import RecentStreams
+from deixis.live.texts import TextReader
 from deixis.live.tracking import LiveTracker
 from deixis.sessions.items import host_ns
 from deixis.spec.live import REPLY_S
+
+DROPPED = "answers fell behind, so this utterance was dropped unheard"
 
 
 def answer_live(
@@ -47,61 +52,58 @@ def answer_live(
     """
     sources = LiveStreams(feed, views, audio)
     streams = RecentStreams(feed, getattr(predictor, "streams", {}))
-    reader, encoder = FeedReader(streams.feed, sources, pause_s), FrameEncoder(predictor)
+    reader = (
+        TextReader(streams.feed, sources)
+        if sources.text
+        else SpeechReader(streams.feed, sources, pause_s)
+    )
+    encoder = FrameEncoder(predictor)
     is_needed = not sources.skeleton and {"pointing", "head"} & {*cues}
     tracking = LiveTracker(tracker if is_needed else None, on_people)
     language, gestures = language or default_language(), Gestures(sources, tracking, cues)
     answerer = Answerer(predictor, transcriber, language, encoder, gestures, reply_s, streams)
 
+    def tell_of(query: Query, answer: Answer) -> None:
+        delay_ms = round((host_ns() - query.end_ns) / 1e6) if feed.realtime else None
+        start_s, end_s = (round(time_ns / 1e9, 2) for time_ns in query.span)
+        tell(answer | {"start_s": start_s, "end_s": end_s, "delay_ms": delay_ms})
+
+    def drop(query: Query, cause: str = DROPPED) -> None:
+        warn(cause)
+        tell_of(query, NO_ANSWER | {"text": "", "dropped": True, "notes": [cause]})
+
     def work(event: Snapshot | Query) -> None:
         if isinstance(event, Snapshot):
             encoder.at(event, ahead=True)
-            if not reader.is_pausing:
+            if reader.is_speaking:
                 gestures.patches(event)
         elif event.is_draft:
             answerer.draft(event, lambda: reader.utterance in (event.span, None))
         else:
-            answer = answerer.answer(event)
-            delay_ms = round((host_ns() - event.end_ns) / 1e6) if feed.realtime else None
-            start_s, end_s = (round(time_ns / 1e9, 2) for time_ns in event.span)
-            tell(answer | {"start_s": start_s, "end_s": end_s, "delay_ms": delay_ms})
+            try:
+                answer = answerer.answer(event)
+            except InputError as error:
+                if event.text is None:
+                    raise
+                drop(event, str(error))  # one bad text must not stop the robot
+            else:
+                tell_of(event, answer)
 
     # With the weights loaded, the first answer is as quick as the rest.
-    transcriber.warm_up()
+    if not sources.text:
+        transcriber.warm_up()
     tracking.warm_up()
     image = np.zeros((64, 64, 3), np.uint8)
     predictor.predict(image, "a cup", pointing=False, streams=streams.blanks())
-    say("Listening. Ctrl+C stops.")
-    jobs: dict[Future[None], Snapshot | Query] = {}
-    worker = ThreadPoolExecutor(1)
-    try:
+    if feed.realtime:
+        say("Listening. Ctrl+C stops.")
+    with closing(tracking), closing(Backlog(work, drop)) as backlog:
         for event in reader:
             if isinstance(event, Snapshot):
                 tracking.submit(event, wait=not feed.realtime)
-                if reader.is_pausing:
+                if not reader.is_speaking:
                     continue
-            _drop_overtaken(jobs, event)
-            jobs[job := worker.submit(work, event)] = event
+            backlog.add(event)
             if not feed.realtime:
-                job.result()
-        for job in jobs:
-            job.result()
-    finally:
-        worker.shutdown(cancel_futures=True)
-        tracking.close()
-
-
-def _drop_overtaken(jobs: dict[Future[None], Snapshot | Query], newest: Snapshot | Query) -> None:
-    """Besides the job under way, one finished utterance and the newest other job may wait."""
-    for job, earlier in list(jobs.items()):
-        if job.done():
-            del jobs[job]
-            job.result()
-        elif (_is_final(newest) or not _is_final(earlier)) and job.cancel():
-            del jobs[job]
-            if _is_final(earlier):
-                warn("answers are falling behind, so an older utterance was dropped.")
-
-
-def _is_final(event: Snapshot | Query) -> bool:
-    return isinstance(event, Query) and not event.is_draft
+                backlog.wait()
+        backlog.wait()

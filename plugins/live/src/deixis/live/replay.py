@@ -15,7 +15,7 @@ from deixis.sessions.items import StreamInfo, host_ns
 from deixis.sessions.reader import Session
 from deixis.study.timeline import Timeline, Track
 
-KINDS = ("video", "depth", "audio", "skeleton", "gaze", "transforms")
+KINDS = ("video", "depth", "audio", "text", "skeleton", "gaze", "transforms")
 
 
 def replay(

@@ -5,6 +5,7 @@ with Sinks(spec.sections.live, feed) as sinks:
 """
 
 import json
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +16,7 @@ from functools import partial
 from threading import Condition, Thread
 from typing import Self
 
-from deixis.contracts.sink import Answer, Preview, Sink
+from deixis.contracts.sink import Answer, Preview, Sink, without
 from deixis.cues.views import video_of
 from deixis.kit.errors import InputError
 from deixis.kit.progress import warn
@@ -36,6 +37,8 @@ class Stdout(Sink):
         pass
 
     def send(self, answer: Answer) -> None:
+        if sys.stdout.isatty():  # thousands of numbers would hide the rest from a person
+            answer = without(answer, "mask", "points_mm")
         rounded = json.loads(json.dumps(answer), parse_float=lambda text: round(float(text), 3))
         print(json.dumps(rounded), flush=True)
 
