@@ -1,0 +1,90 @@
+"""Follows a place from one image of a scene to another, taken from nearly the same spot."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from deixis.samples import Box
+
+SIDE_PX = 320
+GRID = 96
+"""The side of the square to which a region is scaled, to compare it."""
+LOOK_GRID = 6
+WINDOW = np.outer(np.hanning(GRID), np.hanning(GRID)) ** 0.5
+FREQUENCY = np.hypot(*np.meshgrid(np.fft.rfftfreq(GRID), np.fft.fftfreq(GRID)))
+BLUR = np.exp(-((FREQUENCY / 0.2) ** 2))
+"""Fine detail no longer matches once the camera has rolled or come nearer."""
+
+Floats = NDArray[np.float64]
+
+
+class Miniature:
+    """A small copy of an image. All boxes are in pixels of the original."""
+
+    def __init__(self, image: Image.Image) -> None:
+        self.size_px = image.size
+        self._small = image.reduce(max(max(image.size) // SIDE_PX, 1))
+        self._scale = self._small.width / image.width, self._small.height / image.height
+
+    def shift_px(self, later: "Miniature") -> tuple[float, float]:
+        """How far most of the scene has moved in the later image."""
+        x, y = _phase_shift(self._whole, later._whole)
+        return x * self.size_px[0], y * self.size_px[1]
+
+    def follow(self, box: Box, later: "Miniature") -> Box:
+        """Where this place is in the later image. Near things move further than the scene does."""
+        guess = shifted(box, *self.shift_px(later))
+        side_px = max(3 * (box.x2 - box.x1), 3 * (box.y2 - box.y1), max(self.size_px) / 5)
+        before = self._spectrum(_square_around(box, side_px))
+        after = later._spectrum(_square_around(guess, side_px))
+        # No further than this, or a look-alike beside it could pass for an object that has gone.
+        reach_px = 0.6 * min(box.x2 - box.x1, box.y2 - box.y1)
+        x, y = _phase_shift(before, after, reach_px / side_px)
+        return shifted(guess, x * side_px, y * side_px)
+
+    def look(self, box: Box) -> Floats:
+        """A box's colours on a coarse grid, as shares of the whole image's brightness."""
+        return np.asarray(self._region(box, LOOK_GRID), float) / self._brightness
+
+    @cached_property
+    def _brightness(self) -> float:
+        return max(float(np.mean(self._small)), 1)
+
+    @cached_property
+    def _whole(self) -> NDArray[np.complex128]:
+        return self._spectrum(Box(0, 0, *self.size_px))
+
+    def _spectrum(self, box: Box) -> NDArray[np.complex128]:
+        levels = np.asarray(self._region(box, GRID), float).transpose(2, 0, 1)
+        return np.fft.rfft2((levels - levels.mean((1, 2), keepdims=True)) * WINDOW)
+
+    def _region(self, box: Box, side: int) -> Image.Image:
+        """What lies outside the image repeats its edge, which then makes no false line."""
+        x1, y1, x2, y2 = map(round, box.scaled(*self._scale))
+        columns = np.arange(x1, max(x2, x1 + 1)).clip(0, self._small.width - 1)
+        rows = np.arange(y1, max(y2, y1 + 1)).clip(0, self._small.height - 1)
+        region = Image.fromarray(np.asarray(self._small)[np.ix_(rows, columns)])
+        return region.resize((side, side), Image.Resampling.BILINEAR)
+
+
+def shifted(box: Box, x_px: float, y_px: float) -> Box:
+    return Box(box.x1 + x_px, box.y1 + y_px, box.x2 + x_px, box.y2 + y_px)
+
+
+def _square_around(box: Box, side_px: float) -> Box:
+    half = side_px / 2
+    return shifted(Box(-half, -half, half, half), (box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2)
+
+
+def _phase_shift(
+    before: NDArray[np.complex128], after: NDArray[np.complex128], reach: float = 0.5
+) -> tuple[float, float]:
+    """By phase correlation, as shares of the width and the height, up to `reach`."""
+    cross = (after * before.conj()).sum(0)
+    match = np.fft.irfft2(BLUR * cross / (abs(cross) ** 0.75 + 1e-9))
+    shares = np.fft.fftfreq(GRID)
+    match[np.hypot(shares[:, None], shares) > reach] = -np.inf
+    row, column = np.unravel_index(match.argmax(), match.shape)
+    return float(shares[column]), float(shares[row])
