@@ -14,7 +14,9 @@ from deixis.kit import cache as kept
 from deixis.kit.errors import InputError
 from deixis.kit.progress import stdout, warn
 from deixis.plugins.registry import Registry
+from deixis.spec.loader import load_spec
 from deixis.spec.locations import Locations
+from deixis.spec.overrides import parse_settings
 from deixis.spec.schema import json_schema
 
 
@@ -24,9 +26,16 @@ def validate(spec: SpecFile, settings: Settings = None, plugins: PluginFiles = N
     print(f"{spec} is valid" + (f": {cells} cells." if cells > 1 else "."))
 
 
-def fetch(spec: SpecFile, settings: Settings = None, plugins: PluginFiles = None) -> None:
-    """Download the weights that a spec needs, so that it runs offline."""
-    outer = open_spec(spec, settings, plugins).parts
+def fetch(
+    spec: Annotated[
+        Path | None, typer.Argument(metavar="SPEC", help="The YAML spec; by default none.")
+    ] = None,
+    settings: Settings = None,
+    plugins: PluginFiles = None,
+) -> None:
+    """Download the weights that a spec or the ready model needs, so that it runs offline."""
+    source = spec or {"model": "ready", "prepare": {}}
+    outer = load_spec(source, parse_settings(settings or ()), plugins or ()).parts
     parts = [part for each in outer for part in (each, *each.inner)]
     found = {name: path for part in parts for name, path in part.options.fetch().items()}
     for name, path in found.items():

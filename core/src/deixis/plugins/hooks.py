@@ -85,6 +85,10 @@ class Hooks(Protocol):
         """Finders of people, and of where they point: `deixis.contracts.tracker.Tracker`."""
 
     @hookspec
+    def deixis_maskers(self) -> Iterable[Component]:
+        """Finders of an object's pixels: `deixis.contracts.masker.Masker`."""
+
+    @hookspec
     def deixis_segmenters(self) -> Iterable[Component]:
         """Finders of a session's interactions: `deixis.contracts.segmenter.Segmenter`."""
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from deixis.samples.streams import Series
 
 __all__ = [
+    "SAME_OBJECT_IOU",
     "SPLITS",
     "Box",
     "Cues",
@@ -32,6 +33,9 @@ Perspective = Literal["speaker", "robot", "neutral"]
 
 RaySource = Literal["finger", "hand", "forearm", "head"]
 """Eye to fingertip, knuckle to fingertip, elbow to wrist, or the way the head faces."""
+
+SAME_OBJECT_IOU = 0.5
+"""Two boxes that overlap this much are taken for one object."""
 
 
 class Box(NamedTuple):
@@ -142,8 +146,12 @@ class Sample:
     )
     """Where there is depth: the point in a box, in mm in the camera's frame. It can be pickled."""
     may_show: bool = True
-    """Whether a report may show the picture and the text."""
+    """Whether it may be in a report, or go to a remote predictor, once `as_released`."""
     may_release: bool = True
     """Whether they may go to another computer as they are. Deixis decides, as for an export."""
+    as_released: Callable[["Sample"], "Sample"] | None = field(
+        default=None, compare=False, repr=False
+    )
+    """Deixis sets it, and applies it before a reporter or a remote predictor gets the sample."""
     tags: Mapping[str, str] = field(default_factory=dict)
     """Facts to break the metrics down by, such as a question's subject."""

@@ -63,6 +63,8 @@ class Spec:
         for sections in (cell.sections for cell in self.cells):
             inner = [part for _, part in sections.prepare or ()]
             inner += sections.model.inner if sections.model else []
+            if any("cues" in part.component.offers for part in inner if isinstance(part, Part)):
+                inner.append(sections.features.masker)
             for part in (*inner, sections.data, sections.task, sections.model, sections.train):
                 if isinstance(part, Part):
                     parts[part.source.kind, repr(part.as_written())] = part

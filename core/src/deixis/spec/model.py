@@ -37,7 +37,7 @@ class ModelSection(Options):
 
 
 class FeaturesSection(Options):
-    """How the frozen backbone is run."""
+    """How the frozen backbone and the masker are run."""
 
     cache: bool = True
     """Encode each distinct image and text once. Off, the backbone runs at every step."""
@@ -50,6 +50,16 @@ class FeaturesSection(Options):
     precision: Literal["auto", "int8", "float16", "bfloat16", "float32"] = "auto"
     """The backbone's arithmetic. `auto` is half precision on an NVIDIA GPU, and int8 on a CPU if
     the engine offers it. Features are stored as float16 in every case."""
+    masker: Annotated[Part, Slot("masker", "sam")] | None = None
+    """What outlines objects and arms: `sam` if it is installed. It loads when first needed."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_to_an_installed_masker(cls, given: Any, info: ValidationInfo) -> Any:
+        maskers = info.context["registry"].of_kind("masker") if info.context else ()
+        if isinstance(given, dict) and any(each.component.name == "sam" for each in maskers):
+            return {"masker": "sam", **given}
+        return given
 
     @model_validator(mode="before")
     @classmethod

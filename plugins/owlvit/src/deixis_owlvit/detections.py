@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from deixis.learn import Candidates, Features
-from deixis.samples import Box
+from deixis.samples import SAME_OBJECT_IOU, Box
 from deixis_heads.matches import MATCHES
 
 WAITS = {
@@ -16,7 +16,6 @@ WAITS = {
     **dict.fromkeys(("landmark", "second_landmark", "excluded"), 4.0),
 }
 """The columns take turns at offering their next best box. A landmark needs few, so it waits."""
-SAME_OBJECT_IOU = 0.6
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -45,6 +45,8 @@ class Settings:
 
 
 class ObjectDetector(ProposingBackbone):
+    tower_options: ClassVar = {"see": (), "read": (), "detect": ("size_px",)}
+
     def __init__(self, options: OwlVitOptions) -> None:
         super().__init__()
         self.checkpoint = options.model

@@ -42,6 +42,11 @@ STARTERS = {
     ),
     "segmenter": Starter("Takes a fixed window around each canonical mark.", PREPARES),
     "tracker": Starter("Follows a magenta marker on a knuckle and a cyan one on a tip.", PREPARES),
+    "masker": Starter(
+        "Takes the pixels that have the colour of a box's middle.",
+        "The spec is for any command that needs masks, such as `deixis predict --mask`.",
+        ("deixis validate pipeline.yaml",),
+    ),
     "transcriber": Starter("Times each burst of sound, and writes a tag for it.", PREPARES),
     "dataset": Starter(
         "Draws pictures of one coloured square each.", DOWNLOADS, traits='offers=("boxes",)'

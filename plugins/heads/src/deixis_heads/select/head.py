@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from deixis.learn import Batch, Head, SecondLook, Widths
 from deixis.predictions import Prediction
-from deixis.samples import Sample
+from deixis.samples import SAME_OBJECT_IOU, Sample
 from deixis_heads import SelectOptions
 from deixis_heads.matches import MATCHES
 from deixis_heads.select import appearance, conditions, positions
@@ -19,7 +19,6 @@ from deixis_heads.select.cues import CuePriors, is_bare, usable
 from deixis_heads.select.layers import CorrectedRule
 from deixis_heads.select.layout import BoxLayout, iou_with
 from deixis_heads.select.mismatches import mismatches
-from deixis_heads.select.objects import SAME_OBJECT_IOU
 from deixis_heads.select.perspective import as_camera_sees
 from deixis_heads.select.pointing import where_to_look
 from deixis_heads.select.presence import Presence

@@ -7,12 +7,11 @@ import torch
 from torch import Tensor
 
 from deixis.predictions import Alternative
-from deixis.samples import Box, Sample
+from deixis.samples import SAME_OBJECT_IOU, Box, Sample
 from deixis_heads.select.conditions import Scene
 from deixis_heads.select.cues import usable
 from deixis_heads.select.pointing import misses
 
-SAME_OBJECT_IOU = 0.5
 LEAST_ALTERNATIVE = 0.01
 LOCATED = 8
 """How many of the likeliest objects are compared with a ray in space."""

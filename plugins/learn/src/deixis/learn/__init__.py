@@ -8,6 +8,7 @@ from deixis.learn.backbone import (
     SeparableBackbone,
 )
 from deixis.learn.devices import torch_device
+from deixis.learn.encoder import frozen
 from deixis.learn.head import Head
 from deixis.learn.model import Model
 from deixis.learn.pretrained import load_model, load_preprocessor, whole_images
@@ -50,6 +51,7 @@ __all__ = [
     "TrainingPlan",
     "Tuner",
     "Widths",
+    "frozen",
     "image_tower",
     "load_model",
     "load_preprocessor",

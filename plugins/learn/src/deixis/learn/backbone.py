@@ -6,8 +6,8 @@ keep the whole image: resize or pad, never crop.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, ClassVar
 
 import torch
 from PIL.Image import Image
@@ -23,6 +23,9 @@ class Backbone(nn.Module, ABC):
     reads_streams: Collection[str] = ()
     """Name any on the class, and `encode_images` or `encode_pairs` gets their arrays as a last
     argument, like `Batch.streams`, with a row for each image."""
+    tower_options: ClassVar[Mapping[str, Collection[str]]] = {}
+    """By a tower's name, the options that it depends on besides its weights and inputs. Models that
+    agree in them share one conversion. A tower that isn't listed depends on all options."""
 
     def with_option(self, question: str, option: str) -> str:
         """The one text that is encoded to score an option."""

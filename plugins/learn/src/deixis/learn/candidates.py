@@ -12,12 +12,11 @@ from torch import Tensor
 from deixis.learn.backbone import ProposingBackbone
 from deixis.learn.requests import Record
 from deixis.learn.tensors import Candidates, Features, SecondLook
-from deixis.samples import Box
+from deixis.samples import SAME_OBJECT_IOU, Box
 
 THUMBNAIL_PX = 8
 CUT_WITHIN = 0.01
 """A box this near an edge of a zoomed region holds only part of its object."""
-SAME_OBJECT_IOU = 0.5
 
 
 def candidates(

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from PIL import Image
@@ -20,12 +20,16 @@ from deixis.learn.streams import batched
 from deixis.learn.tensors import Features, Modality
 from deixis.learn.towers import Conversions
 from deixis.learn.untrained import random_parameters
-from deixis.plugins.part import Part
+from deixis.plugins.code import module_digest
+from deixis.plugins.hooks import Component
+from deixis.plugins.options import Options
+from deixis.plugins.part import Part, Provided
 from deixis.samples import Picture
 from deixis.samples.pictures import open_image
 from deixis.spec.model import FeaturesSection
 
 T = TypeVar("T")
+BackboneT = TypeVar("BackboneT", bound=Backbone)
 
 HALF = {"float16": torch.float16, "bfloat16": torch.bfloat16}
 DECODERS = 4
@@ -51,6 +55,17 @@ def resolved(settings: FeaturesSection) -> FeaturesSection:
     elif device.type == "cpu" and "int8" in settings.installed_engine.component.offers:
         precision = "int8"
     return settings.model_copy(update={"precision": precision})
+
+
+def frozen(network: type[BackboneT], options: Options, settings: FeaturesSection) -> BackboneT:
+    """Builds a network that is no model's backbone, such as a masker's, and freezes it.
+
+    Its towers run on the device and in the engine that `settings` name. Call it without gradients.
+    """
+    component = Component(network.__name__, network, type(options))
+    source = Provided("backbone", component, network.__module__, None)
+    part = Part(source, options, module_digest(network.__module__))
+    return cast(BackboneT, Encoder(part, settings).backbone)
 
 
 class Encoder:
