@@ -17,6 +17,7 @@ from deixis.kit.files import (
 )
 from deixis.kit.progress import counter, say, stdout, track, warn
 from deixis.kit.tables import SEPARATORS, Row, column_key, read_table
+from deixis.kit.wav import write_wav
 
 __all__ = [
     "BLOCK_BYTES",
@@ -47,6 +48,7 @@ __all__ = [
     "write_json",
     "write_jsonl",
     "write_text",
+    "write_wav",
 ]
 
 # ONNX Runtime reports to Microsoft unless this is set before anything imports it.

@@ -1,7 +1,6 @@
 """A stream's items within one interaction. Nothing outside it can be read through a cut."""
 
 import io
-import wave
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from deixis.cues.recorded import SessionCues
 from deixis.geometry import Camera, Layout
+from deixis.kit.wav import write_wav
 from deixis.release.blurring import Blur
 from deixis.release.dates import undated
 from deixis.samples import Cues
@@ -136,9 +136,7 @@ class Sound:
     def wav(self) -> bytes:
         """`mono` as a file."""
         file = io.BytesIO()
-        with wave.open(file, "wb") as writer:
-            writer.setparams((1, 2, self.rate_hz, 0, "NONE", ""))
-            writer.writeframes(self.mono().tobytes())
+        write_wav(file, self.rate_hz, [self.mono()])
         return file.getvalue()
 
 

@@ -1,30 +1,34 @@
 """A session's excerpts as one medium from the first on: black and silent between them."""
 
-import wave
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 from deixis.contracts.exporter import Excerpt, FrameCut
+from deixis.kit import write_wav
 from deixis_exports.clips import nominal_rate_hz, video_frame, write_h264
 
 
 def write_sound(excerpts: Sequence[Excerpt], file: Path) -> None:
     """A mono WAV of the stream that is transcribed."""
-    heard = [(each.start_ns, each.sounds[0]) for each in excerpts if each.sounds]
-    rate_hz, written = heard[0][1].rate_hz, 0
-    with wave.open(str(file), "wb") as writer:
-        writer.setparams((1, 2, rate_hz, 0, "NONE", ""))
-        for start_ns, sound in heard:
-            first = round((start_ns - excerpts[0].start_ns) * rate_hz / 1e9)
-            for silent in range(written, first, rate_hz):
-                writer.writeframes(bytes(2 * min(rate_hz, first - silent)))
-            fresh = sound.mono()[max(written - first, 0) :]
-            writer.writeframes(fresh.tobytes())
-            written = max(written, first) + len(fresh)
+    rate_hz = next(each.sounds[0].rate_hz for each in excerpts if each.sounds)
+    with file.open("wb") as opened:
+        write_wav(opened, rate_hz, _blocks(excerpts, rate_hz))
+
+
+def _blocks(excerpts: Sequence[Excerpt], rate_hz: int) -> Iterator[NDArray[np.int16]]:
+    written = 0
+    for excerpt in (each for each in excerpts if each.sounds):
+        first = round((excerpt.start_ns - excerpts[0].start_ns) * rate_hz / 1e9)
+        for silent in range(written, first, rate_hz):
+            yield np.zeros(min(rate_hz, first - silent), np.int16)
+        fresh = excerpt.sounds[0].mono()[max(written - first, 0) :]
+        yield fresh
+        written = max(written, first) + len(fresh)
 
 
 def write_video(excerpts: Sequence[Excerpt], view: str, file: Path) -> None:

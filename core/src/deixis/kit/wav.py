@@ -1,0 +1,16 @@
+"""Writes sound as a WAV file."""
+
+import wave
+from collections.abc import Iterable
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def write_wav(file: IO[bytes], rate_hz: int, blocks: Iterable[NDArray[np.int16]]) -> None:
+    """Writes blocks of mono samples one after the other, to a file that is open for writing."""
+    with wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, rate_hz, 0, "NONE", ""))
+        for block in blocks:
+            writer.writeframes(block.tobytes())
