@@ -1,6 +1,8 @@
+import re
+
 import pytest
 
-from tests.fakes.lab import MEANWHILE
+from tests.fakes.lab import MEANWHILE, SPEC
 
 
 def write(lab, column, first, second="yes"):
@@ -14,21 +16,18 @@ def test_without_consent_to_the_voice_the_words_leave_and_the_sound_does_not(lab
     assert heard == {"secret1a": False, "secret1b": False, "secret2a": True, "secret2b": True}
 
 
-def test_a_column_that_looks_like_consent_stops_the_export(lab):
-    for column in (
-        *("video_consent", "VideoConsent", "consent", "voice_consent (y/n)", "voice_concent"),
-        *("voice_content", "ok to share video", "no_audio", "opt-out", "Einwilligung Video"),
-        *("photo permission", "Do you consent to the video being shown at conferences?"),
-    ):
-        write(lab, column, "no")
-        assert "looks like consent" in lab.export("e", "--unreviewed"), column
+def test_a_refusal_in_a_forms_own_words_stops_the_export_until_the_spec_explains_it(lab):
+    write(lab, "May we publish the audio of your session?", "No", "Yes")
+    message = lab.export("e", "--unreviewed")
     assert not (lab.folder / "e").exists()
+    lines = re.search(r"^study:\n.*?MEANING\n", message, re.DOTALL | re.MULTILINE)[0]
+    lab.spec.write_text(SPEC + lines)
+    assert "voice_consent" in lab.export("e", "--unreviewed")
 
-
-def test_a_survey_question_does_not(lab):
-    columns = "consent_date,plays video games,content,I agree that the voice of the robot was clear"
-    write(lab, columns, "2026-01-02,no,no,no", ",,,")
-    assert len(lab.export("e", "--unreviewed")) == 4
+    for meaning, heard in (("voice_consent", "2"), ("voice_refusal", "1"), ("survey", "12")):
+        lab.spec.write_text(SPEC + lines.replace("MEANING", meaning))
+        rows = lab.export(meaning, "--unreviewed")
+        assert {row["said"][-2] for row in rows if "cam.audio" in row["streams"]} == {*heard}
 
 
 @pytest.mark.parametrize("column", ["voice_consent", "face_consent"])

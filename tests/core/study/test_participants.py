@@ -115,3 +115,68 @@ def test_tables_pasted_together_never_swap_their_answers(read):
     assert list(read(first + first.replace("P01", "P02")).listed) == ["P01", "P02"]
     with pytest.raises(InputError, match="csv:3: this is a second header"):
         read(first + "ID,Release Consent,Voice Consent,Face Consent\nP02,yes,no,yes\n")
+
+
+def with_column(read, header, *cells):
+    rows = "".join(f'P{number},yes,"{cell}"\n' for number, cell in enumerate(cells))
+    return read(f'id,release_consent,"{header}"\n{rows}')
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ("can_use_voice", "no"),
+        ("withdrawn", "yes", ""),
+        ("withdrawal_date", "2026-01-02", ""),
+        ("status", "active", "withdrawn"),
+        ("q7", "1.0", "0.0"),
+        ("q7", "TRUE", "FALSE"),
+        ("q7", "x", ""),
+        ("q7", "✓", "✗"),
+        ("Ton", "Ja", "Nein"),
+        ("Ääni", "Ei"),
+        ("音声", "いいえ"),
+        ("q7", "No, thank you", "Yes, that is fine"),
+        ("q7", "I do not want this", "I agree to this"),
+        ("Ingabe singalishicilela izwi lakho?", "Yebo", "Cha"),
+        ("We may show you at talks", "1", "2"),
+        ("Tick here to be left out of the dataset", "", ""),
+        ("audio", "keep", "delete"),
+        ("VideoConsent", "on paper"),
+        ("voice_concent", "?"),
+    ],
+)
+def test_a_column_that_may_hold_a_refusal_must_be_explained(read, column):
+    with pytest.raises(InputError, match="study:\n  columns:\n"):
+        with_column(read, *column).check_consent_columns()
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        ("age", "31", "27"),
+        ("gender", "f", "m", "x"),
+        ("gender", "f"),
+        ("handedness", "left", "right"),
+        ("Which hand do you point with?", "left", "right"),
+        ("The voice of the robot was clear", "1", "4", "5"),
+        ("name", "Si Chen", "Ada Example", "Ben Sample"),
+        ("consent_date", "2026-01-02", ""),
+        ("concentration", "high", "low"),
+        ("notes", "", "-"),
+        ("simulated", "yes"),
+    ],
+)
+def test_other_columns_need_no_explaining(read, column):
+    assert with_column(read, *column).unexplained_columns == []
+
+
+def test_every_column_that_the_spec_explains_must_allow_it(tmp_path):
+    columns = "{Teilen?: release_consent, Left: release_refusal, Gesicht: face_consent}"
+    (tmp_path / "spec.yaml").write_text(f"study: {{columns: {columns}}}")
+    (tmp_path / "participants.csv").write_text(
+        "id,Teilen?,left,gesicht\nA,Ja,,Ja\nB,Ja,nein,\nC,Ja,May,Nein\nD,,,\nE,Ja aber,,\n"
+    )
+    people = Participants.of(load_spec(tmp_path / "spec.yaml").sections.study)
+    assert [who for who in people.listed if people.may_release(who)] == ["A", "B"]
+    assert list(map(people.face_consent, "ABC")) == [True, None, False]

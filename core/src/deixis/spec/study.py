@@ -1,15 +1,26 @@
 """The sections about a study: `study`, `record`, `prepare` and `release`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from deixis.kit.errors import InputError
 from deixis.kit.files import check_name
+from deixis.kit.tables import column_key
 from deixis.plugins.options import Options, SpecPath
 from deixis.plugins.part import Part
 from deixis.spec.slots import Slot
+
+ColumnMeaning = Literal[
+    "survey",
+    "release_consent",
+    "face_consent",
+    "voice_consent",
+    "release_refusal",
+    "face_refusal",
+    "voice_refusal",
+]
 
 
 class StudySection(Options):
@@ -25,6 +36,22 @@ class StudySection(Options):
     """A table of `id`, `release_consent` and survey answers. It need not exist."""
     withdrawals: SpecPath = Path("withdrawals.json")
     """The ids of those who withdrew, which `deixis withdraw` writes. It need not exist."""
+    columns: dict[str, ColumnMeaning] = Field(default_factory=dict)
+    """What the participants file's other columns of yes and no mean, by their header: a `survey`
+    question, a consent that yes gives, or a refusal that yes makes."""
+
+    @field_validator("columns")
+    @classmethod
+    def _by_column_key(cls, columns: dict[str, ColumnMeaning]) -> dict[str, ColumnMeaning]:
+        keyed = {column_key(header): meaning for header, meaning in columns.items()}
+        for column, meaning in keyed.items():
+            if (
+                column in get_args(ColumnMeaning)
+                and column.endswith("_consent")
+                and meaning != column
+            ):
+                raise ValueError(f"the column {column} always means that consent")
+        return keyed
 
 
 class ReleaseSection(Options):

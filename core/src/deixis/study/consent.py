@@ -1,56 +1,93 @@
-"""The consent columns of the participants file, and those that only look like one."""
+"""The consent columns of the participants file, and the other columns that may hold a refusal."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
-from difflib import get_close_matches
+from unicodedata import normalize
+
+from deixis.spec.study import ColumnMeaning
+from deixis.study import consent_words as words
 
 CONSENT_COLUMN = "release_consent"
 FACE_COLUMN = "face_consent"
 VOICE_COLUMN = "voice_consent"
 KNOWN_COLUMNS = (CONSENT_COLUMN, FACE_COLUMN, VOICE_COLUMN)
+SIMULATED_COLUMN = "simulated"
+"""`deixis init` writes it, to mark its made-up participants."""
 YES = frozenset({"yes", "y", "true", "1"})
 NO = frozenset({"no", "n", "false", "0"})
 
-_CONSENT = re.compile(
-    r"consen[ts]|permission|authori[sz]|waiver|\bopt(ed|s)? ?(in|out)\b|gdpr|einwillig|einverst"
-    r"|zustimm|toestemming|samty[ck]|zgod[ay]|souhlas|autori[sz]a|permiso|соглас|同意|承諾|동의"
-)
-_GRANT = re.compile(
-    r"\b(ok|okay|no|not|may|agree[ds]?|allow(ed)?|approv\w+|permit\w*|shar(e|ed|ing|e?able)"
-    r"|publi\w+|releas\w+|reuse|blur\w*|anonymi\w+|hide|mute|withh\w+)\b"
-)
-_MEDIUM = re.compile(
-    r"\b(video|audio|sound|voice|face|photo|image|picture|footage|recording|transcript|data|gaze"
-    r"|depth|skeleton)s?\b"
-)
-_PAPERWORK = re.compile(r"\b(date|version)$")
-LONGEST_GRANT = 6
-"""In words. A longer header that only hints at consent is a survey's question."""
+FEW_ANSWERS = 3
+"""Yes, no and perhaps one more, in whatever words."""
+SENTENCE_WORDS, SENTENCE_CHARACTERS = 4, 8
+"""A header is a sentence from so many words on, or characters in a script without spaces."""
 
 
 def answer_in(cell: str) -> bool | None:
-    """None unless it is clearly yes or no. A spreadsheet may write 1 as `1.0` or `1.00E+00`."""
-    text = cell.lower()
-    with suppress(ValueError):
-        text = {1.0: "1", 0.0: "0"}.get(float(text.replace(",", ".")), text)
+    """None unless it is clearly yes or no."""
+    text = _plain(cell)
     return text in YES if text in YES | NO else None
 
 
-def unknown_consent_columns(columns: Iterable[str]) -> list[str]:
-    """Such as `video_consent`, `voice_concent` and `ok_to_share_video`, but not `consent_date`."""
-    return [each for each in columns if each not in KNOWN_COLUMNS and _looks_like_consent(each)]
+def allows(cell: str, meaning: ColumnMeaning) -> bool | None:
+    """What a cell says in a column that the spec has explained. None if it is empty.
+
+    Only a clear answer allows anything: yes to a consent, or no to a refusal.
+    """
+    if not cell:
+        return None
+    answer = _plain(cell).removeprefix("i ")
+    if meaning.endswith("_refusal"):
+        return answer in NO | words.PLAIN_NO
+    return answer in YES | words.PLAIN_YES
 
 
-def _looks_like_consent(column: str) -> bool:
-    text = " ".join(words := re.findall(r"[^\W_]+", column))
-    if _PAPERWORK.search(text):
-        return False
-    if _CONSENT.search(text):
+def may_hold_refusal(column: str, cells: Collection[str]) -> bool:
+    """Whether a column's answers look like yes or no, or its header asks for consent."""
+    header = " ".join(re.findall(r"[^\W_]+", column))
+    answers = {_plain(cell) for cell in cells} - {""}
+    if _are_yes_or_no(answers) or (answers and words.WITHDRAWAL.search(header)):
         return True
-    if len(words) > LONGEST_GRANT:
+    if words.PAPERWORK.search(header):
         return False
-    # "content" is a word in its own right, but after a medium it is a slip for "consent".
-    is_misspelt = get_close_matches("consent", set(words) - {"content", "contents"}, cutoff=0.8)
-    is_near = get_close_matches("_".join(words), KNOWN_COLUMNS, cutoff=0.9)
-    return bool(is_misspelt or is_near or (_GRANT.search(text) and _MEDIUM.search(text)))
+    if words.CONSENT.search(header):
+        return True
+    # Yes and no in words that Deixis doesn't know, or coded as 1 and 2.
+    has_quantities = any(answer[0].isdigit() for answer in answers - {"0", "1", "2"})
+    if len(answers) > FEW_ANSWERS or has_quantities or words.OPEN_QUESTION.match(header):
+        return False
+    return _is_sentence(column, header) or bool(words.MEDIUM_OR_GRANT.search(header))
+
+
+def _are_yes_or_no(answers: set[str]) -> bool:
+    known = words.PLAIN_YES | words.PLAIN_NO | words.OTHER_ANSWERS
+    if not answers:
+        return False
+    if answers & known or all(map(words.TICKS.fullmatch, answers)):
+        return True
+    if any(answers <= code for code in words.CODES) and answers != {"f"}:  # f alone is female
+        return True
+    # Such as "No, thank you". A name or a comment may begin so too, but few of them do.
+    first_words = [re.split(r"[\s,;:.!()、。-]", answer)[0] for answer in answers]
+    worded = sum(
+        first in known or bool(words.STANCE.search(answer))
+        for first, answer in zip(first_words, answers, strict=True)
+    )
+    return worded >= len(answers) / 2
+
+
+def _is_sentence(column: str, header: str) -> bool:
+    is_unspaced = header.lower() == header.upper()
+    return (
+        "?" in normalize("NFKC", column)
+        or len(header.split()) >= SENTENCE_WORDS
+        or (is_unspaced and len(header) >= SENTENCE_CHARACTERS)
+    )
+
+
+def _plain(cell: str) -> str:
+    """A spreadsheet may write 1 as `1.0` or `1.00E+00`."""
+    text = normalize("NFKC", cell).lower()
+    with suppress(ValueError):
+        text = {1.0: "1", 0.0: "0", 2.0: "2"}.get(float(text.replace(",", ".")), text)
+    return text

@@ -1,5 +1,6 @@
 """Who took part, who consented to a release, and who withdrew."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -10,14 +11,16 @@ from typing import Self
 from deixis.kit.errors import InputError, suggest
 from deixis.kit.tables import Row, column_key, read_table
 from deixis.kit.withdrawals import Withdrawals, participant_key
-from deixis.spec.study import StudySection
+from deixis.spec.study import ColumnMeaning, StudySection
 from deixis.study.consent import (
     CONSENT_COLUMN,
     FACE_COLUMN,
     KNOWN_COLUMNS,
+    SIMULATED_COLUMN,
     VOICE_COLUMN,
+    allows,
     answer_in,
-    unknown_consent_columns,
+    may_hold_refusal,
 )
 
 ID_COLUMNS = ("id", "participant", "participant_id")
@@ -25,6 +28,12 @@ FOOTERS = frozenset({"total", "sum", "mean", "average"})
 """What a spreadsheet's last row may have in place of an id."""
 RULE = re.compile(r"[-=:`]{3,}")
 """A line that only decorates, as around a table that was copied from Markdown."""
+MEANINGS = """\
+Replace MEANING with one of:
+  survey            a question that is not about consent
+  release_consent   yes allows their data to leave; release_refusal if yes forbids it
+  voice_consent     yes allows their sound to leave; voice_refusal if yes forbids it
+  face_consent      yes allows their face to stay unblurred; face_refusal if yes forbids it"""
 
 
 @dataclass(frozen=True)
@@ -51,12 +60,12 @@ class Participants:
     withdrawals: Withdrawals
     withdrawn: frozenset[str]
     _content: bytes | None = field(repr=False)
+    _meanings: Mapping[str, ColumnMeaning] = field(repr=False)
 
     @classmethod
     def of(cls, study: StudySection) -> Self:
-        return cls(
-            study.participants, None, Withdrawals(study.withdrawals), frozenset(), None
-        ).reread()
+        withdrawals = Withdrawals(study.withdrawals)
+        return cls(study.participants, None, withdrawals, frozenset(), None, study.columns).reread()
 
     def reread(self) -> Self:
         """As the files are now. It is quick if they are unchanged."""
@@ -76,7 +85,7 @@ class Participants:
         """Raises `InputError` for an id that must not be recorded or imported."""
         if self.has_withdrawn(participant):
             raise InputError(f'"{participant}" has withdrawn from this study. Use a new id.')
-        if self.listed is not None and participant not in self.listed:
+        if self.listed is not None and self.find(participant) is None:
             raise InputError(
                 f'{self.file}: no participant "{participant}". {self._nearest(participant)} '
                 "To record someone new, add a row first."
@@ -90,38 +99,76 @@ class Participants:
             return f"no consent is recorded, as there is no {self.file.name}"
         if (row := self.find(participant)) is None:
             return f"not listed in {self.file.name}. {self._nearest(participant)}"
-        if (consents := answer_in(row.consent)) is not None:
-            return None if consents else "did not consent to release"
-        if not row.consent:
-            return f"no {CONSENT_COLUMN} is recorded"
-        return f"{CONSENT_COLUMN} is neither yes nor no"
+        explained = self._explained(row, "release")
+        if answer_in(row.consent) is False or False in explained:
+            return "did not consent to release"
+        if row.consent and answer_in(row.consent) is None:
+            return f"{CONSENT_COLUMN} is neither yes nor no"
+        has_own_column = any(each.consent for each in self.listed.values())
+        is_given = bool(row.consent) if has_own_column else True in explained
+        return None if is_given and None not in explained else f"no {CONSENT_COLUMN} is recorded"
 
     def may_release(self, participant: str) -> bool:
         return self.why_withheld(participant) is None
 
     def may_release_voice(self, participant: str) -> bool:
         """Without a `voice_consent` column, `release_consent` covers the voice too."""
-        row = self.find(participant)
-        return row is not None and bool(answer_in(row.answers.get(VOICE_COLUMN, "yes")))
+        if (row := self.find(participant)) is None:
+            return False
+        return all(
+            [answer_in(row.answers.get(VOICE_COLUMN, "yes")), *self._explained(row, "voice")]
+        )
 
     def face_consent(self, participant: str) -> bool | None:
         """None if they gave no answer. Any answer but yes is a refusal."""
-        answer = row.answers.get(FACE_COLUMN) if (row := self.find(participant)) else None
-        return bool(answer_in(answer)) if answer else None
+        if (row := self.find(participant)) is None:
+            return None
+        answers = self._explained(row, "face")
+        if cell := row.answers.get(FACE_COLUMN):
+            answers.append(bool(answer_in(cell)))
+        if False in answers:
+            return False
+        return True if answers and None not in answers else None
+
+    @cached_property
+    def unexplained_columns(self) -> list[str]:
+        """Those that may hold a refusal, and of which the spec doesn't say what they mean."""
+        rows = (self.listed or {}).values()
+        known = {*KNOWN_COLUMNS, SIMULATED_COLUMN, *self._meanings}
+        columns = dict.fromkeys(column for row in rows for column in row.answers)
+        return [
+            column
+            for column in columns
+            if column not in known and may_hold_refusal(column, [r.answers[column] for r in rows])
+        ]
 
     def check_consent_columns(self) -> None:
         """Raises `InputError` if a column may hold a refusal that an export wouldn't obey."""
-        columns = dict.fromkeys(c for row in (self.listed or {}).values() for c in row.answers)
-        if unknown := unknown_consent_columns(columns):
-            raise InputError(
-                *(
-                    f'{self.file}: "{column}" looks like consent, but Deixis doesn\'t know it.'
-                    for column in unknown
-                ),
-                f"Nothing was exported. Put the answers in {CONSENT_COLUMN} (all their data), "
-                f"{FACE_COLUMN} (unblurred faces) or {VOICE_COLUMN} (the sound), and then delete "
-                "the column. If it is not about consent, rename it.",
-            )
+        if not self.unexplained_columns:
+            return
+        quoted = [json.dumps(column, ensure_ascii=False) for column in self.unexplained_columns]
+        lines = "\n".join(f"    {column}: MEANING" for column in quoted)
+        raise InputError(
+            f"{self.file}: Deixis doesn't know {', '.join(quoted)}, which looks like consent or "
+            f"has answers like yes and no. Nothing was exported. Add this to the spec:\n\n"
+            f"study:\n  columns:\n{lines}\n\n{MEANINGS}"
+        )
+
+    def _explained(self, row: Participant, subject: str) -> list[bool | None]:
+        """What they said on `release`, `face` or `voice` in the columns that the spec explains.
+
+        A consent that was left empty is None. The lack of a refusal says nothing.
+        """
+        answers = []
+        for column, meaning in self._meanings.items():
+            if column in KNOWN_COLUMNS:
+                continue
+            answer = allows(row.answers.get(column, ""), meaning)
+            if meaning == f"{subject}_consent" or (
+                meaning == f"{subject}_refusal" and answer is False
+            ):
+                answers.append(answer)
+        return answers
 
     def _nearest(self, participant: str) -> str:
         known = list(self.listed or ())
