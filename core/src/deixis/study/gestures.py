@@ -26,3 +26,7 @@ class Phases(Generic[Time]):
     @property
     def times(self) -> tuple[Time | None, ...]:
         return self.onset, self.hold_start, self.hold_end, self.end
+
+    @property
+    def seen_times(self) -> list[Time]:
+        return [time for time in self.times if time is not None]
