@@ -2,5 +2,6 @@
 
 from deixis.inference.conversation import Conversation
 from deixis.inference.model import READY, LoadedModel, Sight, load
+from deixis.inference.sharing import SharedModel, share
 
-__all__ = ["READY", "Conversation", "LoadedModel", "Sight", "load"]
+__all__ = ["READY", "Conversation", "LoadedModel", "SharedModel", "Sight", "load", "share"]

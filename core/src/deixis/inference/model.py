@@ -18,7 +18,13 @@ from deixis.cues.seen import Seen, with_depth
 from deixis.geometry import Camera
 from deixis.inference.decisions import decided
 from deixis.inference.drawing import Drawing
-from deixis.inference.folder import MODEL_SECTIONS, build_predictor, read_facts, read_spec
+from deixis.inference.folder import (
+    MODEL_SECTIONS,
+    build_predictor,
+    locate_model,
+    read_facts,
+    read_spec,
+)
 from deixis.inference.locating import camera_of, check_depth, located, point_mm
 from deixis.inference.pointing import PointingFinder
 from deixis.inference.streams import Needed, series_of
@@ -154,15 +160,18 @@ def load(
     overrides: Mapping[str, Any] | None = None,
     plugins: Iterable[Plugin] = (),
 ) -> LoadedModel:
-    """Opens a model's folder, or with none the ready model, which needs no training.
+    """Opens a model's folder, or `owner/name[@revision]` on the hub.
 
-    `overrides` change its spec by dotted key, like `--set`.
+    With none it opens the ready model, which needs no training. `overrides` change its spec by
+    dotted key, like `--set`.
     """
     overrides = {"features.device": device, **(overrides or {})}
     if model is None:
         folder, spec = None, load_spec({"model": READY}, overrides, plugins, MODEL_SECTIONS)
     else:
-        folder, spec = Path(model), read_spec(Path(model), overrides, plugins)
+        plugins = list(plugins)
+        folder = locate_model(model, plugins)
+        spec = read_spec(folder, overrides, plugins)
     return LoadedModel(spec.sections, folder, PointingFinder(spec.registry, overrides))
 
 
