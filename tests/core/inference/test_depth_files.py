@@ -8,7 +8,7 @@ from PIL import Image
 
 from deixis import InputError
 from deixis.geometry import read_depth, read_intrinsics
-from tests.fakes import guessing_plugin
+from tests.fakes import guessing_plugin, maskers
 
 WALL = np.ones((60, 80))
 MM, METRES = (1500 * WALL).astype(np.uint16), (1.5 * WALL).astype(np.float32)
@@ -29,6 +29,7 @@ def predict(cli, tmp_path, monkeypatch):
         else:
             Image.fromarray(values).save(f"depth/{name}")
         model = "--plugin", guessing_plugin.__file__, "--set", "model=colour"
+        model += "--plugin", maskers.__file__, "--set", "features.masker=paint"
         arguments = "--image", "photo.png", "--text", "the red one", "--depth", f"depth/{name}"
         return cli("predict", *arguments, *model, "--json", *options)
 
@@ -48,13 +49,13 @@ def predict(cli, tmp_path, monkeypatch):
 )
 def test_each_form_of_depth_gives_the_same_point(predict, name, values, options):
     done = predict(name, values, "--intrinsics", "100, 100, 39.5, 29.5", *options)
-    assert json.loads(done.out)["point_mm"] == pytest.approx([300, 0, 1500], abs=8)
+    assert json.loads(done.out)["point_mm"] == pytest.approx([300, 0, 1500], abs=16)
 
 
 def test_intrinsics_and_the_unit_come_from_a_file_above_the_depth(predict, tmp_path):
     (tmp_path / "intrinsics.json").write_text(json.dumps(LENS | {"depth_scale": 5000}))
     done = predict("d.png", MM * 5)
-    assert json.loads(done.out)["point_mm"] == pytest.approx([300, 0, 1500], abs=8)
+    assert json.loads(done.out)["point_mm"] == pytest.approx([300, 0, 1500], abs=16)
 
 
 @pytest.mark.parametrize(

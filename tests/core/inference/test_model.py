@@ -39,7 +39,7 @@ def results(work):
 
 @pytest.fixture(scope="module")
 def model(results):
-    return deixis.load(results[0].model, "cpu")
+    return deixis.load(results[0].model, "cpu", overrides={"features.masker": None})
 
 
 @pytest.fixture
@@ -75,6 +75,7 @@ def test_the_command_gives_alternatives_notes_and_a_point(cli, results, image, t
         *("predict", results[1].model, "--image", image, "--text", "", "--json"),
         *("--ray", "-5,5,-5,5", "--gaze", "nan,3"),
         *("--depth", tmp_path / "depth.png", "--intrinsics", "100, 100, 40, 30"),
+        *("--set", "features.masker=null"),
     )
     answer = json.loads(done.out, parse_constant=pytest.fail)
     assert done.code == 0

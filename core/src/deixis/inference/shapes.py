@@ -1,0 +1,80 @@
+"""Gives an answer its object's mask, and with depth its points, its centre and its size."""
+
+from collections import deque
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deixis.contracts.masker import Masker
+from deixis.geometry import Camera
+from deixis.geometry.clouds import centre_and_size, object_points
+from deixis.inference.locating import camera_of
+from deixis.kit.errors import InputError
+from deixis.predictions import Prediction
+from deixis.samples import Box, Picture
+from deixis.samples.masks import Mask
+from deixis.samples.pictures import open_image
+
+RECENT_MASKS = 8
+"""So many are remembered, since a reply or another sentence often means the same object."""
+
+
+class Shapes:
+    """Without a masker or its weights, answers keep the point of their box, and get a note."""
+
+    def __init__(self, masker: Masker | None) -> None:
+        self._masker, self._why_none = masker, "features.masker is null"
+        self._recent: deque[tuple[tuple[str, Box], Mask]] = deque(maxlen=RECENT_MASKS)
+
+    def add(
+        self,
+        prediction: Prediction,
+        picture: Picture,
+        *,
+        mask: bool = False,
+        depth: NDArray[Any] | None = None,
+        camera: Camera | None = None,
+        depth_camera: Camera | None = None,
+        **_: object,
+    ) -> Prediction:
+        """Takes the arguments of `LoadedModel.predict`. The answer's references are left alone."""
+        answer = replace(prediction, mask=None, points_mm=None, size_mm=None)
+        if answer.box is None or answer.decision == "absent" or (depth is None and not mask):
+            return answer
+        found = self.mask(picture, answer.box)
+        if found is None:
+            note = f"there is no mask: {self._why_none}"
+            return answer.noting(note) if mask and note not in answer.notes else answer
+        if mask:
+            answer = replace(answer, mask=found.copy())
+        if depth is None:
+            return answer
+        points_mm = object_points(
+            found, np.asarray(depth), camera_of(picture, camera), depth_camera
+        )
+        if not len(points_mm):
+            return answer
+        centre_mm, size_mm = centre_and_size(points_mm)
+        return replace(
+            answer,
+            point_mm=tuple(centre_mm.tolist()),
+            size_mm=tuple(size_mm.tolist()),
+            points_mm=points_mm.astype(np.float32) if mask else None,
+        )
+
+    def mask(self, picture: Picture, box: Box) -> Mask | None:
+        """It may be asked for ahead of need."""
+        for key, known in self._recent.copy():
+            if key == (picture.digest, box):
+                return known
+        if self._masker is None:
+            return None
+        try:
+            found = self._masker.mask(open_image(picture), box)
+        except InputError as error:
+            self._masker, self._why_none = None, str(error)
+            return None
+        self._recent.append(((picture.digest, box), found))
+        return found
