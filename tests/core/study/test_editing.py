@@ -53,18 +53,37 @@ def test_every_edit_survives_preparing_again_from_nothing(site, study):
     assert set(again.edited_by.values()) == {"person"}
 
 
-def test_new_bounds_are_transcribed_anew_but_an_accepted_text_stays(site, study):
+def test_words_that_were_read_stay_under_another_transcriber(site, study):
     anchor = study.timeline("A").anchor
-    edit(study, bounds=(anchor(host_ns(2)), anchor(host_ns(4))))
+    edit(study, bounds=(anchor(host_ns(1)), anchor(host_ns(4))))
+    other = {"transcriber": {"use": "length", "prefix": "other"}}
+    assert [each.transcript for each in site.prepare(**other).interactions] == [
+        "sound 4",
+        "other 6",
+    ]
     edit(study, SECOND, status="accepted")
-    again = site.prepare(transcriber={"use": "length", "prefix": "other"})
-    assert [each.transcript for each in again.interactions] == ["other 2", "sound 6"]
+    again = site.prepare(**other)
+    assert (again[SECOND].transcript, again.words(SECOND)) == ("sound 6", study.words(SECOND))
 
 
-def test_a_corrected_text_has_no_word_times(study):
-    assert study.words(FIRST)
+def test_corrected_words_have_the_time_of_what_they_replace(study):
+    [heard] = study.words(FIRST)
     edit(study, transcript="that cup")
-    assert study.words(FIRST) == []
+    that, cup = study.words(FIRST)
+    assert (that.text, that.start_ns, cup.end_ns) == ("that", heard.start_ns, heard.end_ns)
+
+
+def test_accepting_confirms_a_transcript_and_makes_nobody_its_author(study):
+    assert study[FIRST].origin("transcript") == "model"
+    assert edit(study, status="accepted").origin("transcript") == "confirmed"
+    assert edit(study, transcript="that cup").origin("transcript") == "person"
+    assert edit(study, transcript="sound 4").origin("transcript") == "confirmed"
+
+
+def test_a_proposal_is_used_only_with_the_words_that_it_was_made_for(site, study):
+    draw(study, by="model")
+    assert edit(study, transcript="Sound 4.").boxes
+    assert edit(study, transcript="the lamp").boxes == site.prepare()[FIRST].boxes == ()
 
 
 class TestSynchronisingAgain:

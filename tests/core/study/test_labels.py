@@ -31,13 +31,13 @@ def test_saving_migrates_version_1_and_leaves_other_labels_as_they_are(tmp_path)
     written, stored = json.loads(file.path.read_bytes()), json.loads(VERSION_1)
     for each in (written, stored):
         del each["interactions"]["A-001007000"]
-    assert written == stored | {"version": 2}
+    assert written == stored | {"version": 3}
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 3', "newer Deixis"),
+        ('"version": 1', '"version": 4', "newer Deixis"),
         ('"PA"', '"PB"', 'are of "PB"'),
         ('"withheld"}}', '"withheld"}},', "not JSON .* line"),
         ('"withheld"', '"withhold"', r"A-001007000\.status\.value: .*'withheld'"),

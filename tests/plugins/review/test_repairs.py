@@ -56,13 +56,13 @@ def test_a_merge_keeps_both_boxes_and_its_id_under_another_segmenter(folder, ids
     assert one.undo().json["sheet"] == before
 
 
-def test_an_added_interaction_is_transcribed_and_stays_clear_of_the_others(folder, ids, tab):
+def test_an_added_interaction_keeps_its_words_and_stays_clear_of_the_others(folder, ids, tab):
     one = tab(folder.app(), ids[0])
     freed_ms = at(one, 1.3), one.sheet["end_ms"]
     one.set("end", at_ms=freed_ms[0])
     [added] = one.set("add", at_ms=at(one, 0.2), end_ms=freed_ms[1]).json["added"]
     assert (one.sheet["id"], one.sheet["start_ms"]) == (added, pytest.approx(freed_ms[0], abs=3))
-    assert folder.prepared()[added].transcript == "that cop"
+    assert folder.prepared()[added].transcript == one.sheet["transcript"]
     assert "no room" in one.set("add", at_ms=at(one, 0), end_ms=at(one, 0.5)).json["error"]
     assert one.undo().json["removed"] == [added]
     assert one.set("add", at_ms=at(one, 0.2), end_ms=freed_ms[1]).json["added"] == [added]
@@ -93,13 +93,13 @@ def test_the_words_follow_the_bounds_and_are_accepted_as_shown(folder, ids, tab)
     one.set("transcript", value="this")
     one.set("end", at_ms=end_ms - 5)
     assert (one.sheet["transcript"], one.sheet["status"]) == ("this cop", None)
-    assert one.sheet["edited_by"]["transcript"] == "model"
+    assert one.sheet["edited_by"]["transcript"] == "person"
 
 
-def test_a_transcript_is_a_persons_only_while_it_is_accepted(folder, ids, tab):
+def test_a_transcript_is_checked_only_while_it_is_accepted(folder, ids, tab):
     one = tab(folder.app(), ids[1])
     one.set("status", value="accepted")
-    assert (one.sheet["edited_by"]["transcript"], one.flags) == ("person", [])
+    assert (one.sheet["edited_by"]["transcript"], one.flags) == ("model", [])
     one.set("status", value=None)
     assert (one.sheet["edited_by"], one.flags) == ({}, ["doubtful_transcript"])
 

@@ -3,24 +3,28 @@
 See docs/explanation/preparing.md.
 """
 
+from deixis.study.annotators import UNNAMED, annotator_name, in_share
 from deixis.study.audio import NoAudio, audio_track, speech_ns
 from deixis.study.consent import CONSENT_COLUMN, NO, YES
+from deixis.study.gestures import Phases
 from deixis.study.interactions import FrameBox, Interaction
-from deixis.study.labels import (
+from deixis.study.label_types import (
     BlurRegion,
     BoxLabel,
-    Conflict,
     CueLabel,
     Edit,
     Label,
     Moment,
+    Origin,
     Status,
 )
+from deixis.study.labels import Conflict
 from deixis.study.names import Names, is_name_column
 from deixis.study.participants import Participant
 from deixis.study.selection import select, stream_aliases
 from deixis.study.study import OPEN_SESSIONS, PreparedSession, Study
 from deixis.study.timeline import UNKNOWN_NS, Timeline, Track
+from deixis.study.wording import Wording
 from deixis.study.words import is_within, without
 
 __all__ = [
@@ -28,6 +32,7 @@ __all__ = [
     "NO",
     "OPEN_SESSIONS",
     "UNKNOWN_NS",
+    "UNNAMED",
     "YES",
     "BlurRegion",
     "BoxLabel",
@@ -40,13 +45,18 @@ __all__ = [
     "Moment",
     "Names",
     "NoAudio",
+    "Origin",
     "Participant",
+    "Phases",
     "PreparedSession",
     "Status",
     "Study",
     "Timeline",
     "Track",
+    "Wording",
+    "annotator_name",
     "audio_track",
+    "in_share",
     "is_name_column",
     "is_within",
     "select",

@@ -8,12 +8,14 @@ from typing import Any
 
 from deixis.study.boxes import TrueBox, boxes_of
 from deixis.study.flags import RecordingFlags
-from deixis.study.interactions import Interaction
-from deixis.study.labels import Edit, Label, Moment, Status
+from deixis.study.gestures import Phases
+from deixis.study.interactions import FrameBox, Interaction
+from deixis.study.label_types import EDITS, Edit, Label, Moment, Status
+from deixis.study.rays import corrected_rays
 from deixis.study.recording import Recording
 from deixis.study.timeline import Timeline
-from deixis.study.words import SessionWords
-from deixis.voice.transcripts import Transcript
+from deixis.study.wording import Wording, same_words
+from deixis.study.words import SessionWords, SpanNs
 
 MOVED_NS = 100_000_000
 """Synchronising again shifts bounds by less than this; segmenting otherwise, by more."""
@@ -22,6 +24,7 @@ SETTLED_BY = {
     "bounds": {"no_start", "no_end", "doubtful_marks", "long_speech"},
     "canonical": {"stray_canonical"},
     "transcript": {"no_audio", "no_speech", "doubtful_transcript"},
+    "gestures": {"no_gesture"},
 }
 
 
@@ -66,10 +69,15 @@ class Editor:
                 continue  # a rejection that is in its place says nothing of its neighbours
             spans_ns[status.value] += [(span_ns, status)] if span_ns else []
         self._verdicts_ns = spans_ns["rejected"] + spans_ns["withheld"]
+        self._withheld_ns = [
+            self._span_ns(span) or (-inf, inf)
+            for label in self._labels.values()
+            for span in label.withheld_time
+        ]
         self._used_ns = {
             name: self.bounds_ns(each)
             for name, each in derived.items()
-            if not (status := self.label(name).status) or status.value != "rejected"
+            if not self.label(name).says("rejected")
         }
         self._bounded = [name for name in self._used_ns if self.label(name).bounds]
 
@@ -86,64 +94,113 @@ class Editor:
         bounds = (label or self.label(derived.id)).bounds
         return (bounds and self._span_ns(bounds.value)) or (derived.start_ns, derived.end_ns)
 
-    def heard(self, derived: Interaction, label: Label | None = None) -> Transcript:
-        """The transcriber's words within its bounds, or within those of `label`."""
-        return self._words.within(self.bounds_ns(derived, label)) or Transcript()
+    def unheard_ns(self) -> list[SpanNs]:
+        """The bounds of each interaction whose label doesn't hold its words."""
+        unheard = (each for name, each in self.unedited.items() if not self.label(name).words)
+        return [self.bounds_ns(each) for each in unheard]
+
+    def wording(self, label: Label, span_ns: SpanNs) -> Wording | None:
+        """The words that a label shows within these bounds; None if there can't be any."""
+        wording = Wording.read(label.words, self._timeline) if label.words else None
+        if wording is None and (heard := self._words.within(span_ns)):
+            wording = Wording.heard_in(span_ns, heard)
+        if label.transcript:
+            return (wording or Wording(span_ns)).retyped(label.transcript, span_ns)
+        return wording
 
     def edited(self, derived: Interaction) -> Interaction:
         label = self.label(derived.id)
         edits, moved = self._standing(derived, label)
-        start_ns, end_ns = self.bounds_ns(derived)
+        start_ns, end_ns = span_ns = self.bounds_ns(derived)
         moments_ns = edits["canonical"].value if "canonical" in edits else derived.canonical_ns
         canonical_ns = tuple(sorted({ns for ns in moments_ns if start_ns <= ns <= end_ns}))
-        flags, text = list(derived.flags), ""
-        if heard := self._words.within((start_ns, end_ns)):
-            text = heard.text
-            flags += ["no_speech"] * (not text) + ["doubtful_transcript"] * heard.doubtful
-        verdict, written = edits.get("status"), edits.get("transcript")
-        if verdict and verdict.value == "accepted" and written and written.by == "model":
-            edits["transcript"] = replace(written, by=verdict.by)  # for as long as it is accepted
-        checked = (name for name, edit in edits.items() if edit.by != "model")
-        settled = {flag for name in checked for flag in SETTLED_BY.get(name, ())}
-        flags = [flag for flag in flags if flag not in settled] + ["label_moved"] * moved
+        text, flags = self._speech(label, span_ns)
+        flags = self._unsettled([*derived.flags, *flags], edits) + ["label_moved"] * moved
+        if label.transcript:
+            edits["transcript"] = text
+        flags += self._with_neighbours(derived.id, span_ns, edits)
 
-        def overlaps(span_ns: tuple[float, float]) -> bool:
-            shared_ns = min(span_ns[1], end_ns) - max(span_ns[0], start_ns)
-            return shared_ns > min(MOVED_NS, (end_ns - start_ns) / 2)
-
-        if derived.id in self._used_ns:
-            others = self._used_ns if label.bounds else self._bounded
-            flags += ["overlap"] * any(
-                overlaps(self._used_ns[n]) for n in others if n != derived.id
-            )
-        if "status" not in edits:
-            flags += ["label_orphaned"] * any(map(overlaps, self._orphaned_ns.values()))
-            # The bystander or the mistake is still there, however that time is cut up now.
-            for span_ns, status in self._verdicts_ns:
-                if overlaps(span_ns):
-                    edits["status"] = status
-
-        found = boxes_of(label, canonical_ns, self._timeline, self._truth)
+        current = [b for b in label.boxes if b.text is None or same_words(b.text, text.value)]
+        found = boxes_of(
+            replace(label, boxes=tuple(current)), canonical_ns, self._timeline, self._truth
+        )
         flags += ["box_moved"] * found.stranded
         if found.true_perspective:
             edits.setdefault("perspective", Edit(found.true_perspective, "simulator"))
-        values = {name: edits[name].value for name in edits.keys() - {"bounds", "canonical"}}
-        values.setdefault("transcript", text)
+        rays = corrected_rays(label, canonical_ns, self._timeline)
+        flags += ["ray_moved"] * rays.stranded
+        if rays.shown:
+            flags = [flag for flag in flags if flag != "no_gesture"]
+        edited_by = {name: edit.by for name, edit in edits.items()}
+        if rays.shown or any(cue.speaker_px for cue in label.cues):
+            edited_by["cues"] = "person"
+
+        names = edits.keys() & {"status", "perspective", "gestures"}
         interaction = replace(
             derived,
             start_ns=start_ns,
             end_ns=end_ns,
             canonical_ns=canonical_ns,
-            boxes=found.boxes,
-            edited_by={name: edit.by for name, edit in edits.items()}
-            | ({"cues": "person"} if label.cues else {}),
+            transcript=text.value,
+            boxes=tuple(self._credited(box, label) for box in found.boxes),
+            edited_by=edited_by,
             revision=label.revision,
             cues=label.cues,
             blur=label.blur,
-            **values,
+            **{name: edits[name].value for name in names},
         )
         flags += self._flags.of(interaction)
         return replace(interaction, flags=tuple(dict.fromkeys(flags)))
+
+    def _speech(self, label: Label, span_ns: SpanNs) -> tuple[Edit[str], list[str]]:
+        """Its text, and the flags of that."""
+        wording = self.wording(label, span_ns)
+        if wording is None:
+            return Edit("", "model"), []
+        # A text that is the transcriber's own is no person's, whoever stored it.
+        text = wording.text(span_ns)
+        if label.transcript:
+            text = replace(text, value=label.transcript.value)
+        return text, ["no_speech"] * (not text.value) + ["doubtful_transcript"] * wording.doubtful
+
+    @staticmethod
+    def _unsettled(flags: list[str], edits: Mapping[str, Edit[Any]]) -> list[str]:
+        """Less those of the parts that a person has set, or whose text they have accepted."""
+        checked = {name for name, edit in edits.items() if edit.by != "model"}
+        if "status" in checked and edits["status"].value == "accepted" and "transcript" in edits:
+            checked |= {"transcript"} if edits["transcript"].value else set()
+        settled = {flag for name in checked for flag in SETTLED_BY.get(name, ())}
+        return [flag for flag in flags if flag not in settled]
+
+    def _with_neighbours(
+        self, name: str, span_ns: SpanNs, edits: dict[str, Edit[Any]]
+    ) -> list[str]:
+        """Gives `edits` the verdict of its time, and returns the flags of what it overlaps."""
+
+        def overlaps(other_ns: tuple[float, float]) -> bool:
+            shared_ns = min(other_ns[1], span_ns[1]) - max(other_ns[0], span_ns[0])
+            return shared_ns > min(MOVED_NS, (span_ns[1] - span_ns[0]) / 2)
+
+        flags = []
+        others = self._used_ns if self.label(name).bounds else self._bounded
+        if name in self._used_ns and any(overlaps(self._used_ns[n]) for n in others if n != name):
+            flags.append("overlap")
+        if "status" not in edits:
+            flags += ["label_orphaned"] * any(map(overlaps, self._orphaned_ns.values()))
+            # The bystander or the mistake is still there, however that time is cut up now.
+            for other_ns, status in self._verdicts_ns:
+                if overlaps(other_ns):
+                    edits["status"] = status
+        if any(map(overlaps, self._withheld_ns)):
+            edits["status"] = Edit("withheld")
+        return flags
+
+    def _credited(self, box: FrameBox, label: Label) -> FrameBox:
+        frame = self._timeline[box.view].moment(box.index)
+        for stored in label.boxes:
+            if (stored.frame, stored.by) == (frame, box.by):
+                return replace(box, source=stored.source, changed=stored.changed)
+        return box
 
     def _added(self) -> dict[str, Interaction]:
         session = self._timeline.session
@@ -155,8 +212,7 @@ class Editor:
 
     def _standing(self, derived: Interaction, label: Label) -> tuple[dict[str, Edit[Any]], bool]:
         """The edits that still apply, in session time, and whether the interaction has moved."""
-        names = ("status", "transcript", "perspective", "bounds", "canonical")
-        edits = {name: edit for name in names if (edit := getattr(label, name))}
+        edits = {name: getattr(label, name) for name in EDITS if getattr(label, name)}
         start_ns, end_ns = self.bounds_ns(derived)
         if moved := self._has_moved(derived, label):
             edits.pop("bounds", None)
@@ -170,8 +226,10 @@ class Editor:
             ]
             edits["canonical"] = Edit(kept, label.canonical.by)
             moved |= len(kept) < len(found)
+        if label.gestures:
+            edits["gestures"] = Edit(self._placed(label.gestures.value), label.gestures.by)
         moved |= "status" in edits and self._recording.has_unseen_streams(label)
-        if moved and label.status and label.status.value == "accepted":
+        if moved and label.says("accepted"):
             del edits["status"]  # what was accepted is not what is here now
         return edits, moved
 
@@ -183,8 +241,13 @@ class Editor:
 
     def _about(self, label: Label) -> tuple[int, int] | None:
         """The span that the label's author had in front of them."""
-        moments = label.bounds.value if label.bounds else label.seen
-        return self._span_ns(moments) if moments else None
+        return self._span_ns(label.span) if label.span else None
+
+    def _placed(self, gestures: Iterable[Phases[Moment]]) -> tuple[Phases[int], ...]:
+        def time_of(moment: Moment | None) -> int | None:
+            return self._timeline.time_of(moment) if moment else None
+
+        return tuple(Phases(each.hand, *map(time_of, each.times)) for each in gestures)
 
     def _span_ns(self, moments: Iterable[Moment]) -> tuple[int, int] | None:
         start_ns, end_ns = map(self._timeline.time_of, moments)

@@ -7,11 +7,13 @@ from typing import Any, Self
 from pydantic import TypeAdapter
 
 from deixis.samples import Box, Perspective
-from deixis.study.labels import Author, BlurRegion, CueLabel, Status
+from deixis.study.gestures import Phases
+from deixis.study.label_types import Author, BlurRegion, CueLabel, Origin, Status, box_origin
 
 _CORRECTIONS: dict[str, TypeAdapter[Any]] = {
     "cues": TypeAdapter(tuple[CueLabel, ...]),
     "blur": TypeAdapter(tuple[BlurRegion, ...]),
+    "gestures": TypeAdapter(tuple[Phases[int], ...] | None),
 }
 
 
@@ -27,6 +29,14 @@ class FrameBox:
     """The canonical moment that the frame is nearest to."""
     box_px: Box
     by: Author
+    """`person` also for a model's box that a person confirmed. `origin` tells those apart."""
+    source: str = ""
+    changed: bool | None = None
+    """Both are as in its `BoxLabel`."""
+
+    @property
+    def origin(self) -> Origin:
+        return box_origin(self.by, self.source, self.changed)
 
     @property
     def confirmed(self) -> bool:
@@ -51,17 +61,25 @@ class Interaction:
     perspective: Perspective | None = None
     boxes: tuple[FrameBox, ...] = ()
     edited_by: Mapping[str, Author] = field(default_factory=dict)
-    """Who set each of `status`, `transcript`, `bounds`, `canonical`, `perspective` and `cues`."""
+    """Who made or changed each of `status`, `transcript`, `bounds`, `canonical`, `perspective`,
+    `cues` and `gestures`. Accepting an interaction makes nobody the author of its other parts."""
     revision: int = 0
     """That of its label."""
     cues: tuple[CueLabel, ...] = ()
     """What a person corrected. `SessionCues` applies it."""
     blur: tuple[BlurRegion, ...] = ()
+    gestures: tuple[Phases[int], ...] | None = None
+    """As a person corrected them; None if nobody did."""
 
     @property
     def accepted(self) -> bool:
         """Whether a person has accepted it. A model's verdict is no review."""
         return self.status == "accepted" and self.edited_by.get("status") != "model"
+
+    def origin(self, part: str) -> Origin:
+        """How one of the parts that `edited_by` names came about. What was derived is a model's."""
+        by = self.edited_by.get(part, "model")
+        return "confirmed" if by == "model" and self.accepted else by
 
     def sample_id(self, view: str, raw_ns: int) -> str:
         """That of its frame at this raw time of a stream, in datasets and in exports."""
@@ -83,6 +101,7 @@ class Interaction:
         boxes = (FrameBox(**box | {"box_px": Box(*box["box_px"])}) for box in written["boxes"])
         tuples = {name: tuple(written[name]) for name in ("canonical_ns", "flags")}
         for name, adapter in _CORRECTIONS.items():
-            tuples[name] = adapter.validate_python(written[name]) if written.get(name) else ()
+            if written.get(name) is not None:
+                tuples[name] = adapter.validate_python(written[name]) if written[name] else ()
         fields: dict[str, Any] = {**written, **tuples, "boxes": tuple(boxes)}
         return cls(**fields)

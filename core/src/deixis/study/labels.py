@@ -1,135 +1,29 @@
-"""What people, and models on their behalf, say about interactions. See docs/reference/labels.md.
-
-Nothing here is in session time, which moves when a session is synchronised again.
-"""
+"""The file that holds a session's labels, and its earlier versions."""
 
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
-from math import isfinite
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Annotated, Final, Generic, Literal, Self, TypeVar
+from typing import Any, Final, Literal
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from deixis.kit.digests import digest, digest_file
 from deixis.kit.errors import InputError, problems_of
 from deixis.kit.files import file_lock, read_json, write_json
 from deixis.kit.withdrawals import participant_key
-from deixis.samples import Box, Perspective
+from deixis.study.annotators import UNNAMED, LabelSets
+from deixis.study.gestures import Phases
+from deixis.study.label_types import Author, Label, Moment
 
-T = TypeVar("T")
+__all__ = ["LOCK", "Author", "Conflict", "Label", "LabelFile", "Moment", "owner_of"]
 
-VERSION: Final = 2
-"""Version 1 lacks `added`, `merged_into`, `cues` and `blur`, and is otherwise the same."""
+VERSION: Final = 3
+"""Each version only added keys, so a file of an earlier one is read as it is."""
 LOCK = ".lock"
-
-Author = Literal["person", "model", "simulator"]
-"""`model` marks a proposal that nobody has confirmed; `simulator`, a simulated rig's truth."""
-
-Status = Literal["accepted", "rejected", "withheld"]
-
-
-@dataclass(frozen=True)
-class Moment:
-    """A raw time of one stream."""
-
-    stream: str
-    time_ns: Annotated[int, Field(gt=-(2**63), lt=2**63)]
-    lap: int = 0
-    """How often the stream's time had gone backward, after which the same times come again."""
-
-
-@dataclass(frozen=True)
-class Edit(Generic[T]):
-    value: T
-    by: Author = "person"
-
-
-@dataclass(frozen=True)
-class BoxLabel:
-    """The object in one frame. The frame's stream is the view."""
-
-    frame: Moment
-    box_px: Box
-    by: Author = "person"
-    source: str = ""
-    """Where it came from, if that is worth knowing: the model that proposed it, or a tool."""
-
-    def __post_init__(self) -> None:
-        _check_box(self.box_px)
-
-
-@dataclass(frozen=True)
-class CueLabel:
-    """A person's correction of the cues in one frame. It wins over any tracker."""
-
-    frame: Moment
-    ray_px: tuple[float, float, float, float] | Literal["none"] | None = None
-    """The pointing ray, from x0, y0 through x1, y1; `none` if nobody points."""
-    speaker_px: Box | None = None
-    """Around the speaker, who is then followed through the interaction in this view."""
-
-    def __post_init__(self) -> None:
-        if self.speaker_px:
-            _check_box(self.speaker_px)
-        if isinstance(self.ray_px, tuple) and self.ray_px[:2] == self.ray_px[2:]:
-            raise ValueError(f"the ray {list(self.ray_px)} has no direction; give x0, y0, x1, y1")
-
-
-@dataclass(frozen=True)
-class BlurRegion:
-    """A part of one video that exports blur throughout the interaction."""
-
-    view: str
-    """The video stream's name, such as `exo.color`."""
-    box_px: Box
-
-    def __post_init__(self) -> None:
-        _check_box(self.box_px)
-
-
-def _check_box(box_px: Box) -> None:
-    if not all(map(isfinite, box_px)):
-        raise ValueError(f"the box {list(box_px)} isn't finite")
-    if not Box(*box_px).area > 0:
-        raise ValueError(f"the box {list(box_px)} is empty; give x1, y1, x2, y2")
-
-
-@dataclass(frozen=True)
-class Label:
-    """All that was said about one interaction. What is None is left as it was derived."""
-
-    revision: int = 0
-    """How often this label had been saved when it was read."""
-    seen: tuple[Moment, Moment] | None = None
-    """The bounds that the segmenter gave at the last save, to tell later if they have moved."""
-    status: Edit[Status] | None = None
-    transcript: Edit[str] | None = None
-    bounds: Edit[tuple[Moment, Moment]] | None = None
-    canonical: Edit[tuple[Moment, ...]] | None = None
-    perspective: Edit[Perspective] | None = None
-    boxes: tuple[BoxLabel, ...] = ()
-    recording: dict[str, str] | None = None
-    """The checksum of each video and sound that was seen. Saving fills it in."""
-    added: bool = False
-    """Made by adding, splitting or merging: it exists by `bounds`, whatever is segmented."""
-    merged_into: str | None = None
-    """The id of the interaction that this one has become a part of."""
-    cues: tuple[CueLabel, ...] = ()
-    blur: tuple[BlurRegion, ...] = ()
-
-    @property
-    def is_empty(self) -> bool:
-        return self == Label(self.revision)
-
-    def with_box(self, box: BoxLabel) -> Self:
-        """Sets the box of its frame. A proposal never replaces what a person drew."""
-        old = next((each for each in self.boxes if each.frame == box.frame), None)
-        if old and old.by != "model" and box.by == "model":
-            return self
-        return replace(self, boxes=(*(each for each in self.boxes if each is not old), box))
+RARE_KEYS = ("added", "cues", "blur", "withheld_time", "settled")
+"""Few labels have these, so they are written only where they say something."""
 
 
 class Conflict(InputError):
@@ -143,11 +37,18 @@ class Conflict(InputError):
 @with_config(ConfigDict(extra="forbid", allow_inf_nan=False))
 @dataclass(frozen=True)
 class _File:
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     participant: str
     interactions: dict[str, Label] = field(default_factory=dict)
-    replaced: dict[str, Label] | None = None
+    """The labels of models, and of whoever gave no name."""
+    annotators: dict[str, dict[str, Label]] = field(default_factory=dict)
+    settled: dict[str, Label] = field(default_factory=dict)
+    replaced: dict[str, Label] = field(default_factory=dict)
     """Labels of another recording that were saved over, by `<interaction>~<revision>`."""
+
+    @property
+    def sets(self) -> LabelSets:
+        return LabelSets(self.interactions, self.annotators, self.settled)
 
 
 _FILE = TypeAdapter(_File)
@@ -155,19 +56,24 @@ _FILE = TypeAdapter(_File)
 
 @dataclass(frozen=True)
 class LabelFile:
-    """One session's labels."""
+    """One session's labels: those that count, or else those of one `annotator`."""
 
     path: Path
     participant: str
     recording: dict[str, str] | None = None
     """What the labels that name no recording are about."""
+    annotator: str | None = None
 
     def digest(self) -> str | None:
         return digest(digest_file(self.path), self.recording) if self.path.exists() else None
 
     def read(self) -> dict[str, Label]:
         """By interaction id. Raises `InputError` for a file that was edited into nonsense."""
-        return self._read().interactions
+        return self.sets().shown_to(self.annotator)
+
+    def sets(self) -> LabelSets:
+        """Everyone's labels, side by side."""
+        return self._read().sets
 
     def save(self, labels: Mapping[str, Label], keeping: Collection[str] = ()) -> None:
         """Writes each under its next revision, or raises `Conflict` if one is out of date.
@@ -176,19 +82,16 @@ class LabelFile:
         """
         with file_lock(self.path.with_name(LOCK)):
             file = self._read()
-            saved, replaced = file.interactions, file.replaced or {}
+            shown = file.sets.shown_to(self.annotator)
             for name, label in labels.items():
-                if (current := saved.get(name, Label())).revision != label.revision:
+                current = shown.get(name, Label())
+                if current.revision != label.revision:
                     raise Conflict(name, current)
                 if name in keeping:
-                    replaced[f"{name}~{current.revision}"] = current
-                saved[name] = replace(label, revision=label.revision + 1)
-            file = _File(VERSION, self.participant, dict(sorted(saved.items())), replaced or None)
-            written = _FILE.dump_python(file, mode="json", exclude_none=True, warnings=False)
-            for label in (*written["interactions"].values(), *written.get("replaced", {}).values()):
-                for key in ("added", "cues", "blur"):  # few labels have these
-                    if not label[key]:
-                        del label[key]
+                    whose = "" if self.annotator in (None, UNNAMED) else f"~{self.annotator}"
+                    file.replaced[f"{name}~{current.revision}{whose}"] = current
+                file.sets.put(name, label, self.annotator)
+            written = _written(replace(file, version=VERSION, participant=self.participant))
             self._checked(written)
             write_json(self.path, written, durable=True)
 
@@ -208,9 +111,10 @@ class LabelFile:
                 f'{self.path}: these labels are of "{file.participant}", but the session is of '
                 f'"{self.participant}". Move the file away.'
             )
-        for name, label in file.interactions.items():
-            if label.recording is None and not label.is_empty:
-                file.interactions[name] = replace(label, recording=self.recording)
+        for labels in (file.interactions, *file.annotators.values(), file.settled):
+            for name, label in labels.items():
+                if label.recording is None and not label.is_empty:
+                    labels[name] = replace(label, recording=self.recording)
         return file
 
     def _each_once(self, pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -225,6 +129,23 @@ class LabelFile:
             return _FILE.validate_python(written)
         except ValidationError as error:
             raise InputError(*problems_of(error, f"{self.path}: ")) from None
+
+
+def _written(file: _File) -> dict[str, Any]:
+    def tidy(labels: dict[str, dict[str, Any]]) -> dict[str, Any]:
+        for label in labels.values():
+            for gesture in label.get("gestures", {}).get("value", ()):
+                gesture |= {each.name: None for each in fields(Phases) if each.name not in gesture}
+        return {
+            name: {key: value for key, value in label.items() if value or key not in RARE_KEYS}
+            for name, label in sorted(labels.items())
+        }
+
+    written = _FILE.dump_python(file, mode="json", exclude_none=True, warnings=False)
+    written["annotators"] = {name: tidy(own) for name, own in written["annotators"].items()}
+    for key in ("interactions", "settled", "replaced"):
+        written[key] = tidy(written[key])
+    return {key: value for key, value in written.items() if value or key == "interactions"}
 
 
 def owner_of(file: Path) -> str | None:

@@ -1,10 +1,11 @@
 """Ties a label to the recording that its author saw."""
 
+from dataclasses import replace
 from functools import cached_property
 
 from deixis.sessions import storage
 from deixis.sessions.reader import Session
-from deixis.study.labels import Label
+from deixis.study.label_types import Label
 
 SEEN_KINDS = ("video", "audio")
 
@@ -42,9 +43,10 @@ class Recording:
         if not (replaced := self.replaced_streams(label)):
             return label
         boxes = tuple(box for box in label.boxes if box.frame.stream not in replaced)
-        if label.status and label.status.value == "withheld":
-            return Label(label.revision, label.seen, label.status, bounds=label.bounds, boxes=boxes)
-        return Label(label.revision, boxes=boxes)
+        kept = Label(label.revision, boxes=boxes, withheld_time=label.withheld_time)
+        if label.says("withheld"):
+            return replace(kept, seen=label.seen, status=label.status, bounds=label.bounds)
+        return kept
 
     @cached_property
     def _stored(self) -> set[str]:

@@ -14,13 +14,17 @@ from deixis.kit.files import read_jsonl
 from deixis.samples.people import TRACKED
 from deixis.sessions.reader import Session
 from deixis.study import clocks
+from deixis.study.annotators import annotator_name
 from deixis.study.boxes import TRUE_BOXES, TrueBox
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
-from deixis.study.labels import Edit, Label, LabelFile
+from deixis.study.label_types import Label
+from deixis.study.labels import LabelFile
 from deixis.study.participants import Participants
 from deixis.study.recording import Recording
+from deixis.study.saving import Saving
 from deixis.study.timeline import Timeline
+from deixis.study.wording import Wording
 from deixis.study.words import HEARD, SessionWords, SpanNs
 from deixis.voice.transcripts import Transcript, Word
 
@@ -59,7 +63,8 @@ class PreparedSession(FoundSession):
 
 
 class Study:
-    """Made by `deixis.prepare.prepare`. `study[id]` is that interaction."""
+    """Made by `deixis.prepare.prepare`. `study[id]` is that interaction, with the label that
+    counts; after `as_annotator`, with that person's."""
 
     def __init__(
         self,
@@ -68,7 +73,9 @@ class Study:
         failures: Mapping[Path, str],
         segmented: bool = True,
         transcribe: Callable[[Timeline, SpanNs, list[SpanNs]], Transcript | None] | None = None,
+        annotator: str | None = None,
     ) -> None:
+        self.annotator = annotator
         self.sessions = {session.id: session for session in sessions}
         self.participants = participants
         self.failures = dict(failures)
@@ -79,6 +86,7 @@ class Study:
         self.truth = lru_cache(OPEN_SESSIONS)(self._read_truth)
         """`truth(session_id)`: the boxes that a simulated rig recorded."""
         self._details = lru_cache(OPEN_SESSIONS)(self._read_details)
+        self._stored_editor = lru_cache(OPEN_SESSIONS)(self._read_editor)
         self._saving = RLock()
         self._stamps = {name: _stamp(each.labels.path) for name, each in self.sessions.items()}
 
@@ -93,6 +101,9 @@ class Study:
     @cached_property
     def interactions(self) -> list[Interaction]:
         """By session, then by time. Rejected and withheld ones are among them."""
+        if self.annotator is not None:
+            editors = (self._editor(name, e.labels.read()) for name, e in self.sessions.items())
+            return [each for editor in editors for each in editor.interactions()]
         files = (session.entry / INTERACTIONS for session in self.sessions.values())
         return [Interaction.from_json(row) for file in files for row in read_jsonl(file)]
 
@@ -104,14 +115,48 @@ class Study:
     def __contains__(self, interaction: str) -> bool:
         return interaction in self._by_id
 
+    @property
+    def annotators(self) -> list[str]:
+        """Everyone who has labelled something. Labels without a name are those of `UNNAMED`."""
+        names: list[str] = []
+        for session in self.sessions.values():
+            names += (annotator_name(each, names) for each in session.labels.sets().annotators())
+        return list(dict.fromkeys(names))
+
+    def as_annotator(self, name: str) -> "Study":
+        """The study as that person sees it: without the others' labels or a simulator's truth.
+
+        What is saved to it becomes that person's label.
+        """
+        name = annotator_name(name, self.annotators)
+        sessions = [
+            replace(each, labels=replace(each.labels, annotator=name))
+            for each in self.sessions.values()
+        ]
+        parts = self.participants, self.failures, self.segmented, self._transcribe
+        return Study(sessions, *parts, annotator=name)
+
+    def labelled(self) -> set[str]:
+        """The ids of the interactions whose label a person has made or changed."""
+        labels = (each for s in self.sessions.values() for each in s.labels.read().items())
+        return {name for name, label in labels if label.is_by_person and name in self}
+
     def words(self, interaction: str) -> list[Word]:
-        """The transcriber's words in session time; none once a person has changed the text."""
-        heard = self._heard(interaction)
-        return list(heard.words) if heard.text == self[interaction].transcript else []
+        """In session time. A corrected word has the time of the word that it replaces."""
+        each = self[interaction]
+        return self.wording(interaction).timed((each.start_ns, each.end_ns))
 
     def heard(self, interaction: str) -> str:
         """The transcriber's text, whatever a person has made of it."""
-        return self._heard(interaction).text
+        each = self[interaction]
+        return self.wording(interaction).heard((each.start_ns, each.end_ns))
+
+    def wording(self, interaction: str) -> Wording:
+        """Its words with their corrections, from which `Label.words` can be made."""
+        each = self[interaction]
+        stamp = _stamp(self.sessions[each.session].labels.path)
+        editor, span_ns = self._stored_editor(each.session, stamp), (each.start_ns, each.end_ns)
+        return editor.wording(editor.label(interaction), span_ns) or Wording(span_ns)
 
     def transcript(self, session: str, start_ns: int, end_ns: int) -> Transcript:
         """What the transcriber hears in any span of a session, with words in session time."""
@@ -138,6 +183,7 @@ class Study:
             vars(self).pop("_by_id", None)
             self.timeline.cache_clear()
             self._details.cache_clear()
+            self._stored_editor.cache_clear()
 
     def labels(self, session: str) -> dict[str, Label]:
         """By interaction id, as they are on disk now, less what is about another recording."""
@@ -151,9 +197,10 @@ class Study:
     def save(self, interaction: str, label: Label, *, verbatim: bool = False) -> Interaction:
         """Writes the label at once. Raises `Conflict` unless its revision is the one on disk.
 
-        Accepting also keeps the transcript that was accepted. Any save but one that changes only
-        boxes confirms the label for where the interaction is now. `verbatim` does neither, as
-        undoing needs.
+        A label that is accepted, or has bounds or a transcript, also stores its words. Any save but
+        one that changes only boxes confirms the label for where the interaction is now. `verbatim`
+        does neither, as undoing needs. If annotators have labelled the interaction, and this is
+        not one's own study, the label settles theirs.
         """
         self.save_many({interaction: label}, verbatim=verbatim)
         return self[interaction]
@@ -195,15 +242,7 @@ class Study:
     def _save(self, session: PreparedSession, labels: dict[str, Label], verbatim: bool) -> None:
         recording, stored = Recording(self.timeline(session.id).session), session.labels.read()
         if not verbatim:
-            editor = self._editor(
-                session.id, stored | {n: e for n, e in labels.items() if n not in self}
-            )
-            for name, label in labels.items():
-                old = recording.applicable(stored.get(name, Label()))
-                if not (derived := editor.unedited.get(name)):
-                    raise InputError(f'The study has no interaction "{name}".')
-                label = self._confirmed(derived, label, old, editor.heard(derived, label).text)
-                labels[name] = replace(label, recording=label.recording or recording.checksums)
+            labels = self._completed(session, labels, stored, recording)
         replaced = [
             name for name in labels if recording.replaced_streams(stored.get(name, Label()))
         ]
@@ -213,27 +252,37 @@ class Study:
             session.labels.path.unlink(missing_ok=True)
             raise InputError(f"{session.participant} has withdrawn from the study.")
 
-    def _confirmed(self, derived: Interaction, label: Label, old: Label, heard: str) -> Label:
-        only_boxes = label != old and replace(label, boxes=old.boxes) == old
-        if label.seen is not None and only_boxes:
-            return label
-        has_moved = derived.id in self and "label_moved" in self[derived.id].flags
-        if has_moved and _is_accepted(label) and label.status == old.status and label != old:
-            # Another edit must not bring back the acceptance of what was here before.
-            label = replace(label, status=None)
-        if _is_accepted(label) and heard and not label.transcript:
-            label = replace(label, transcript=Edit(heard, "model"))
-        elif _is_accepted(old) and not _is_accepted(label) and label.transcript:
-            label = replace(label, transcript=None) if label.transcript.value == heard else label
-        timeline = self.timeline(derived.session)
-        seen = timeline.anchor(derived.start_ns), timeline.anchor(derived.end_ns)
-        return replace(label, seen=seen, recording=None)
+    def _completed(
+        self,
+        session: PreparedSession,
+        labels: Mapping[str, Label],
+        stored: dict[str, Label],
+        recording: Recording,
+    ) -> dict[str, Label]:
+        before = self._editor(session.id, stored)
+        added = {name: label for name, label in labels.items() if name not in before.unedited}
+        editor = self._editor(session.id, stored | added) if added else before
+        timeline, hear = self.timeline(session.id), self._details(session.id)[1].within
+        sets, completed = session.labels.sets(), {}
+        for name, label in labels.items():
+            if name not in editor.unedited:
+                raise InputError(f'The study has no interaction "{name}".')
+            derived = editor.unedited[name]
+            shown = None if name in added else before.edited(derived)
+            saving = Saving(derived, before.label(name), shown, editor, timeline, hear)
+            label = saving.completed(label)
+            completed[name] = replace(
+                label,
+                recording=label.recording or recording.checksums,
+                settled=sets.has_named(name),
+            )
+        return completed
 
     def _refresh(self, session: str, names: Iterable[str] = ()) -> None:
         """`names` are the only ones whose labels have changed, if that is known."""
         file = self.sessions[session].labels
         stamp = _stamp(file.path)
-        editor = self._editor(session, file.read())
+        editor = self._stored_editor(session, stamp)
         places = [at for at, each in enumerate(self.interactions) if each.session == session]
         before = {self.interactions[at].id: self.interactions[at] for at in places}
         fresh = {n: editor.edited(editor.unedited[n]) for n in names if n in editor.unedited}
@@ -254,11 +303,11 @@ class Study:
 
     def _editor(self, session: str, labels: Mapping[str, Label]) -> Editor:
         derived, words = self._details(session)
-        return Editor(self.timeline(session), labels, derived, self.truth(session), words)
+        truth = self.truth(session) if self.annotator is None else ()
+        return Editor(self.timeline(session), labels, derived, truth, words)
 
-    def _heard(self, interaction: str) -> Transcript:
-        each = self[interaction]
-        return self.transcript(each.session, each.start_ns, each.end_ns)
+    def _read_editor(self, session: str, _stamp: tuple[int, ...]) -> Editor:
+        return self._editor(session, self.sessions[session].labels.read())
 
     @cached_property
     def _by_id(self) -> dict[str, Interaction]:
@@ -281,10 +330,6 @@ class Study:
         derived = list(map(Interaction.from_json, read_jsonl(entry / DERIVED)))
         lacks_sound = derived and not heard
         return derived, SessionWords(heard, None if lacks_sound else transcribe)
-
-
-def _is_accepted(label: Label) -> bool:
-    return label.status is not None and label.status.value == "accepted"
 
 
 def _reach(each: Interaction) -> tuple[int, int, str | None]:

@@ -16,6 +16,10 @@ FLAGS = {
     "stray_canonical": ("Stray moment", "One was marked outside the interaction. C sets it."),
     "no_gesture": ("No gesture", "The canonical moment is the middle of the speech. C moves it."),
     "long_speech": ("Long speech", "This may be several interactions. S splits it."),
+    "background_speech": (
+        "May be background",
+        "A murmur or a far softer voice. Listen, and reject this if it isn't your participant.",
+    ),
     "no_audio": ("No audio", "The session has no usable sound."),
     "no_speech": ("No speech", "Listen, and type what was said, if anything."),
     "doubtful_transcript": ("Doubtful transcript", "Listen, and correct it."),
@@ -33,6 +37,10 @@ FLAGS = {
     "box_moved": (
         "Box on another frame",
         "The canonical frame has changed. Confirm or redraw the box.",
+    ),
+    "ray_moved": (
+        "Ray on another frame",
+        "The canonical frame has changed. Confirm or redraw the ray.",
     ),
 }
 

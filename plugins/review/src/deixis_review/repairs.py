@@ -3,15 +3,14 @@
 An acceptance is of the span that was seen, so a new span needs a new one. Withholding carries over.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Literal
 
 from deixis import InputError
-from deixis.study import Edit, Label, Moment
+from deixis.study import Edit, Label, Moment, Phases, Wording
 from deixis_review.changes import LabelChange, Milliseconds, StudyChange
 from deixis_review.subject import Subject
-from deixis_review.transcripts import transcript_within
 
 EDGE_NS = 1_000_000
 """A bound is set this far outside the frame that it was set on, so that the frame stays in."""
@@ -39,7 +38,6 @@ class SetBound(LabelChange):
         label = replace(
             to.label,
             bounds=Edit((start, end)),
-            transcript=transcript_within([to], start_ns, end_ns),
             status=None if has_grown and to.interaction.status == "accepted" else to.label.status,
         )
         return to.within(label, start_ns, end_ns)
@@ -57,6 +55,8 @@ class Split(StudyChange):
         if not start_ns + SHORTEST_NS <= at_ns <= end_ns - SHORTEST_NS:
             raise InputError("Step to a frame inside the interaction, and split it there.")
         (start, end), cut, label = to.bounds(), to.timeline.anchor(at_ns, self.view), to.label
+        wording = to.study.wording(to.interaction.id)
+        timed = replace(wording, words=tuple(word for word in wording.words if word.timed))
 
         def part(bounds: tuple[Moment, Moment], *span_ns: int, is_first: bool) -> Label:
             def is_own(frame: Moment) -> bool:
@@ -68,7 +68,9 @@ class Split(StudyChange):
                 added=True,
                 bounds=Edit(bounds),
                 status=None if to.interaction.status == "accepted" else to.verdict,
-                transcript=transcript_within([to], *span_ns, with_untimed=is_first),
+                words=wording.stored(to.timeline) if is_first else timed.stored(to.timeline),
+                transcript=label.transcript if is_first else None,
+                gestures=to.gestures_within(*span_ns),
                 canonical=to.canonical(moments_ns) if moments_ns else _gesture(to, *span_ns),
                 boxes=tuple(box for box in label.boxes if is_own(box.frame)),
                 cues=tuple(cue for cue in label.cues if is_own(cue.frame)),
@@ -103,7 +105,9 @@ class Merge(StudyChange):
             added=True,
             bounds=Edit((first.bounds()[0], last.bounds()[1])),
             status=first.verdict if [*verdicts] == ["rejected"] else verdicts.get("withheld"),
-            transcript=transcript_within(parts, first.span_ns[0], last.span_ns[1]),
+            words=_joined(first, second).stored(to.timeline),
+            gestures=_all_gestures(parts),
+            withheld_time=first.label.withheld_time + second.label.withheld_time,
             canonical=Edit(
                 moments[0].value + moments[1].value,
                 "person" if all(each.by == "person" for each in moments) else "model",
@@ -157,6 +161,19 @@ class Add(StudyChange):
                 "along the session's strip."
             )
         return found[0] - AROUND_SPEECH_NS, found[1] + AROUND_SPEECH_NS, sum(found) // 2
+
+
+def _joined(first: Subject, second: Subject) -> Wording:
+    study, session = first.study, first.interaction.session
+    earlier, later = (study.wording(part.interaction.id) for part in (first, second))
+    return earlier.joined(
+        first.span_ns, later, second.span_ns, lambda span_ns: study.transcript(session, *span_ns)
+    )
+
+
+def _all_gestures(parts: Sequence[Subject]) -> Edit[tuple[Phases[Moment], ...]] | None:
+    corrected = [part.label.gestures for part in parts if part.label.gestures]
+    return Edit(tuple(each for edit in corrected for each in edit.value)) if corrected else None
 
 
 def _gesture(to: Subject, start_ns: int, end_ns: int) -> Edit[tuple[Moment, ...]]:

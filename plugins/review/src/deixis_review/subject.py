@@ -16,6 +16,7 @@ from deixis.study import (
     Interaction,
     Label,
     Moment,
+    Phases,
     Status,
     Study,
     Timeline,
@@ -89,6 +90,20 @@ class Subject:
         """Some of its canonical moments. Those that no reviewer set count as a model's."""
         by = self.interaction.edited_by.get("canonical", "model")
         return Edit(tuple(map(self.anchor_of, moments_ns)), by)
+
+    def gestures_within(
+        self, start_ns: int, end_ns: int
+    ) -> Edit[tuple[Phases[Moment], ...]] | None:
+        """Those of its corrected gestures whose hold begins in this span."""
+        if self.label.gestures is None:
+            return None
+        kept = []
+        for gesture in self.label.gestures.value:
+            moment = gesture.hold_start or next(filter(None, gesture.times), None)
+            time_ns = self.timeline.time_of(moment) if moment else None
+            if time_ns is not None and start_ns <= time_ns < end_ns:
+                kept.append(gesture)
+        return replace(self.label.gestures, value=tuple(kept))
 
     def moment_of(self, frame: Moment) -> int:
         """The canonical moment that a frame shows; of any other frame, its own time."""
