@@ -178,6 +178,21 @@ class Timeline:
                 ends_ns[-1] += round(int(stream.rows["size"][last]) * 1e9 / stream.rate_hz)
         return min(starts_ns, default=0), max(ends_ns, default=0)
 
+    @cached_property
+    def starts_ns(self) -> dict[str, int]:
+        """The session time at which each device's recording begins. Those with video are first,
+        then those with sound."""
+        media = [*self.of_kind("video"), *self.of_kind("audio")]
+        starts_ns = {}
+        for track in filter(None, (*media, *self.tracks.values())):
+            device, first = track.stream.device, track.moment(int(track.order[0]))
+            # An imported file's own time 0, from which other tools count.
+            raw_ns = self.session.devices[device].details.get("start_ns", first.time_ns)
+            start_ns = track.to_session(Moment(track.name, raw_ns, first.lap))
+            if device not in starts_ns and start_ns is not None:
+                starts_ns[device] = start_ns
+        return starts_ns
+
     def anchor(self, time_ns: int, stream: str | None = None) -> Moment:
         """A session time as a label stores it: in the raw time of the stream that the person
         went by, which is by default the first video, else the first audio."""
