@@ -19,7 +19,9 @@ from deixis.voice.detector import Utterance
 NO_ANSWER: Answer = {
     **dict.fromkeys(("box", "point_mm", "score", "presence", "decision", "question")),
     **dict.fromkeys(("view", "stamp_ns", "host_ns", "size_px")),
-    **{key: [] for key in ("alternatives", "rays", "cues")},
+    **dict.fromkeys(("intent", "verb", "name", "object_id", "mask", "reply_to")),
+    **{key: [] for key in ("alternatives", "references", "rays", "cues")},
+    "dropped": False,
 }
 NO_FRAME = "a camera delivered no usable frame"
 
@@ -79,7 +81,10 @@ class Answerer:
         """Works an answer out, and does again only what the rest of the pause has changed."""
         draft = self._draft
         if (draft is None or draft.span != query.span) and is_wanted():
-            (transcript,) = self.transcriber.transcribe([query.sound])
+            if query.text is None:
+                (transcript,) = self.transcriber.transcribe([query.sound])
+            else:
+                transcript = Transcript(query.text)
             draft = self._draft = Draft(query.span, transcript)
         if draft is None or draft.span != query.span or not is_wanted():
             return None
@@ -116,6 +121,10 @@ class Answerer:
             "reply_to": reply_to or None,
             "references": [each.to_json() for each in referents] if referents[1:] else [],
         }
+
+    def forget(self) -> None:
+        """Closes any open question, and drops the draft."""
+        self._draft, self._asked = None, ()
 
     def _referent(self, query: Query, text: str, snapshot: Snapshot) -> Referent:
         moment = self._moment(query, snapshot)
