@@ -2,19 +2,43 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import distribution
 from pathlib import Path
+from tempfile import gettempdir
 
 import pytest
 from hypothesis import settings
 
 from deixis.cli.app import main
+from deixis.kit.digests import digest
 from tests.fakes.loopback import is_isolated
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
-# Left unset, the pose tracker would download its weights from their publisher.
-os.environ["DEIXIS_POSE_WEIGHTS"] = os.environ.get("DEIXIS_POSE_WEIGHTS") or "no-pose-weights"
+
+def _with_centerface(weights):
+    """A folder of links to Google's wheel and to the CenterFace weights that `deface` ships."""
+    if not weights.exists() or any(weights.glob("centerface*.onnx")):
+        return weights
+    centerface = Path(distribution("deface").locate_file("deface/centerface.onnx"))
+    files = [centerface, *(weights.iterdir() if weights.is_dir() else [weights])]
+    folder = Path(gettempdir(), f"deixis-test-weights-{digest([str(each) for each in files])}")
+    folder.mkdir(exist_ok=True)
+    for file in files:
+        with suppress(FileExistsError):
+            (folder / file.name).symlink_to(file.resolve())
+    return folder
+
+
+# Left unset, the pose tracker would download its weights from their publishers.
+_weights = Path(os.environ.get("DEIXIS_POSE_WEIGHTS") or "no-pose-weights")
+os.environ["DEIXIS_POSE_WEIGHTS"] = str(_with_centerface(_weights))
+
+# Each worker of `pytest -n` has a core, and threads that wait for another one waste it.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

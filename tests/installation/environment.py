@@ -3,10 +3,14 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import site
 import subprocess
+import sysconfig
+import tomllib
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -29,6 +33,28 @@ class Environment:
             [packages] = self.folder.glob("lib/*/site-packages")
             lines = (f"import site; site.addsitedir({path!r})\n" for path in site.getsitepackages())
             (packages / "borrowed.pth").write_text("".join(lines))
+
+    def add_libraries(self, packages):
+        """Installs the other libraries that these folders of Deixis declare, and their builder.
+
+        uv links them from its cache in seconds, where pip would unpack gigabytes. The bytecode
+        that the tests' own environment has compiled for the same files comes along.
+        """
+        projects = (tomllib.loads((each / "pyproject.toml").read_text()) for each in packages)
+        declared = {line for each in projects for line in each["project"]["dependencies"]}
+        core = tomllib.loads((ROOT / "core/pyproject.toml").read_text())["project"]
+        for extra in re.findall(r"deixis-core\[(.+?)\]", " ".join(declared)):
+            for name in extra.split(","):
+                declared.update(core["optional-dependencies"][name])
+        wanted = ["hatchling", *(line for line in declared if not line.startswith("deixis"))]
+        self.run(f"uv pip install --quiet {shlex.join(wanted)}")
+        [fresh] = self.folder.glob("lib/*/site-packages")
+        own = Path(sysconfig.get_path("purelib"))
+        for compiled in own.rglob("__pycache__"):
+            place = fresh / compiled.relative_to(own)
+            if place.parent.is_dir() and not place.exists():
+                with suppress(shutil.Error):  # another test's import may be writing there
+                    shutil.copytree(compiled, place)
 
     def run(self, command, cwd=None, code=0):
         done = subprocess.run(
@@ -65,11 +91,12 @@ class Environment:
         return command
 
 
-def snapshot(folder, only_plugin=""):
+def snapshot(folder, only_plugins=("",)):
     """A repository with one commit of the working tree as it is now."""
     listed = subprocess.check_output(["git", "ls-files", "-coz", "--exclude-standard"], cwd=ROOT)
     for name in filter(None, listed.decode().split("\0")):
-        wanted = not name.startswith("plugins/") or name.startswith(f"plugins/{only_plugin}")
+        kept = tuple(f"plugins/{each}" for each in only_plugins)
+        wanted = not name.startswith("plugins/") or name.startswith(kept)
         if wanted and (ROOT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)

@@ -30,7 +30,7 @@ PROVIDERS = (
 )
 
 EXTRA_OF = {"deixis.learn": "torch", "deixis.voice.detector": "silero_vad"}
-"""Modules of the core that can't be used without a library from one of its extras."""
+"""Modules of `deixis` that need more than the core, and a library that shows that it is there."""
 
 
 def project(package):

@@ -10,17 +10,15 @@ from tests.installation.environment import ROOT, snapshot
 
 pytestmark = pytest.mark.slow
 
-SENSORS = ("kinect", "pupil", "media", "keystroke-sync", "simulator")
-INSTALL = "pip install ./core " + " ".join(f"./plugins/{folder}" for folder in SENSORS)
+PLUGINS = ("recorder", "kinect", "pupil", "media", "keystroke-sync", "simulator")
+INSTALL = "pip install ./core " + " ".join(f"./plugins/{folder}" for folder in PLUGINS)
 
 LOAD_EVERY_DEVICE = """
 import importlib.util
 from deixis.plugins import Registry
 assert not importlib.util.find_spec("torch")
-for_training = {("predictor", "assembled"), ("engine", "torch")}  # the core's `learn` extra
 for provided in Registry():
-    if (provided.kind, provided.component.name) not in for_training:
-        provided.component.load()
+    provided.component.load()
 """
 
 
@@ -49,6 +47,18 @@ def test_it_records_from_a_spec_that_also_trains(laptop):
     assert kinds >= {"video", "depth", "audio", "gaze", "skeleton"}
 
 
+def test_it_prepares_what_it_recorded(laptop):
+    laptop.run("deixis init prepared")
+    (laptop.work / "prepared/pipeline.yaml").write_text(
+        "record:\n"
+        "  sensors: {rig: {use: simulated, interactions: 1, light: true}}\n"
+        "  participants: [S01]\n"
+        "prepare: {transcriber: null, tracker: null}"
+    )
+    laptop.run("deixis run prepared/pipeline.yaml")
+    assert (laptop.work / "prepared/out/pipeline/interactions.jsonl").read_text().count("\n") == 1
+
+
 def test_the_advice_on_a_missing_plugin_installs_it(laptop):
     laptop.install(laptop.advice("executor: dask"))
     assert ("executor", "dask", "deixis-dask") in laptop.components()
@@ -63,18 +73,19 @@ def test_a_strangers_plugin_installs_beside_it(laptop, repository):
 
 @pytest.fixture(scope="module")
 def small_clone(tmp_path_factory):
-    """Cut down to one plugin, as each takes seconds to build."""
-    return snapshot(tmp_path_factory.mktemp("small") / "a clone", only_plugin="xdf")
+    """Cut down to one default plugin and one extra, as each takes seconds to build."""
+    return snapshot(tmp_path_factory.mktemp("small") / "a clone", only_plugins=("xdf", "dask"))
 
 
-@pytest.mark.parametrize("source", [".", "git+{uri}"])
+@pytest.mark.parametrize("source", [".[dask]", "deixis[all] @ git+{uri}"])
 def test_pip_takes_the_members_from_where_it_took_the_whole(laptop, small_clone, source):
     source = source.format(uri=small_clone.as_uri())
     plan = "pip install --dry-run --ignore-installed --report ../plan.json"
-    laptop.install(f"{plan} {source}", small_clone)
+    laptop.install(f"{plan} '{source}'", small_clone)
     planned = json.loads((small_clone.parent / "plan.json").read_text())["install"]
     origins = {each["metadata"]["name"]: each["download_info"] for each in planned}
-    for name, folder in (("deixis-core", "core"), ("deixis-xdf", "plugins/xdf")):
+    folders = {"deixis-core": "core", "deixis-xdf": "plugins/xdf", "deixis-dask": "plugins/dask"}
+    for name, folder in folders.items():
         where = "/".join(filter(None, map(origins[name].get, ("url", "subdirectory"))))
         assert unquote(where).replace("//localhost", "//") == f"file://{small_clone / folder}"
 

@@ -1,5 +1,5 @@
 from deixis.plugins import module_digest
-from deixis.plugins.code import source_files
+from deixis.plugins.code import source_files, target_digest
 
 
 def test_an_edit_to_any_module_that_is_imported_changes_the_digest(tmp_path, monkeypatch):
@@ -29,3 +29,8 @@ def test_a_backbone_depends_on_the_core_code_that_it_uses_and_not_on_the_parser(
     names = {file.name for file in source_files("deixis_dual_encoder", "deixis.learn.encoder")}
     assert {"pretrained.py", "backbone.py", "pictures.py"} <= names
     assert "expressions.py" not in names
+
+
+def test_a_component_in_a_subpackage_with_its_own_distribution_depends_on_that_code():
+    assert target_digest("deixis.learn.assembled:Assembled") == module_digest("deixis.learn")
+    assert "assembled.py" in {file.name for file in source_files("deixis.learn")}

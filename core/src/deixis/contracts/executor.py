@@ -9,7 +9,7 @@ from typing import Generic, Self, TypeVar
 
 from deixis.plugins.part import Part
 
-__all__ = ["Executor", "Outcome", "T", "WorkerLost"]
+__all__ = ["Executor", "Outcome", "WorkerLost"]
 
 
 T = TypeVar("T")

@@ -33,6 +33,7 @@ PLUGIN_OF = {
     "backbone": {
         name: name for name in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")
     },
+    "masker": {"sam": "sam"},
     "engine": {"onnx": "onnx", "torch": "learn"},
     "predictor": {"assembled": "learn", "ready": "owlvit", "vlm": "vlm"},
     "residual": dict.fromkeys(("none", "vanilla", "mures"), "mures"),
@@ -74,6 +75,7 @@ BUILDS_ON = {
     "onnx": ("learn",),
     "owlvit": ("heads", "learn", "mures"),
     "realsense": ("ros",),
+    "sam": ("learn",),
     "tuning": ("learn",),
     "vilt": ("learn",),
     "visualbert": ("learn",),

@@ -2,6 +2,9 @@
 
 There is one rule: a result depends on the module that computes it, and on every module that this
 imports, directly or not. Python's own modules and installed libraries are left out.
+
+A package's version would not do. An editable install changes without it, and a plugin that is one
+file has none.
 """
 
 import inspect
@@ -76,6 +79,8 @@ def target_digest(target: str | Callable[..., Any]) -> str:
     """The digest of the package or file that defines a component; in a notebook, of its class."""
     module = target.partition(":")[0] if isinstance(target, str) else target.__module__
     package = module.partition(".")[0]
+    if package == "deixis":  # its parts come in several distributions
+        package = ".".join(module.split(".")[:2])
     if isinstance(target, str) or getattr(sys.modules.get(package), "__file__", None):
         return module_digest(package)
     scopes = [vars(base) for base in inspect.getmro(target)] if isinstance(target, type) else []

@@ -11,17 +11,19 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, wait
 
 from deixis import InputError
-from deixis.contracts.executor import Executor, Outcome, T
+from deixis.contracts.executor import Executor, Outcome
 from deixis.executors import Backlog, perform
 from deixis.plugins import Part
 from deixis_dask import DaskOptions
 from deixis_dask.roster import LOOK_EVERY_S, Roster
+
+T = TypeVar("T")
 
 FETCH_S = 30
 

@@ -1,4 +1,4 @@
-"""The tensor contracts and the assembled model: the only part of the core that imports torch."""
+"""The tensor contracts and the assembled model: what training with torch needs."""
 
 from deixis.contracts.predictor import Curve
 from deixis.learn.backbone import (
@@ -24,7 +24,7 @@ from deixis.learn.tensors import (
     Widths,
 )
 from deixis.learn.towers import Engine, Tensors, Tower, image_tower, tower
-from deixis.learn.trainer import Course, Trainer, TrainingPlan
+from deixis.learn.trainer import Trainer, TrainingPlan
 from deixis.learn.tuning import Tuner
 
 __all__ = [
@@ -32,7 +32,6 @@ __all__ = [
     "Backbone",
     "Batch",
     "Candidates",
-    "Course",
     "Curve",
     "Engine",
     "Features",

@@ -24,10 +24,6 @@ class TrainingPlan:
     logs: Path
 
 
-Course = TrainingPlan
-"""Its other name in contract version 1."""
-
-
 class Trainer(ABC):
     """Built from its options, which extend `deixis.spec.TrainOptions`."""
 
