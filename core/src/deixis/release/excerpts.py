@@ -53,6 +53,8 @@ class Excerpt:
     """The one that is transcribed comes first. There is none without consent to the voice."""
     readings: Sequence[Cut]
     """Skeleton, gaze, IMU, events, and plugins' own kinds."""
+    starts_ns: Mapping[str, int] = field(default_factory=dict)
+    """When each device's recording began. Those with video are first."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +145,7 @@ class _Cutter:
             frames=[cut for cut in cuts if cut and isinstance(cut, FrameCut)],
             sounds=[Sound(track, self._names(track)[0], *span_ns) for track in audio],
             readings=[cut for cut in cuts if cut and not isinstance(cut, FrameCut)],
+            starts_ns=self._starts_ns(),
         )
 
     def _cut(self, track: Track[Any], blur: Blur) -> Cut:
@@ -178,6 +181,16 @@ class _Cutter:
                     yield Still(*placed, box.box_px, box.by, cut)
                 else:
                     yield Still(*placed, None, None, cut)
+
+    def _starts_ns(self) -> dict[str, int]:
+        aliases = {
+            name.partition(".")[0]: alias.partition(".")[0]
+            for name, alias in self.source.aliases.items()
+        }
+        return {
+            aliases.get(device, device): start_ns - self.origin_ns
+            for device, start_ns in self.timeline.starts_ns.items()
+        }
 
     def _names(self, track: Track[Any]) -> tuple[str, str]:
         """A cut's `name` and `view`."""

@@ -18,12 +18,11 @@ from deixis.release.dates import undated_id
 from deixis.samples import Sample
 from deixis.spec.loader import Spec
 from deixis.spec.locations import Locations, relative
+from deixis.study.labels import Label, LabelFile, owner_of
 from deixis.study.participants import Participants
 
 MARK = ".study.json"
 """In an output folder: whose it is, and which restrictions its files are known to obey."""
-HIDING_KEYS = ("merged_into", "blur")
-"""Of a label. Reports blur nothing, so they don't show an interaction with a region to blur."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +42,13 @@ class Restrictions:
         repaired = set()
         secret = locations.read().study if locations.file.exists() else None
         for file in locations.study.labels.glob("[!.]*.json"):
-            with suppress(ValueError, LookupError, TypeError, AttributeError):  # preparing says so
-                written = read_json(file)
-                for name, label in written["interactions"].items():
-                    status = (label.get("status") or {}).get("value")
-                    if status in ("withheld", "rejected") or any(map(label.get, HIDING_KEYS)):
-                        held_back[written["participant"]] |= {name, undated_id(name, secret)}
-                        if label.get("added") or label.get("bounds"):
+            if (owner := owner_of(file)) is None:
+                continue
+            with suppress(InputError):  # preparing says what is wrong with the file
+                for name, label in LabelFile(file, owner).read().items():
+                    if _is_held_back(label):
+                        held_back[owner] |= {name, undated_id(name, secret)}
+                        if label.added or label.bounds:
                             repaired.add(name)
         return cls(Participants.of(locations.study), dict(held_back), repaired)
 
@@ -180,6 +179,12 @@ def output_folders(spec: Spec) -> dict[Path, bool]:
 
 def is_output(folder: Path) -> bool:
     return any((folder / name).exists() for name in (MARK, "sync.json", "results.json"))
+
+
+def _is_held_back(label: Label) -> bool:
+    """An earlier report or export of an interaction with a region to blur shows that region."""
+    is_refused = label.says("withheld") or label.says("rejected")
+    return is_refused or bool(label.merged_into or label.blur or label.withheld_time)
 
 
 def _files(samples: Iterable[Sample]) -> set[Path]:
