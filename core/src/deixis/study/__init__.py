@@ -6,6 +6,7 @@ See docs/explanation/preparing.md.
 from deixis.study.annotators import UNNAMED, annotator_name, in_share
 from deixis.study.audio import NoAudio, audio_track, speech_ns
 from deixis.study.consent import CONSENT_COLUMN, NO, YES
+from deixis.study.disagreements import box_ious, disagreements, is_kept, plain_words
 from deixis.study.gestures import Phases
 from deixis.study.interactions import FrameBox, Interaction
 from deixis.study.label_types import (
@@ -56,9 +57,13 @@ __all__ = [
     "Wording",
     "annotator_name",
     "audio_track",
+    "box_ious",
+    "disagreements",
     "in_share",
+    "is_kept",
     "is_name_column",
     "is_within",
+    "plain_words",
     "select",
     "speech_ns",
     "stream_aliases",

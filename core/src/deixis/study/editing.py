@@ -199,7 +199,7 @@ class Editor:
         frame = self._timeline[box.view].moment(box.index)
         for stored in label.boxes:
             if (stored.frame, stored.by) == (frame, box.by):
-                return replace(box, source=stored.source, changed=stored.changed)
+                return replace(box, source=stored.source, how=stored.how)
         return box
 
     def _added(self) -> dict[str, Interaction]:

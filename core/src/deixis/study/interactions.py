@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from deixis.samples import Box, Perspective
 from deixis.study.gestures import Phases
-from deixis.study.label_types import Author, BlurRegion, CueLabel, Origin, Status, box_origin
+from deixis.study.label_types import Author, BlurRegion, CueLabel, How, Origin, Status
 
 _CORRECTIONS: dict[str, TypeAdapter[Any]] = {
     "cues": TypeAdapter(tuple[CueLabel, ...]),
@@ -31,12 +31,14 @@ class FrameBox:
     by: Author
     """`person` also for a model's box that a person confirmed. `origin` tells those apart."""
     source: str = ""
-    changed: bool | None = None
+    how: How | None = None
     """Both are as in its `BoxLabel`."""
 
     @property
     def origin(self) -> Origin:
-        return box_origin(self.by, self.source, self.changed)
+        if self.by != "person" or self.how == "drawn":
+            return self.by
+        return self.how or ("checked" if self.source else "person")
 
     @property
     def confirmed(self) -> bool:

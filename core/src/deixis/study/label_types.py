@@ -24,7 +24,10 @@ Author = Literal["person", "model", "simulator"]
 Origin = Literal["person", "adjusted", "confirmed", "checked", "model", "simulator"]
 """How a label came about. A `person` made it, or a `model` or the `simulator` did and nobody has
 looked. A person changed (`adjusted`) or left unchanged (`confirmed`) what a model made. `checked`
-is one of those two, in labels from before version 3, which don't say which."""
+is a person's box from before version 3, which doesn't say whether they drew, changed or kept it."""
+
+How = Literal["drawn", "adjusted", "confirmed"]
+"""A person drew a box from nothing, changed a model's proposal, or confirmed one unchanged."""
 
 Status = Literal["accepted", "rejected", "withheld"]
 
@@ -54,21 +57,13 @@ class BoxLabel:
     by: Author = "person"
     source: str = ""
     """Where it came from, if that is worth knowing: the model that proposed it, or a tool."""
-    changed: bool | None = None
-    """Whether the person changed the box that `source` gave them. None if that isn't known."""
+    how: How | None = None
+    """What the person did. Needed only with a `source`."""
     text: str | None = None
     """The transcript that a proposal was made for. It isn't used once the words are others."""
 
     def __post_init__(self) -> None:
         _check_box(self.box_px)
-
-
-def box_origin(by: Author, source: str, changed: bool | None) -> Origin:
-    if by != "person" or not source:
-        return by
-    if changed is None:
-        return "checked"
-    return "adjusted" if changed else "confirmed"
 
 
 @dataclass(frozen=True)
