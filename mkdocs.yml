@@ -35,6 +35,7 @@ nav:
       - reference/options.md
       - reference/commands.md
       - reference/api.md
+      - reference/more-api.md
       - reference/backbones.md
       - reference/session-format.md
       - reference/labels.md

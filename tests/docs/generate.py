@@ -1,12 +1,12 @@
 """Brings the manual's generated parts up to date: `python -m tests.docs.generate`.
 
-Those are three whole pages, and each block that follows a line `<!-- file: PATH -->`.
+Those are four whole pages, and each block that follows a line `<!-- file: PATH -->`.
 """
 
 import re
 
 from deixis.plugins import Registry
-from tests.docs.api_page import api_page
+from tests.docs.api_page import first_page, second_page
 from tests.docs.commands_page import commands_page
 from tests.docs.options_page import options_page
 from tests.docs.pages import PAGES, ROOT
@@ -25,7 +25,8 @@ def current_pages():
     return {path: EMBEDDED.sub(with_file, text) for path, text in written.items()} | {
         ROOT / "docs/reference/options.md": NOTICE + options_page(Registry()),
         ROOT / "docs/reference/commands.md": NOTICE + commands_page(),
-        ROOT / "docs/reference/api.md": NOTICE + api_page(ROOT / "docs/reference"),
+        ROOT / "docs/reference/api.md": NOTICE + first_page(),
+        ROOT / "docs/reference/more-api.md": NOTICE + second_page(),
     }
 
 
