@@ -63,7 +63,7 @@ TOPICS = [
     ),
     Topic(
         "Testing",
-        "Each check raises an `AssertionError` that names the rule of the contract that was broken.",
+        "Each check raises an `AssertionError` that names the rule that was broken.",
         {
             "deixis.testing.sensor": "check_sensor",
             "deixis.testing.backbone": "check_backbone",
