@@ -1,5 +1,6 @@
 """What a speaker's body says: pointing, head direction and gaze. See docs/explanation/cues.md."""
 
+from deixis.cues.gestures import gestures_of
 from deixis.cues.recorded import DepthFrame, SessionCues
 from deixis.cues.seen import MissingCue, Seen, from_people, only, with_depth
 from deixis.cues.views import names_view, video_of
@@ -12,6 +13,7 @@ __all__ = [
     "SessionCues",
     "StreamWindow",
     "from_people",
+    "gestures_of",
     "names_view",
     "only",
     "video_of",

@@ -17,11 +17,11 @@ class Phases(Generic[Time]):
     is back at rest, or on its way to the next target, at `end`. What wasn't seen is None.
     """
 
-    hand: Hand | None
-    onset: Time | None
-    hold_start: Time | None
-    hold_end: Time | None
-    end: Time | None
+    hand: Hand | None = None
+    onset: Time | None = None
+    hold_start: Time | None = None
+    hold_end: Time | None = None
+    end: Time | None = None
 
     @property
     def times(self) -> tuple[Time | None, ...]:
