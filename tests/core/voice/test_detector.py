@@ -6,6 +6,7 @@ import pytest
 
 from deixis.voice import Detector
 from tests.fakes.librispeech import sentences, with_silences
+from tests.fakes.turns import share_inside, turns
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,13 @@ def test_each_sentence_is_one_utterance_in_a_noisy_room(sounds, gain, kind, nois
     if kind == "chatter":  # it takes a second to tell chatter from a speaker
         found_s = found_s[found_s[:, 1] > 1.5]
     np.testing.assert_allclose(found_s, spans_s, atol=0.8)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_soft_speaker_after_a_loud_one_is_heard(sounds, seed):
+    sound, spans_s = turns(sounds, seed)
+    found_s = np.array(list(Detector().utterances([sound]))) / 1e9
+    assert share_inside(spans_s[[3, 5]], found_s + np.array([-0.25, 0.25])) > 0.9
 
 
 @pytest.mark.parametrize("kind", ["hiss", "fan", "knocks"])

@@ -11,6 +11,7 @@ from deixis.testing.segmenter import check_segmenter
 from deixis_simulator.acts import LOOK_S, PERIOD_S, POINT_S
 from tests.fakes.librispeech import sentences, with_silences
 from tests.fakes.simulated import record_session, synchronizer
+from tests.fakes.turns import share_inside, steady_noise, turns
 
 ORIGIN_NS = 1_800_000_000 * 10**9
 
@@ -68,9 +69,40 @@ def test_talk_that_never_pauses_is_flagged(talk, tmp_path):
     assert "long_speech" in span.flags
 
 
-def test_a_quiet_room_has_no_interactions(tmp_path):
-    hiss = np.random.default_rng(0).normal(0, 0.01, 80_000)
-    assert list(segmenter().segment(recorded(tmp_path, hiss))) == []
+@pytest.fixture(scope="module")
+def sounds(shared):
+    return [sound for sound, _ in sentences(shared / "speech")]
+
+
+@pytest.mark.parametrize("seed", range(10, 14))
+def test_the_speech_of_a_loud_and_a_soft_speaker_is_kept(sounds, tmp_path, seed):
+    sound, spans_s = turns(sounds, seed)
+    assert share_inside(spans_s, seconds(segmenter().segment(recorded(tmp_path, sound)))) >= 0.98
+
+
+def test_a_far_softer_voice_is_kept_and_flagged(sounds, tmp_path):
+    sound, spans_s = with_silences(sounds[3:6])
+    sound[round(spans_s[2][0] * 16_000) :] /= 10
+    spans = segmenter().segment(recorded(tmp_path, sound))
+    assert ["background_speech" in span.flags for span in spans] == [False, False, True]
+
+
+def test_a_murmur_is_kept_apart_from_the_speaker_and_flagged(sounds, tmp_path):
+    sound, spans_s = with_silences(sounds[3:6], silence_s=4)
+    others = np.concatenate([each / each.std() for each in sounds[10:]])
+    murmur = sum(np.resize(np.roll(others, 150_001 * n), len(sound)) for n in range(8))
+    timeline = recorded(tmp_path, sound + 0.005 * murmur / murmur.std())
+    check_segmenter(segmenter(), timeline)
+    spans = list(segmenter().segment(timeline))
+    speaker = [span for span in spans if "background_speech" not in span.flags]
+    np.testing.assert_allclose(seconds(speaker) - (-0.5, 0.5), spans_s, atol=0.8)
+    assert share_inside([0, len(sound) / 16_000], seconds(spans)) > 0.9
+
+
+@pytest.mark.parametrize("kind", ["hiss", "hum"])
+def test_steady_noise_alone_makes_no_interaction(tmp_path, kind):
+    noise = 0.01 * steady_noise(kind, 80_000, np.random.default_rng(0))
+    assert list(segmenter().segment(recorded(tmp_path, noise))) == []
 
 
 def test_a_dead_microphone_is_named(tmp_path):

@@ -57,21 +57,23 @@ def _network() -> Any:
     return onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
 
 
-MEMORY_FRAMES = 320
+MEMORY_FRAMES = 640
 FEWEST_FRAMES = 32
 SMOOTHED_FRAMES = 4
-QUIET_SHARE = 0.2
+QUIET_SHARE = 0.05
+"""Less than the pauses of someone who talks on and on, so their speech is never the floor."""
 CHATTY = 0.15
-"""Chatter's quiet moments score over this on average; those of a fan or a hiss, under."""
-ABOVE_CHATTER = 10 ** (7 / 10)
-"""A speaker is 7 dB louder than the quiet moments of chatter."""
+"""Most of chatter's quietest moments score over this; those of a pause or a fan, under."""
+ABOVE_CHATTER = 10 ** (10 / 10)
+"""A speaker is 10 dB louder than the quietest moments of chatter."""
 
 
 class Chatter:
     """Tells a speaker from a murmur of other people, which is speech too, but steady and softer.
 
-    There is chatter if even the quietest moments of the last 10 s sound like speech. Other noise
-    is left to Silero, which hears speech that is no louder than it.
+    There is chatter if even the quietest moments of the last 20 s sound like speech. People who
+    take turns leave pauses, so a soft one isn't chatter, however loud the other is. Other noise is
+    left to Silero, which hears speech that is no louder than it.
     """
 
     def __init__(self) -> None:
@@ -90,8 +92,10 @@ class Chatter:
         powers, probabilities = self._memory[:, : self._count]
         rank = int(len(powers) * QUIET_SHARE)
         floor = np.partition(powers, rank)[rank]
-        is_chatter = probabilities[powers <= floor].mean() > CHATTY
-        return bool(is_chatter and smoothed < floor * ABOVE_CHATTER)
+        if smoothed >= floor * ABOVE_CHATTER:
+            return False
+        is_chatty = probabilities[powers <= floor] > CHATTY
+        return bool(2 * np.count_nonzero(is_chatty) > len(is_chatty))
 
 
 FRAME_NS = FRAME_SAMPLES * SAMPLE_NS
@@ -111,6 +115,7 @@ class Detector:
 
     An utterance starts where speech is likelier than `threshold`, and is over after `pause_s`
     without. One with less than `shortest_s` of speech is a cough or a click, and is left out.
+    With `ignore_chatter`, the steady murmur of a crowd counts as silence.
     """
 
     def __init__(
@@ -127,6 +132,7 @@ class Detector:
         self._chatter = Chatter() if ignore_chatter else None
         self._start_ns: int | None = None
         self._now_ns = self._end_ns = self._voiced_ns = 0
+        self.has_ignored_chatter = False
 
     @property
     def under_way(self) -> Utterance | None:
@@ -150,6 +156,7 @@ class Detector:
         ended = []
         for power, probability in self._silero.frames(sound):
             if self._chatter and self._chatter.explains(power, probability):
+                self.has_ignored_chatter |= probability >= self._threshold * HOLD
                 probability = 0
             if self._start_ns is None and probability >= self._threshold:
                 self._start_ns = self._now_ns

@@ -30,5 +30,6 @@ def deixis_segmenters() -> list[Component]:
             "deixis_speech.segmenter:SpeechSegmenter",
             SpeechOptions,
             summary="An interaction for each utterance, with its canonical moment at the gesture.",
+            offers=("loose_bounds",),
         )
     ]
