@@ -41,7 +41,7 @@ def impatient_after(monkeypatch, hurried):
 def test_a_failed_sensor_restarts_on_a_new_segment_while_others_go_on(lab, cli, fault, cause):
     others = {"mic": {}} if fault == "crash" else {}
     done = cli(*lab.command({"exo": {"kinds": ["depth"], "fault": fault, "ticks": 20}} | others))
-    assert done.code == 0
+    assert done.code == 1
     assert "The take has problems" in done.out
     assert "exo: was restarted" in done.out
     assert cause in done.out

@@ -220,5 +220,8 @@ class DeviceWriter:
             entry = StreamEntry(**fields, folder=folder)
             stream = StreamWriter(self.session.path, entry)
             manifest.streams.append(entry)
-            manifest.devices.setdefault(device, DeviceEntry(use=manifest.devices[self.name].use))
+            source = manifest.devices[self.name]
+            manifest.devices.setdefault(
+                device, DeviceEntry(use=source.use, simulated=source.simulated)
+            )
         return stream

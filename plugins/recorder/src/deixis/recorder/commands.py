@@ -43,7 +43,7 @@ def record(
         )
     for problem in summary.problems:
         stdout.print(f"  {problem}", soft_wrap=True)
-    if summary.cut_short:
+    if not summary.good:
         raise typer.Exit(1)
 
 

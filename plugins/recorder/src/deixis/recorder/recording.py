@@ -39,8 +39,6 @@ class TakeSummary:
     problems: list[str]
     remarks: list[str]
     """What is worth knowing, and doesn't spoil the take."""
-    cut_short: bool
-    """Whether the disk ended it."""
 
     @property
     def good(self) -> bool:
@@ -110,14 +108,20 @@ def record(
                 ended_s = host_s()
                 with suppress(OSError):  # from a terminal that has hung up
                     rig.stop()
-                found = _problems(rig, health, writer, ended_s, ended_s - began_s)
+                take_s = ended_s - began_s
+                is_time_up = seconds is not None and take_s >= seconds
+                found = _problems(rig, health, writer, ended_s, take_s)
+                if in_interaction(health.marks) and not is_time_up:
+                    found.append("The last interaction has no end: a Space may have been missed.")
                 session.manifest.problems += found
                 writer.close("finished")
     problems = list(session.manifest.problems)
     if writer.failure:
         problems.insert(0, f"Recording stopped because {writer.failure}. What came before is kept.")
-    take_s, remarks = ended_s - began_s, _remarks(health, ended_s, ended_s - began_s)
-    return TakeSummary(path, take_s, tally(health.marks), problems, remarks, bool(writer.failure))
+    remarks = _remarks(health, ended_s, take_s)
+    if in_interaction(health.marks) and is_time_up:
+        remarks.append("The time was up before the last interaction ended.")
+    return TakeSummary(path, take_s, tally(health.marks), problems, remarks)
 
 
 def refuse_mixing(folder: Path, simulated: bool) -> None:
@@ -202,8 +206,6 @@ def _problems(
         ]
     if rig.wants_keys and not any(mark.name == "start" for mark in health.marks):
         found.append("No interaction was marked.")
-    if in_interaction(health.marks):
-        found.append("The last interaction has no end: a Space may have been missed.")
     return found
 
 

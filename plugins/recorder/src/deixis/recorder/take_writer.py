@@ -6,6 +6,7 @@ import shutil
 from deixis.contracts.sensor import Reading
 from deixis.recorder.rig import Rig
 from deixis.sessions.items import Restart
+from deixis.sessions.manifest import DeviceEntry
 from deixis.sessions.writer import SessionWriter
 
 MAX_COMPLAINTS = 10
@@ -20,10 +21,13 @@ class TakeWriter:
         self.complaints: list[str] = []
         """About readings that couldn't be stored."""
         self._writable = True
-        self._devices = {
-            sensor.name: session.add_device(sensor.name, sensor.device, **sensor.part.as_written())
-            for sensor in rig.sensors
-        }
+        self._devices = {}
+        for sensor in rig.sensors:
+            options = sensor.part.as_written()
+            use, simulated = options.pop("use"), "simulated" in sensor.part.component.offers
+            entry = DeviceEntry(use=use, options=options, simulated=simulated)
+            session.manifest.devices[sensor.name] = entry
+            self._devices[sensor.name] = session.add_device(sensor.name, sensor.device)
 
     def __call__(self, sensor: str, readings: list[Reading | Restart]) -> None:
         left = iter(readings)
