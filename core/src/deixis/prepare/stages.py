@@ -169,7 +169,7 @@ class Stages:
         transcriber = self._transcriber(timeline, used)
         heard = transcriber.transcripts([(each.start_ns, each.end_ns) for each in derived])
         # Each on its own, so that moving one interaction's bounds changes no other's transcript.
-        for span_ns in map(editor.bounds_ns, editor.unedited.values()):
+        for span_ns in editor.unheard_ns():
             if span_ns not in heard:
                 heard |= transcriber.transcripts([span_ns])
         return heard
