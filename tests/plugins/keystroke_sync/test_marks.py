@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -43,6 +44,7 @@ def marks(report, device="a"):
         CLEAN,
         "\ufeffTime;Name\r\n0,5;Start\r\n1,25;CANONICAL\r\n;\r\n2;End \r\n",
         "Kitchen, take 2\n\nname\ttime (s)\tnote\nend\t2\t\nstart\t.5\tlate\ncanonical\t1.25\n",
+        "time,name\n0.5,(start)\n1.25,canonical!\n2,End.\n",
         "time,event\n0:00.5,start\n00:00:01.250,canonical\n0:02,end\n",
     ],
 )
@@ -109,11 +111,91 @@ def test_elans_tier_of_interactions_is_chosen_or_asked_for(films, tmp_path):
     assert marks(report) == [EXPECTED[0], (1, "end"), (1, "start"), *EXPECTED[1:]]
 
 
-def test_a_misspelt_or_late_mark_is_kept_and_reported(add, films):
-    report = add("time,name\n0,start\n1,cannonical\n9,end\n", films[0])
+def test_an_exported_document_counts_from_the_start_of_the_device_it_is_given_to(films, tmp_path):
+    document = Eaf()
+    document.add_property("starts_ms.a", "4000")
+    document.add_annotation("default", 4500, 6000)
+    document.to_file(tmp_path / "a.eaf")
+    report = import_paths([films[0], tmp_path / "a.eaf"], tmp_path / "s", "P01")
+    assert marks(report) == [(0.5, "start"), (2, "end")]
+
+
+TEXTGRID = """File type = "ooTextFile"
+Object class = "TextGrid"
+
+xmin = 0
+xmax = 3
+tiers? <exists>
+size = 2
+item []:
+    item [1]:
+        class = "IntervalTier"
+        name = "speech"
+        xmin = 0
+        xmax = 3
+        intervals: size = 3
+        intervals [1]:
+            xmin = 0
+            xmax = 0.5
+            text = ""
+        intervals [2]:
+            xmin = 0.5
+            xmax = 2
+            text = "die ""grüne"" Tasse"
+        intervals [3]:
+            xmin = 2
+            xmax = 3
+            text = " "
+    item [2]:
+        class = "TextTier"
+        name = "canonical"
+        xmin = 0
+        xmax = 3
+        points: size = 1
+        points [1]:
+            number = 1.25
+            mark = "x"
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("short", [False, True])
+def test_praats_labelled_intervals_are_the_interactions(films, tmp_path, encoding, short):
+    lines = TEXTGRID.splitlines()
+    if short:
+        lines[3:] = [re.sub(r".*(= |\? )", "", line) for line in lines[3:] if line[-1] != ":"]
+    (tmp_path / "a.TextGrid").write_text("\n".join([*lines, ""]), encoding, newline="\r\n")
+    report = import_paths([films[0], tmp_path / "a.TextGrid"], tmp_path / "s", "P01")
+    assert (marks(report), report.lacks) == (EXPECTED, [])
+
+
+def test_a_textgrid_that_is_cut_off_is_refused(films, tmp_path):
+    (tmp_path / "a.TextGrid").write_text(TEXTGRID[:400], "utf-8")
+    with pytest.raises(InputError, match="not a TextGrid"):
+        import_paths([films[0], tmp_path / "a.TextGrid"], tmp_path / "s", "P01")
+
+
+def test_spans_are_never_taken_for_the_pauses_of_a_missed_press(add, films, tmp_path):
+    spans_s = [(0.1, 0.2), (0.3, 0.4), (0.5, 0.6), (0.7, 2), (2.1, 2.2), (2.3, 2.4), (2.5, 2.6)]
+    add("".join(f"{start:.1f}\t{end:.1f}\tcup\n" for start, end in spans_s), films[0])
+    found = prepared(tmp_path).interactions
+    assert [(each.start_ns / 1e9, each.end_ns / 1e9) for each in found] == spans_s
+    assert {each.flags for each in found} == {("no_canonical",)}
+
+
+@pytest.mark.parametrize("name", ["discrad", "Discarded", "discard this one", "cannonical", "send"])
+def test_a_name_that_is_nearly_a_marks_is_refused_unless_it_is_meant(add, films, name):
+    with pytest.raises(InputError, match=rf'marks.csv:5: "{name}" is no mark. Did you mean'):
+        add(f"{CLEAN}2.5,{name}\n", films[0])
+    report = add(f"{CLEAN}2.5,{name}\n", films[0], other=[name])
+    assert (marks(report)[-1], report.lacks) == ((2.5, name), [])
+
+
+def test_an_unknown_or_late_mark_is_kept_and_reported(add, films):
+    report = add("time,name\n0,start\n1,cough\n9,end\n", films[0])
     assert len(marks(report)) == 3
     assert "marks.csv:4 on, marks come after the end" in report.lacks[0]
-    assert 'Did you mean "canonical"?' in report.lacks[1]
+    assert "'cough' is ignored" in report.lacks[1]
 
 
 def test_marks_need_one_recording_to_count_from(add, films):
@@ -135,6 +217,23 @@ def test_a_corrected_table_takes_the_place_of_the_last(add, films):
     assert len(add(CLEAN, films[0]).skipped) == 2
     assert marks(add(CLEAN.replace("0.5", "0.75"), films[0]))[0] == (0.75, "start")
     assert marks(add(CLEAN)) == EXPECTED
+
+
+def test_a_table_that_is_replaced_is_kept_and_can_be_chosen(add, films, tmp_path):
+    def starts_s(*segmenter):
+        return [each.start_ns / 1e9 for each in prepared(tmp_path, *segmenter).interactions]
+
+    add("time,name\n0.1,start\n0.2,canonical\n0.3,end\n", films[0])
+    [note] = add("time,name\n2,start\n2.2,canonical\n2.5,end\n").lacks
+    assert "3 marks imported before, which are kept as a.marks-1" in note
+    assert starts_s() == [2]
+    assert starts_s("{use: keystroke, stream: a.marks-1}") == [0.1]
+
+
+def test_a_table_with_no_bounds_adds_to_the_one_before(add, films):
+    add(CLEAN, films[0])
+    report = add("time,name\n2.5,discard.\n")
+    assert (marks(report), report.lacks) == ([*EXPECTED, (2.5, "discard")], [])
 
 
 def test_imported_marks_become_an_interaction(add, films, cli, tmp_path):

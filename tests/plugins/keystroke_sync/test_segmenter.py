@@ -146,6 +146,12 @@ def test_in_seeded_sessions_nearly_every_interaction_is_right_or_flagged(tmp_pat
     assert missing or flagged <= 0.03 * count
 
 
+def test_where_pauses_are_like_interactions_all_that_may_be_swapped_is_flagged(tmp_path):
+    scores = [presses.trial(tmp_path / str(seed), seed, True, alike=True) for seed in range(20)]
+    count, _, _, wrong = np.sum(scores, axis=0)
+    assert wrong <= 0.01 * count
+
+
 def test_speech_shows_which_space_was_missed_where_durations_do_not(tmp_path):
     scores = [presses.trial(tmp_path / str(s), s, True, spoken=True, alike=True) for s in range(3)]
     count, right, _, wrong = np.sum(scores, axis=0)

@@ -33,3 +33,7 @@ class Segmenter(ABC):
 
         There may be none: a recorder can be killed before the first one.
         """
+
+    def delegate(self, timeline: Timeline) -> str | None:
+        """The name of another segmenter, if that one cuts this session in its place."""
+        return None

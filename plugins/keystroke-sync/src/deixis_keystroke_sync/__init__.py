@@ -28,7 +28,9 @@ class MarksOptions(Options):
     of: str | None = None
     """The device whose start the times count from, if the session has several recordings."""
     tier: str | None = None
-    """The ELAN tier or BORIS behaviour whose spans are the interactions, if there are several."""
+    """The tier or BORIS behaviour whose spans are the interactions, if there are several."""
+    other: tuple[str, ...] = ()
+    """Events whose names resemble a mark's, such as `send`, and are not mistyped."""
 
 
 class TimestampOptions(Options):
@@ -87,7 +89,7 @@ def deixis_importers() -> list[Component]:
             "marks",
             "deixis_keystroke_sync.marks:Marks",
             MarksOptions,
-            summary="Marks for imported media, from a CSV, ELAN, BORIS or Audacity.",
+            summary="Marks for imported media, from a CSV, ELAN, Praat, BORIS or Audacity.",
         )
     ]
 

@@ -49,6 +49,10 @@ USUAL_SPREAD = 0.35
 FREEDOM = 4
 """Of the t distribution of those logarithms, whose tails allow for a long break."""
 ROUNDS = 4
+IRREGULAR = 0.32
+"""Durations that spread more than this hide a gap that holds an interaction and a pause."""
+DISTINCT = 2
+"""How many spreads apart interactions and pauses must be for a swap of the two to show."""
 
 
 def probabilities(gaps: Sequence[Clues]) -> Floats:
@@ -66,6 +70,24 @@ def probabilities(gaps: Sequence[Clues]) -> Floats:
     fits = np.array([fit for fit, _ in results])
     mixed: Floats = np.average([each for _, each in results], 0, np.exp(fits - fits.max()))
     return mixed
+
+
+def would_hide_a_swap(gaps: Sequence[Clues], holds: Sequence[Holds]) -> bool:
+    """Whether nothing tells this session's interactions from its pauses.
+
+    If a press was missed and the operator closed what seemed open before quitting, such a session
+    looks like a faultless one.
+    """
+    # Columns: the logarithm of the length, and whether there is a canonical mark and speech.
+    rows = np.array([(np.log(g.length_s + 0.1), g.has_canonical, g.has_speech) for g in gaps[1:-1]])
+    inner = np.array(holds[1:-1])
+    inside, pauses = rows[inner == Holds.INTERACTION], rows[inner == Holds.PAUSE]
+    if min(len(inside), len(pauses)) < 3:
+        return False
+    longer, more_marked, more_spoken = inside.mean(axis=0) - pauses.mean(axis=0)
+    spread = inside[:, 0].std(ddof=1)
+    is_alike = abs(longer) < DISTINCT * spread and max(more_marked, more_spoken) < 0.5
+    return bool(is_alike and spread > IRREGULAR)
 
 
 def _by_names(gaps: Sequence[Clues]) -> Floats:

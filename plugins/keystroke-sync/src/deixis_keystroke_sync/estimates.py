@@ -10,12 +10,13 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from deixis.contracts.synchronizer import Piece, Times
 from deixis_keystroke_sync.evidence import Floats
 from deixis_keystroke_sync.lines import CRYSTAL_WANDER, USUAL_DRIFT, WANDER_NS, Line
 
-Z = 2.33
+QUANTILE = 0.99
 """Stated errors are 98% confidence intervals."""
 PRIOR_WEIGHT = 2
 """As how many estimates the expected scatter counts, beside the measured one."""
@@ -122,9 +123,9 @@ def _scatter_ns(residuals_ns: Floats, expected_ns: float, fitted: int) -> float:
 
 
 def _margin_ns(residuals_ns: Floats, expected_ns: float, least_ns: float, fitted: int) -> float:
-    """The standard deviation times Student's t, which is taken from its series."""
+    """The standard deviation times Student's t."""
     freedom = len(residuals_ns) - fitted + PRIOR_WEIGHT
-    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
+    t = float(stdtrit(freedom, QUANTILE))
     return t * max(_scatter_ns(residuals_ns, expected_ns, fitted), least_ns)
 
 

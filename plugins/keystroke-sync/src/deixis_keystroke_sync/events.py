@@ -16,6 +16,10 @@ OWN_EVENTS = "recording."
 those moments, though another phone uses the same names."""
 CORRECTS = "corrects_recorder"
 """The detail of an imported table that takes the place of the recorder's marks."""
+SPANS = "spans"
+"""The detail of an imported table whose starts and ends are the bounds of spans."""
+REPLACED = "replaced"
+"""The detail of the copy that is kept of a table when a later one takes its place."""
 APART_NS = 1_000_000_000
 """Marks that are nearer than this to those in use may be another device's copy of them."""
 
@@ -24,6 +28,8 @@ class Event(NamedTuple):
     name: str
     time_ns: int
     raw_ns: int
+    source: str
+    """`key` if it was logged as it happened; else `table`, or `span` if it is a span's bound."""
 
 
 def chosen_events(timeline: Timeline, options: KeystrokeSegmenterOptions) -> list[Event]:
@@ -32,14 +38,19 @@ def chosen_events(timeline: Timeline, options: KeystrokeSegmenterOptions) -> lis
 
     def marks(track: Track[Stream]) -> list[Event]:
         items = zip(track.order, track.stream.items(track.order), strict=True)
-        events = (Event(str(item.data), int(track.times_ns[i]), item.time_ns) for i, item in items)
+        source = _source(track.stream)
+        events = (
+            Event(str(it.data), int(track.times_ns[i]), it.time_ns, source) for i, it in items
+        )
         return [event for event in events if event.name in names]
 
     if options.stream is not None:
         if timeline[options.stream].stream.kind != "events":
             raise InputError(f"{timeline.session.path}: {options.stream} holds no events.")
         return marks(timeline[options.stream])
-    found = {track: events for track in timeline.of_kind("events") if (events := marks(track))}
+    tracks = [track for track in timeline.of_kind("events") if _is_in_use(track.stream)]
+    found = {track: marks(track) for track in tracks}
+    found = {track: events for track, events in found.items() if events}
     if not found:
         return []
     best, *others = sorted(found, key=lambda t: (_rank(t), len(found[t])), reverse=True)
@@ -59,7 +70,7 @@ def chosen_events(timeline: Timeline, options: KeystrokeSegmenterOptions) -> lis
 
 def shareable_marks(stream: Stream) -> list[tuple[int, str]]:
     """The index and name of each event that another device may have too."""
-    events = enumerate(stream) if stream.kind == "events" else ()
+    events = enumerate(stream) if stream.kind == "events" and _is_in_use(stream) else ()
     return [(i, str(item.data)) for i, item in events if not str(item.data).startswith(OWN_EVENTS)]
 
 
@@ -74,6 +85,16 @@ def has_no_marks(session: Session) -> bool:
 def is_recorders(stream: Stream) -> bool:
     """Whether it holds the keys that the operator pressed."""
     return (stream.short_name, stream.clock) == ("marks", HOST) and CORRECTS not in stream.details
+
+
+def _is_in_use(stream: Stream) -> bool:
+    return REPLACED not in stream.details
+
+
+def _source(stream: Stream) -> str:
+    if stream.details.get(SPANS):
+        return "span"
+    return "table" if CORRECTS in stream.details else "key"
 
 
 def _rank(track: Track[Stream]) -> tuple[bool, bool]:

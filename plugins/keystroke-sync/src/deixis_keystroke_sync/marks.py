@@ -1,6 +1,8 @@
 """The `marks` importer: marks in seconds from the start of a recording, or of one chapter."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count
 from math import inf
 from pathlib import Path
 
@@ -10,14 +12,16 @@ from deixis.contracts.sensor import Device
 from deixis.kit import SHOWN_PROBLEMS, suggest
 from deixis.sessions import HOST, AudioStream, Item, Stream, StreamInfo
 from deixis_keystroke_sync import MarksOptions
-from deixis_keystroke_sync.events import CLAP, CORRECTS, is_recorders
+from deixis_keystroke_sync.events import CLAP, CORRECTS, REPLACED, SPANS, is_recorders
 from deixis_keystroke_sync.mark_files import NAMES, read_marks
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".eaf", ".boris", ".xlsx", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".txt", ".eaf", ".textgrid", ".boris", ".xlsx", ".xls", ".ods")
 
 
 class Marks(Importer):
-    accepts = "marks for the media imported with them: a CSV of time,name, ELAN, BORIS or Audacity"
+    accepts = (
+        "marks for the media imported with them: a CSV of time,name, ELAN, Praat, BORIS or Audacity"
+    )
     generic = True
 
     def __init__(self, options: MarksOptions) -> None:
@@ -31,7 +35,7 @@ class Marks(Importer):
 
     def read(self, path: Path, session: Session) -> Iterable[Imported]:
         media = self._media(path, session)
-        marks, unused = read_marks(path, self.options.tier, media[0].device)
+        marks, unused, has_spans = read_marks(path, self.options, media[0].device)
         details = session.devices[media[0].device].details
         start_ns = details.get("start_ns", min(int(stream.times_ns[0]) for stream in media))
         start_ns, next_chapter_ns = self.chapters_ns.get(media[0].device, (start_ns, None))
@@ -46,12 +50,28 @@ class Marks(Importer):
         names = {name for _, name, _ in marks}
         stream, notes = _stream(session, media[0], names)
         timed = [(start_ns + round(time_s * 1e9), name) for time_s, name, _ in marks]
-        if media[0].device in self.chapters_ns:  # the marks of the take's other chapters stay
-            earlier = session.streams.get(f"{media[0].device}.{stream.name}") or ()
+        earlier = session.streams.get(f"{media[0].device}.{stream.name}")
+        before = [(item.time_ns, item.data) for item in earlier or ()]
+        if earlier and names <= {"canonical", "discard"}:  # these only add to the interactions
+            kept, has_spans = before, bool(earlier.details.get(SPANS))
+        elif media[0].device in self.chapters_ns:  # the marks of the take's other chapters stay
             until_ns = max(next_chapter_ns or inf, timed[-1][0] + 1)
-            kept = [(i.time_ns, i.data) for i in earlier if not start_ns <= i.time_ns < until_ns]
-            timed = sorted([*kept, *timed], key=lambda mark: mark[0])
+            kept = [mark for mark in before if not start_ns <= mark[0] < until_ns]
+        else:
+            kept = []
+        timed = sorted(dict.fromkeys([*kept, *timed]) if kept else timed, key=lambda mark: mark[0])
+        streams = [replace(stream, details={**stream.details, SPANS: has_spans})]
         contents: list[Content] = [Item(stream.name, *mark) for mark in timed]
+        if earlier and not set(before) <= set(timed):
+            streams.append(_copy_of(earlier, session))
+            contents += [Item(streams[-1].name, *mark) for mark in before]
+            contents.append(
+                Lack(
+                    f"it takes the place of the {len(before)} marks imported before, which are "
+                    f"kept as {earlier.device}.{streams[-1].name}. To use both, put them in "
+                    "one table."
+                )
+            )
         if unused and not self.options.tier:
             listed = ", ".join(tier or "its regions" for tier in unused[:SHOWN_PROBLEMS])
             contents.append(
@@ -61,12 +81,12 @@ class Marks(Importer):
             contents.append(
                 Lack(f"from {late[0]} on, marks come after the end ({length_s:.1f} s).")
             )
-        for other in sorted(names - {*NAMES, CLAP})[:SHOWN_PROBLEMS]:
+        for other in sorted(names - {*NAMES, CLAP, *self.options.other})[:SHOWN_PROBLEMS]:
             hint = suggest(other, NAMES)
             contents.append(
                 Lack(f"{other!r} is ignored unless `prepare.segmenter` names it. {hint}")
             )
-        return [Imported(media[0].device, Device([stream]), [*contents, *notes], joins=True)]
+        return [Imported(media[0].device, Device(streams), [*contents, *notes], joins=True)]
 
     def _media(self, path: Path, session: Session) -> list[Stream]:
         """The video and audio that the times refer to, all on one clock."""
@@ -89,6 +109,12 @@ class Marks(Importer):
             raise InputError(f'marks.of: no recording "{device}". {suggest(device, devices)}')
         clock = next(stream.clock for stream in media if stream.device == device)
         return [stream for stream in media if (stream.device, stream.clock) == (device, clock)]
+
+
+def _copy_of(marks: Stream, session: Session) -> StreamInfo:
+    names = (f"{marks.short_name}-{number}" for number in count(1))
+    name = next(name for name in names if f"{marks.device}.{name}" not in session.streams)
+    return StreamInfo(name, "events", marks.clock, details={**marks.details, REPLACED: True})
 
 
 def _stream(session: Session, media: Stream, names: set[str]) -> tuple[StreamInfo, list[Lack]]:

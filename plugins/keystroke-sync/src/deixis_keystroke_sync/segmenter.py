@@ -10,10 +10,10 @@ from deixis import InputError
 from deixis.contracts.segmenter import Segmenter, Span
 from deixis.study import NoAudio, Timeline, audio_track
 from deixis_keystroke_sync import KeystrokeSegmenterOptions
-from deixis_keystroke_sync.bounds import Clues, Holds, probabilities
+from deixis_keystroke_sync.bounds import Clues, Holds, probabilities, would_hide_a_swap
 from deixis_keystroke_sync.events import Event, chosen_events, has_no_marks
 
-SURE, SURE_AFTER_SLIP = 0.95, 0.995
+SURE, SURE_AFTER_SLIP = 0.95, 0.998
 """An interaction less likely than this is flagged. Once a press is known to be missing, one that
 no canonical mark confirms must be surer."""
 MISSED_BOUND_REACH_NS = 10_000_000_000
@@ -39,10 +39,13 @@ class KeystrokeSegmenter(Segmenter):
     def __init__(self, options: KeystrokeSegmenterOptions) -> None:
         self.options = options
 
+    def delegate(self, timeline: Timeline) -> str | None:
+        is_unmarked = self.options.stream is None and has_no_marks(timeline.session)
+        return "speech" if is_unmarked and not chosen_events(timeline, self.options) else None
+
     def segment(self, timeline: Timeline) -> list[Span]:
         if not (events := chosen_events(timeline, self.options)):
-            is_unmarked = self.options.stream is None and has_no_marks(timeline.session)
-            return _by_speech(timeline) if is_unmarked else []
+            return _by_speech(timeline) if self.delegate(timeline) else []
         gaps = self._gaps(events, timeline)
         holds, chances = self._decided(gaps, timeline)
         held = [index for index, each in enumerate(holds) if each != Holds.PAUSE]
@@ -58,13 +61,16 @@ class KeystrokeSegmenter(Segmenter):
         ]
         usual_ns = int(median(whole_ns)) if len(whole_ns) > 1 else None
         has_slip = len(whole_ns) < len(held) or len(gaps) % 2 == 0
+        is_pressed = all(event.source == "key" for event in events)
+        may_be_swapped = is_pressed and would_hide_a_swap(self._clues(gaps), holds)
         spans: list[Span] = []
         for index, gap in enumerate(gaps):
             if holds[index] == Holds.PAUSE:
                 spans += _strays(gap)
             elif index not in discarded:
                 sure = SURE_AFTER_SLIP if has_slip and not gap.canonical else SURE
-                flags = MISSING.get(holds[index], ("doubtful_marks",) * (chances[index] < sure))
+                is_doubtful = chances[index] < sure or (may_be_swapped and not gap.canonical)
+                flags = MISSING.get(holds[index], ("doubtful_marks",) if is_doubtful else ())
                 start_ns, end_ns = _bounds_ns(gap, holds[index], usual_ns)
                 canonical_ns = tuple(dict.fromkeys(event.time_ns for event in gap.canonical))
                 spans.append(Span(start_ns, end_ns, canonical_ns, flags, self._anchor(gap).raw_ns))
@@ -90,30 +96,37 @@ class KeystrokeSegmenter(Segmenter):
 
     def _decided(self, gaps: list[Gap], timeline: Timeline) -> tuple[list[Holds], list[float]]:
         """What each gap most likely holds, and how likely that is."""
-        start, end = self.options.start, self.options.end
-        roles = {start: "start", end: "end"} if start != end else {start: "either"}
-        if len(gaps) % 2 and all(
-            bool(gap.canonical) == index % 2
-            and (not gap.opened or gap.opened.name == (end, start)[index % 2])
-            for index, gap in enumerate(gaps)
-        ):
+        if self._is_faultless(gaps):
             in_turn = [(Holds.PAUSE, Holds.INTERACTION)[index % 2] for index in range(len(gaps))]
             return in_turn, [1] * len(gaps)
         _add_speech(gaps, timeline)
-        chances = probabilities(
-            [
-                Clues(
-                    roles[gap.opened.name] if gap.opened else None,
-                    roles[gap.closed.name] if gap.closed else None,
-                    (gap.end_ns - gap.start_ns) / 1e9,
-                    bool(gap.canonical),
-                    bool(gap.speech_ns),
-                )
-                for gap in gaps
-            ]
-        )
+        chances = probabilities(self._clues(gaps))
         holds = [Holds(0 if row[Holds.PAUSE] > 0.5 else 1 + row[1:].argmax()) for row in chances]
         return holds, [float(row[each]) for row, each in zip(chances, holds, strict=True)]
+
+    def _is_faultless(self, gaps: list[Gap]) -> bool:
+        """Whether starts and ends take turns, and were drawn as spans or have canonical marks
+        between them. Either rules out a missed press."""
+        bounds = [gap.opened for gap in gaps if gap.opened]
+        in_turn = [self.options.start, self.options.end] * (len(bounds) // 2)
+        if [bound.name for bound in bounds] != in_turn:
+            return False
+        is_drawn = all(bound.source == "span" for bound in bounds)
+        return is_drawn or all(bool(gap.canonical) == index % 2 for index, gap in enumerate(gaps))
+
+    def _clues(self, gaps: list[Gap]) -> list[Clues]:
+        start, end = self.options.start, self.options.end
+        roles = {start: "start", end: "end"} if start != end else {start: "either"}
+        return [
+            Clues(
+                roles[gap.opened.name] if gap.opened else None,
+                roles[gap.closed.name] if gap.closed else None,
+                (gap.end_ns - gap.start_ns) / 1e9,
+                bool(gap.canonical),
+                bool(gap.speech_ns),
+            )
+            for gap in gaps
+        ]
 
 
 def _bounds_ns(gap: Gap, holds: Holds, usual_ns: int | None) -> tuple[int, int]:
@@ -156,7 +169,8 @@ def _add_speech(gaps: list[Gap], timeline: Timeline) -> None:
         from deixis_speech.listening import listen
 
         starts_ns = [gap.start_ns for gap in gaps]
-        for start_ns, end_ns, _ in listen(audio_track(timeline), SpeechOptions(pause_s=0.5)):
+        heard = listen(audio_track(timeline), SpeechOptions(pause_s=0.5))
+        for start_ns, end_ns, *_ in (each for each in heard if not each.is_murmur):
             first = max(bisect_right(starts_ns, start_ns) - 1, 0)
             for gap in gaps[first : bisect_left(starts_ns, end_ns)]:
                 low_ns, high_ns = max(start_ns, gap.start_ns), min(end_ns, gap.end_ns)
