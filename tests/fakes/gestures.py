@@ -72,7 +72,7 @@ def found_in(timed):
         paths = [tracked_path(timed, hand) for hand in HANDS]
     else:
         paths = [skeleton_path(timed, *side) for side in zip(HANDS, ARMS, strict=True)]
-    return [gesture for path in paths for gesture in phases_in(path, 0, 10**12)]
+    return [each for path in paths for each in phases_in(path, 0, 10**12) if each.seen_times]
 
 
 def trial(source, fps, jitter_mm, count, seed):

@@ -37,11 +37,17 @@ def gestures_of(timeline: Timeline, interaction: Interaction) -> tuple[Phases[in
         return interaction.gestures
     if {cue.ray_px for cue in interaction.cues if cue.ray_px} == {"none"}:
         return ()
-    for paths in _paths(timeline, interaction):
-        span_ns = interaction.start_ns, interaction.end_ns
-        if found := [gesture for path in paths for gesture in phases_in(path, *span_ns)]:
-            return tuple(sorted(found, key=lambda gesture: gesture.seen_times[0]))
+    for found in gestures_by_source(timeline, interaction):
+        if timed := [gesture for gesture in found if gesture.seen_times]:
+            return tuple(sorted(timed, key=lambda gesture: gesture.seen_times[0]))
     return ()
+
+
+def gestures_by_source(timeline: Timeline, interaction: Interaction) -> Iterator[list[Phases[int]]]:
+    """What each skeleton and view shows, with the gestures of which no phase begins or ends."""
+    span_ns = interaction.start_ns, interaction.end_ns
+    for paths in _paths(timeline, interaction):
+        yield [gesture for path in paths for gesture in phases_in(path, *span_ns)]
 
 
 def _paths(timeline: Timeline, interaction: Interaction) -> Iterator[list[HandPath]]:

@@ -43,7 +43,10 @@ class HandPath:
 
 
 def phases_in(path: HandPath, start_ns: int, end_ns: int) -> list[Phases[int]]:
-    """The gestures that are held at some time in this span. The path should reach beyond it."""
+    """The gestures that are held at some time in this span. The path should reach beyond it.
+
+    One that is held in all the frames has no times.
+    """
     if len(path.times_ns) < 3:
         return []
     times_s = (path.times_ns - start_ns) / 1e9
@@ -66,7 +69,6 @@ def phases_in(path: HandPath, start_ns: int, end_ns: int) -> list[Phases[int]]:
         gesture
         for gesture, hold in zip(_in_turn(gestures), holds, strict=True)
         if path.times_ns[hold[0]] < end_ns and path.times_ns[hold[-1]] >= start_ns
-        if gesture.seen_times
     ]
 
 

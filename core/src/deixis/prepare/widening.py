@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from deixis.cues.gestures import gestures_of
+from deixis.cues.gestures import gestures_by_source, gestures_of
 from deixis.samples.people import Person
 from deixis.study.editing import MOVED_NS, Editor
 from deixis.study.interactions import Interaction
@@ -34,7 +34,7 @@ def widened(
     result = []
     for each, until_ns in zip(in_order, latest_ns, strict=False):
         room_ns = min(earliest_ns, each.start_ns), max(until_ns, each.end_ns)
-        if track:
+        if track and not timeline.of_kind("skeleton"):
             _track_cut_gestures(each, room_ns, timeline, track)
         times_ns = [ns for gesture in gestures_of(timeline, each) for ns in gesture.seen_times]
         start_ns = min([each.start_ns, *(ns - MARGIN_NS for ns in times_ns)])
@@ -55,7 +55,9 @@ def _track_cut_gestures(
 ) -> None:
     start_ns, end_ns = interaction.start_ns, interaction.end_ns
     for _ in range(MOST_STEPS):
-        gestures = gestures_of(timeline, interaction)
+        gestures = gestures_of(timeline, interaction) or [
+            held for found in gestures_by_source(timeline, interaction) for held in found
+        ]
         if not gestures:
             return
         spans_ns = []
