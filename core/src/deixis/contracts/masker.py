@@ -2,27 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from deixis.samples import Box
+from deixis.samples import Box, Outline
 from deixis.spec.model import FeaturesSection
 
 __all__ = ["Mask", "Masker", "Outline", "masker_of"]
 
 Mask = NDArray[np.bool_]
 """(height, width) of the image: true on the object."""
-
-
-class Outline(NamedTuple):
-    """Something that a masker found at a point."""
-
-    box_px: Box
-    score: float
-    """From 0 to 1, how sure the masker is that this is one whole thing."""
 
 
 class Masker(ABC):

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
     from PIL.Image import Image
 
     from deixis.samples.streams import Series
@@ -16,8 +18,10 @@ __all__ = [
     "SPLITS",
     "Box",
     "Cues",
+    "Outline",
     "Perspective",
     "Picture",
+    "PossibleRay",
     "Ray",
     "Ray3D",
     "RaySource",
@@ -69,6 +73,25 @@ class Ray(NamedTuple):
     source: RaySource = "finger"
 
 
+class PossibleRay(NamedTuple):
+    """One way in which someone may be pointing."""
+
+    ray: Ray
+    chance: float
+    """The probability that they point, and along this ray. The chances of an image's rays, or of a
+    person's, add up to at most 1."""
+    speaker_px: Box | None = None
+    """Around whose ray it is. A tracker may leave it out."""
+
+
+class Outline(NamedTuple):
+    """Something that a masker found at a point."""
+
+    box_px: Box
+    score: float
+    """From 0 to 1, how sure the masker is that this is one whole thing."""
+
+
 class Ray3D(NamedTuple):
     """A pointing ray in space, in mm in the frame of the image's camera."""
 
@@ -97,6 +120,12 @@ class Cues:
     """From 0 to 1, that the rays are of someone who points, and doesn't just hold an arm out."""
     ray_mm: Ray3D | None = None
     """Where there is depth. Compare it with what `Sample.locate` gives."""
+    possible_rays: tuple[PossibleRay, ...] = ()
+    """All that are plausible, where `rays` has only the likeliest, and only if pointing is."""
+    bodies_px: tuple[Box, ...] | None = field(default=None, compare=False)
+    """Around each body that a tracker found; None if none looked, or a person gave the ray."""
+    outlines: tuple[Outline, ...] = ()
+    """What a masker found along the likeliest ray."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +174,9 @@ class Sample:
         default=None, compare=False
     )
     """Where there is depth: the point in a box, in mm in the camera's frame. It can be pickled."""
+    excluded: "NDArray[np.bool_] | None" = field(default=None, compare=False, repr=False)
+    """A mask of what is neither the answer nor a speaker's arm, such as the robot's own arm. It
+    covers the image, at any resolution."""
     may_show: bool = True
     """Whether it may be in a report, or go to a remote predictor, once `as_released`."""
     may_release: bool = True

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter
 
-from deixis.samples import Box, Ray
+from deixis.samples import Box, PossibleRay, Ray
 
 
 @dataclass(frozen=True)
@@ -20,11 +20,14 @@ class Person:
     joints_px: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     """Those that are seen. A joint that `deixis.geometry.Joint` has goes by its name there."""
     pointing: Ray | None = None
-    """Only if they point. It ends at the fingertip, or else at the wrist."""
+    """Only if they probably point. It ends at the fingertip, or else at the wrist."""
     certainty: float = 1
-    """From 0 to 1, how clearly they point."""
+    """From 0 to 1, the probability that they point."""
     head: Ray | None = None
     facing_camera: bool | None = None
+    possible_rays: tuple[PossibleRay, ...] = ()
+    """Every plausible ray of theirs, however unlikely. The words and the scene then decide among
+    them. Without any, `pointing` and `certainty` stand for them."""
 
     @property
     def has_body(self) -> bool:

@@ -1,8 +1,11 @@
 """The columns of scores that the `select` head reads from a detector's candidates."""
 
-from deixis_heads.expressions import Expression
+from torch import Tensor
 
-__all__ = ["MATCHES", "PHRASES", "phrases_of"]
+from deixis_heads.expressions import Expression
+from deixis_heads.things import ARM, NAMES
+
+__all__ = ["MATCHES", "NAMES", "PHRASES", "phrases_of"]
 
 PHRASES = ("text", "subject", "noun", "landmark", "second_landmark", "excluded")
 """The parts of an expression that a detector is asked about."""
@@ -10,10 +13,22 @@ PHRASES = ("text", "subject", "noun", "landmark", "second_landmark", "excluded")
 MATCHES = (*PHRASES[:4], "anything", *PHRASES[4:], "pointable", "body")
 """Each is a logit. `anything` is for being any object, and stands in for a phrase that is blank.
 `pointable` is for the things that people point at, and `body` for a person's parts and clothes.
-A backbone may stop after any column, and its last one then stands in for the rest."""
+A backbone may stop after any column, and its last one then stands in for the rest.
+After them all, it may give a logit for each of `NAMES`."""
 
 
 def phrases_of(said: Expression) -> tuple[str, ...]:
     """In the order of `PHRASES`."""
     excluded = "".join(each.subject or each.landmark for each in said.excluded)
     return said.description, said.subject, said.noun, said.landmark, said.second_landmark, excluded
+
+
+def name_logits(scores: Tensor) -> Tensor | None:
+    """(..., NAMES) from candidates' scores; None if the backbone gives none."""
+    return scores[..., len(MATCHES) :] if scores.shape[-1] == len(MATCHES) + len(NAMES) else None
+
+
+def arm_logits(names: Tensor) -> Tensor:
+    """How much each box looks like a whole arm, from its logits (..., NAMES)."""
+    parts = names[..., [NAMES.index(name) for name in ARM]].mean(dim=-1)
+    return (parts + names[..., NAMES.index("person")]) / 2

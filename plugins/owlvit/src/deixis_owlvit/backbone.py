@@ -15,11 +15,10 @@ from torch.nn.utils.rnn import pad_sequence
 from deixis.learn import Candidates, Features
 from deixis.samples import Box
 from deixis_heads.expressions import parse
-from deixis_heads.matches import MATCHES, PHRASES, phrases_of
+from deixis_heads.matches import NAMES, PHRASES, phrases_of
+from deixis_heads.proposals import Proposals
 from deixis_owlvit import OwlVitOptions
-from deixis_owlvit.detections import Detections
 from deixis_owlvit.detector import ObjectDetector, remembered
-from deixis_owlvit.things import GROUPS, NAMES
 
 TEXT_TOKENS = 4
 """How many of a text's phrases a residual sees. Trained models depend on it."""
@@ -27,7 +26,7 @@ TEXT_TOKENS = 4
 
 class OwlVit(ObjectDetector):
     max_text_tokens = 128
-    _last: tuple[Features, Features, Detections] | None = None
+    _last: tuple[Features, Features, Proposals] | None = None
 
     def __init__(self, options: OwlVitOptions) -> None:
         super().__init__(options)
@@ -46,16 +45,16 @@ class OwlVit(ObjectDetector):
         return Features(tokens, mask, tokens[:, 0])
 
     def propose(self, image: Features, size_px: tuple[int, int], texts: Features) -> Candidates:
-        found = self._detections(image, size_px, texts)
+        found = self._proposals(image, size_px, texts)
         return found.offer(list(found.best(self.count)))
 
     def propose_in(
         self, image: Features, size_px: tuple[int, int], texts: Features, region: Box
     ) -> Candidates:
-        found = self._detections(image, size_px, texts)
+        found = self._proposals(image, size_px, texts)
         return found.offer(found.next_best_in(region, self.count, self.count // 2))
 
-    def _detections(self, image: Features, size_px: tuple[int, int], texts: Features) -> Detections:
+    def _proposals(self, image: Features, size_px: tuple[int, int], texts: Features) -> Proposals:
         """The last result is kept, as a second look at the same image and texts often follows."""
         if (last := self._last) and last[0] is image and last[1] is texts:
             return last[2]
@@ -63,20 +62,10 @@ class OwlVit(ObjectDetector):
         boxes, logits = self.detect(image.tokens[0].float(), queries)
         if self.settings.kind == "owlv2":  # it pads the image to a square
             boxes = boxes * max(size_px) / boxes.new_tensor(size_px * 2)
-        boxes = boxes.clamp(0, 1)
-        inside = (boxes[:, 2:] > boxes[:, :2]).all(dim=-1)
-        inside |= ~inside.any()  # a sliver of an image still gets an answer
-        boxes, logits, tokens = boxes[inside], logits[inside], image.tokens[0, inside]
-        named = logits[:, len(NAMES) :].unflatten(1, (-1, len(PHRASES))).transpose(0, 1)
-        columns = {
-            group: logits[:, names].logsumexp(dim=-1).expand(len(named), -1)
-            for group, names in GROUPS.items()
-        }
+        phrases = logits[:, len(NAMES) :].unflatten(1, (-1, len(PHRASES))).transpose(0, 1)
         is_blank = (texts.tokens == 0).all(dim=-1)[:, None]
-        named = torch.where(is_blank, columns["anything"][..., None], named)
-        columns |= zip(PHRASES, named.unbind(-1), strict=True)
-        scores = torch.stack([columns[name] for name in MATCHES], dim=-1)
-        found = Detections(tokens, image.pooled, boxes, scores)
+        phrases = phrases.masked_fill(is_blank, torch.nan)
+        found = Proposals.of(image, boxes, logits[:, : len(NAMES)], phrases)
         self._last = image, texts, found
         return found
 

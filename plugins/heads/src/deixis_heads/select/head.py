@@ -11,9 +11,9 @@ from deixis.learn import Batch, Head, SecondLook, Widths
 from deixis.predictions import Prediction
 from deixis.samples import SAME_OBJECT_IOU, Sample
 from deixis_heads import SelectOptions
-from deixis_heads.matches import MATCHES
+from deixis_heads.matches import MATCHES, name_logits
 from deixis_heads.select import appearance, conditions, positions
-from deixis_heads.select.answers import Reading, answer
+from deixis_heads.select.answers import answer
 from deixis_heads.select.conditions import Scene
 from deixis_heads.select.cues import CuePriors, is_bare, usable
 from deixis_heads.select.layers import CorrectedRule
@@ -22,6 +22,7 @@ from deixis_heads.select.mismatches import mismatches
 from deixis_heads.select.perspective import as_camera_sees
 from deixis_heads.select.pointing import where_to_look
 from deixis_heads.select.presence import Presence
+from deixis_heads.select.reading import Reading
 
 PADDING = -1e4
 LEARNT_COLUMNS = MATCHES.index("anything") + 1
@@ -84,7 +85,10 @@ class SelectHead(Head):
             scenes = [Scene.of(found, layout, matches, looks, row) for row in range(len(said))]
             met = torch.stack([conditions.met(*pair) for pair in zip(said, scenes, strict=True)])
             notes = [[*each.notes, *more] for each, more in zip(cues, assumed, strict=True)]
-            readings = [Reading(*row) for row in zip(said, scenes, met, notes, strict=True)]
+            whole = logsigmoid(THING_SLOPE * (matches[..., MATCHES.index("pointable")] + 2)).exp()
+            names = map(name_logits, found.scores)
+            rows = zip(said, scenes, met, notes, whole, names, cues, strict=True)
+            readings = [Reading(*row, float(bool(c.rays or c.gaze_px))) for *row, c in rows]
             met = met.log()
             # "The left red cup" is the leftmost of the red ones.
             placed = positions.evidence(looks + met, learnt, layout, said)

@@ -1,7 +1,8 @@
-"""Chooses which of the detector's hundreds of boxes to offer as candidates."""
+"""Chooses which of a detector's hundreds of boxes to offer as candidates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -9,18 +10,23 @@ from torch.nn.utils.rnn import pad_sequence
 
 from deixis.learn import Candidates, Features
 from deixis.samples import SAME_OBJECT_IOU, Box
-from deixis_heads.matches import MATCHES
+from deixis_heads.matches import MATCHES, PHRASES, arm_logits
+from deixis_heads.things import GROUPS, NAMES
+
+__all__ = ["Proposals"]
 
 WAITS = {
     **dict.fromkeys(("text", "subject", "noun", "anything"), 1.0),
     **dict.fromkeys(("landmark", "second_landmark", "excluded"), 4.0),
 }
 """The columns take turns at offering their next best box. A landmark needs few, so it waits."""
+ARM_WAIT = 8.0
+"""Arms and hands take turns too, as their outline may give a ray."""
 
 
 @dataclass(frozen=True)
-class Detections:
-    """All N boxes of one image, scored against R texts."""
+class Proposals:
+    """All N boxes that a detector found in one image, scored against R texts."""
 
     tokens: Tensor
     """(N, D)"""
@@ -28,13 +34,31 @@ class Detections:
     boxes: Tensor
     """(N, 4)"""
     scores: Tensor
-    """(R, N, MATCHES)"""
+    """(R, N, MATCHES + NAMES)"""
+
+    @classmethod
+    def of(cls, seen: Features, boxes: Tensor, names: Tensor, phrases: Tensor) -> Self:
+        """From one image with a token for each of its boxes (N, 4), and their logits: (N, NAMES)
+        and (R, N, PHRASES), which is NaN for a blank phrase."""
+        boxes = boxes.clamp(0, 1)
+        inside = (boxes[:, 2:] > boxes[:, :2]).all(dim=-1)
+        inside |= ~inside.any()  # a sliver of an image still gets an answer
+        names = names.expand(len(phrases), -1, -1)
+        columns = {group: names[..., own].logsumexp(dim=-1) for group, own in GROUPS.items()}
+        phrases = torch.where(phrases.isnan(), columns["anything"][..., None], phrases)
+        columns |= zip(PHRASES, phrases.unbind(-1), strict=True)
+        scores = torch.cat([torch.stack([columns[name] for name in MATCHES], -1), names], -1)
+        return cls(seen.tokens[0, inside], seen.pooled, boxes[inside], scores[:, inside])
 
     def best(self, count: int) -> Tensor:
         """(R, count) indices."""
-        scores = self.scores[..., [MATCHES.index(name) for name in WAITS]]
+        names = self.scores[..., len(MATCHES) :]
+        columns = [self.scores[..., MATCHES.index(name)] for name in WAITS]
+        scores = torch.stack([*columns, arm_logits(names), names[..., NAMES.index("hand")]], -1)
         ranks = scores.argsort(dim=1, descending=True, stable=True).argsort(dim=1)
-        turns = (ranks * scores.new_tensor(list(WAITS.values()))).amin(dim=-1)
+        waits = scores.new_tensor([*WAITS.values(), ARM_WAIT, ARM_WAIT])
+        starts = scores.new_tensor([0] * len(WAITS) + [1, 1])
+        turns = (starts + ranks * waits).amin(dim=-1)
         return turns.argsort(dim=1, stable=True)[:, :count]
 
     def next_best_in(self, region: Box, offered: int, count: int) -> list[Tensor]:

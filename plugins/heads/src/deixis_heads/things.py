@@ -1,6 +1,6 @@
 """Names of everyday things. A box that matches any of them well holds some object.
 
-OWL-ViT has no score for that of its own, and a person who points may say only "that one".
+A detector has no score for that of its own, and a person who points may say only "that one".
 """
 
 THINGS = (
@@ -24,7 +24,10 @@ HOUSEHOLD = (
 BODY = ("person", "face", "hand", "finger", "arm", "leg", "foot", "shirt", "sleeve", "trousers")
 WORN = ("shoe", "sock", "hat", "glasses", "watch")
 """These may be part of the speaker, or lie about."""
-NAMES = tuple(dict.fromkeys((*THINGS, *HOUSEHOLD, *BODY, *WORN)))
+WORKBENCH = ("cube", "block", "glove")
+ARM = ("hand", "arm", "sleeve", "glove")
+"""A box that matches all of these, and "person", holds an arm."""
+NAMES = tuple(dict.fromkeys((*THINGS, *HOUSEHOLD, *BODY, *WORN, *WORKBENCH)))
 GROUPS = {
     "anything": [NAMES.index(name) for name in THINGS],
     "pointable": [index for index, name in enumerate(NAMES) if name not in BODY],
