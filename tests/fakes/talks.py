@@ -17,6 +17,7 @@ from deixis.samples.pictures import open_image
 from deixis.sessions import Gaze, StreamInfo
 from deixis.spec import load_spec
 from deixis_simulator.voice import spoken
+from tests.fakes import maskers
 from tests.fakes.trackers import drawn
 
 EYE, ROW_PX, HALF_PX = (80, 12), 90, 8
@@ -67,7 +68,8 @@ class Plugin:
 
 
 def squares_model():
-    return LoadedModel(load_spec({"model": "squares"}, plugins=[Plugin()]).sections)
+    spec = {"model": "squares", "features": {"masker": "paint"}}
+    return LoadedModel(load_spec(spec, plugins=[Plugin(), maskers]).sections)
 
 
 @dataclass

@@ -111,7 +111,9 @@ class Turn:
             label=None,
         )
         sample = Sample(id="", image=self.sight.picture, text=self.request)
-        return replace(self, prediction=decided(narrowed, sample, self.model.task))
+        narrowed = decided(narrowed, sample, self.model.task)
+        shaped = self.model.shapes.add(narrowed, self.sight.picture, **self.given)
+        return replace(self, prediction=shaped)
 
 
 class Conversation:

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128_hexdigest
 
+from deixis.contracts.masker import masker_of
 from deixis.contracts.predictor import Predictor
-from deixis.cues.seen import Seen, with_depth
+from deixis.cues.seen import POINTING_LACKS, Seen, with_depth
 from deixis.geometry import Camera
 from deixis.inference.decisions import decided
 from deixis.inference.drawing import Drawing
@@ -27,6 +28,7 @@ from deixis.inference.folder import (
 )
 from deixis.inference.locating import camera_of, check_depth, located, point_mm
 from deixis.inference.pointing import PointingFinder
+from deixis.inference.shapes import Shapes
 from deixis.inference.streams import Needed, series_of
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
@@ -63,6 +65,7 @@ class LoadedModel:
         self.task = self.predictor.setup.task
         self.streams: Needed = read_facts(folder).get("streams", {}) if folder else {}
         """The arrays that `predict` needs: each one's `shape`, and its `window` in a session."""
+        self.shapes = Shapes(masker_of(sections.features))
         self._parts = [self.part, *self.part.inner]
         self._uses_cues = any("cues" in each.component.offers for each in self._parts)
         self._finder = finder if self._uses_cues else None
@@ -108,6 +111,7 @@ class LoadedModel:
         camera: Camera | None = None,
         depth_camera: Camera | None = None,
         streams: Mapping[str, Any] | None = None,
+        mask: bool = False,
     ) -> Prediction:
         """Finds what `text` refers to in `image`, or picks one of `choices`.
 
@@ -116,6 +120,7 @@ class LoadedModel:
         With `depth` in mm and the image's `camera`, the prediction has a 3D point; give
         `depth_camera` unless the depth is aligned with the image. `streams` has, by name, the
         (steps, ...) arrays of the model's `data.streams`, with NaN where there is no reading.
+        With `mask`, the prediction has the object's pixels, and given depth its points.
         """
         if perspective not in (None, *get_args(Perspective)):
             raise InputError(f'The perspective is speaker, robot or neutral, not "{perspective}".')
@@ -144,7 +149,18 @@ class LoadedModel:
         )
         self.task.check_question(sample)
         [prediction] = answer(self.predictor, [sample])
-        notes = [*map(str, seen.lacks), *(self._finder.notes if self._finder and pointing else ())]
+        if sight is not None:
+            prediction = self.shapes.add(
+                prediction,
+                sight.picture,
+                mask=mask,
+                depth=depth,
+                camera=camera,
+                depth_camera=depth_camera,
+            )
+        found_a_ray = any(each.source != "head" for each in prediction.rays)
+        notes = [str(lack) for lack in seen.lacks if not (found_a_ray and lack in POINTING_LACKS)]
+        notes += self._finder.notes if self._finder and pointing else ()
         if sample.cues != Cues() and not self._uses_cues:
             last = self._parts[-1]
             notes.append(f"the {last.name} {last.source.kind} uses no cues")

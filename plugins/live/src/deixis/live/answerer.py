@@ -159,6 +159,7 @@ class Answerer:
         streams, gaps = self.streams.at(shot.time_ns)
         given = {
             "streams": streams,
+            "mask": True,
             "cues": cues,
             "context": [each for each in encoded.context if each],
             "depth": depth if camera and sources.depth_camera else None,
