@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from deixis import Component, InputError, hookimpl
-from deixis.contracts.exporter import Exporter, ReleasedSession, blurred_frame
+from deixis.contracts.exporter import Exporter, ReleasedSession, blurred_frame, blurred_parts
 from deixis.contracts.sensor import Device
 from deixis.contracts.synchronizer import ClockFit
 from deixis.geometry import Camera
@@ -18,9 +18,9 @@ from deixis.release.excerpts import Source
 from deixis.release.exporting import export
 from deixis.samples import Box
 from deixis.sessions import HOST, Body, Item, Mark, Packet, SessionWriter, StreamInfo
+from deixis.sessions.manifest import read_manifest
 from deixis.spec import load_spec
-from deixis.study import Edit, Interaction
-from deixis.study.labels import BlurRegion
+from deixis.study import BlurRegion, BoxLabel, Edit, Interaction, select
 from tests.fakes import trackers
 
 TICK_NS, TICKS = 100_000_000, 12
@@ -164,9 +164,57 @@ def test_only_accepted_interactions_keep_their_faces_and_a_refusal_wins(tmp_path
         assert ("array" in {cut.kind for cut in excerpt.readings}) == is_kept
 
 
-@pytest.mark.parametrize(("use", "is_kept"), [("simulator", True), ("media", False)])
-def test_a_simulated_session_is_blurred_only_if_a_real_camera_took_part(tmp_path, use, is_kept):
-    assert bool(bare(Site(tmp_path, use=use, simulated=True).excerpt())) == is_kept
+@pytest.mark.parametrize(
+    ("use", "stored", "is_kept"),
+    [
+        ("simulated", None, True),
+        ("media", None, False),
+        ("not-installed", None, False),
+        ("not-installed", False, False),
+        ("not-installed", True, True),
+    ],
+)
+def test_a_camera_is_real_unless_it_is_known_to_be_simulated(tmp_path, use, stored, is_kept):
+    site, session = Site(tmp_path, use=use, simulated=True), tmp_path / "sessions/P1-01"
+    manifest = read_manifest(session)
+    manifest.devices["cam"].simulated = stored
+    manifest.save(session)
+    assert bool(bare(site.excerpt())) == is_kept
+    assert bool(select(site.study()).released) == is_kept  # without a review
+    assert ("**simulated**" in (site.to / "DATASHEET.md").read_text()) == is_kept
+
+
+def test_a_blur_over_the_target_or_the_pointing_hand_is_told_of(tmp_path, cli):
+    site = Site(tmp_path)
+    frame = site.study().timeline("P1-01")["cam.color"].moment(5)
+
+    def covered(target, *regions):
+        blur = tuple(BlurRegion("cam.color", each) for each in regions)
+        site.label(boxes=(BoxLabel(frame, target),), blur=blur)
+        study = site.study()
+        return [part.what for part in blurred_parts(site.spec(), study, study.interactions[0])]
+
+    assert covered(Box(120, 80, 150, 110)) == []
+    assert covered(Box(120, 80, 150, 110), BADGE) == ["pointing hand"]
+    assert covered(Box(44, 34, 56, 46)) == ["target"]
+    told = cli(
+        "export", tmp_path / "s.yaml", "coco", "--to", tmp_path / "e", "--plugin", trackers.__file__
+    )
+    assert "A blur covers the target in 1 interaction: P1-01-" in told.err
+    assert (
+        "| A blur covers the target | 1 interaction |" in (tmp_path / "e/DATASHEET.md").read_text()
+    )
+
+
+def test_the_datasheet_tells_what_a_person_made_from_what_they_only_confirmed(tmp_path):
+    site = Site(tmp_path)
+    frame = site.study().timeline("P1-01")["cam.color"].moment(5)
+    box = BoxLabel(frame, Box(120, 80, 150, 110), source="ready", how="confirmed")
+    site.label(status=Edit("accepted"), boxes=(box,))
+    site.excerpt()
+    text = (site.to / "DATASHEET.md").read_text()
+    assert "| the `keystroke` segmenter, confirmed unchanged by a person (1) |" in text
+    assert "| Box of the object | a model, confirmed unchanged by a person (1) |" in text
 
 
 def test_a_reviewers_region_is_blurred_even_where_faces_are_kept(tmp_path):

@@ -149,3 +149,17 @@ def test_damaged_data_is_never_used_and_a_restored_copy_is(lab):
         assert {each.participant for each in lab.study().interactions} == {"P2"}
         sound.write_bytes(good)
         assert lab.study().interactions[1].transcript == "secret1b"
+
+
+def test_a_renamed_study_is_not_taken_for_the_one_that_began_in_its_place(
+    lab, tmp_path, cli, monkeypatch
+):
+    monkeypatch.setenv("DEIXIS_CACHE", str(tmp_path / "cache"))
+    lab("run", "--out", tmp_path / "paper")
+    renamed = Lab(lab.folder.rename(tmp_path / "renamed"), cli)
+    successor = Lab(tmp_path / "lab", cli)
+    successor.take("P1", 8)
+    successor("run", "--out", tmp_path / "other-paper")
+    theirs = files_with(tmp_path, "secret8")
+    assert "another study's" not in renamed.withdraw("P1")
+    assert (files_with(tmp_path, "secret1"), files_with(tmp_path, "secret8")) == ([], theirs)

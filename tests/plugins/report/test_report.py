@@ -61,6 +61,7 @@ def test_erasing_an_interaction_takes_its_picture_and_a_person_their_row_too():
     withheld = html.erase("report.html", page, "Pxleaves", ["Pxleaves-01-1"])
     assert (page.count(b"<image"), withheld.count(b"<image")) == (2, 1)
     assert b"<th>Pxleaves</th>" in withheld
+    assert (page.count(b"were taken out"), withheld.count(b"were taken out")) == (0, 1)
     unmarked = re.sub(rb' data-interaction="\w+"', b"", page)  # as the first release wrote it
     assert html.erase("report.html", unmarked, "Pxleaves", ["any"]).count(b"<image") == 1
 
@@ -74,6 +75,14 @@ def test_the_file_of_a_reporter_that_is_gone_is_deleted_in_place_of_being_erased
     }
     bench.guess("colour")
     assert not (out / "words.json").exists()
+
+
+def test_the_page_says_when_the_best_may_be_the_best_by_chance():
+    html, report = Registry().part("reporter", "html").build(), example_report()
+    assert "its interval overlaps" in html.render(report)["report.html"]
+    bowl = report.summaries[0].variants[1]
+    bowl.estimates["exact"] = replace(bowl.estimates["exact"], interval=(0, 12))
+    assert "by chance" not in html.render(report)["report.html"]
 
 
 def latex_of(report):
@@ -122,5 +131,7 @@ def test_failures_can_be_filtered_and_traced_and_a_phone_shows_every_score(bench
         assert sorted(page.locator("figure:visible code").all_inner_texts()) == sorted(missed.id)
         page.get_by_role("button", name="Show them").click()
         assert "the words were new\n2 · P0" in page.locator("figure:visible").inner_text()
+        page.get_by_label("Search").fill("p0  NEW words")
+        assert page.locator("figure:visible").count() == 1
         overflows = "tables => tables.map(each => each.scrollWidth > each.clientWidth)"
         assert page.locator(".scroll").evaluate_all(overflows) == [False, False]

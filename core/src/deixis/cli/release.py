@@ -56,7 +56,7 @@ def export(
         raise InputError(*problems_of(error, f"--set {prefix}")) from None
 
     from deixis.release import exporting
-    from deixis.study.selection import counted
+    from deixis.study.selection import counted, some_of
 
     done = exporting.export(checked, part, to, unreviewed=unreviewed, stream_texts=stream_texts)
     people = counted(len({each.participant for each in done.release.sessions}), "participant")
@@ -67,6 +67,11 @@ def export(
         )
     if done.omissions:
         print("Left out:", *done.omissions, sep="\n  ")
+    for what, ids in done.covered.items():
+        warn(
+            f"A blur covers the {what} in {counted(len(ids), 'interaction')}: {some_of(ids)}. "
+            "See them in `deixis review`, and reject those that are of no use."
+        )
     if done.unreviewed:
         warn(
             f"Nobody has checked {done.unreviewed:,} of them for bystanders or mistakes. "

@@ -17,13 +17,16 @@ from typing import TypeVar
 
 from deixis.contracts.executor import Executor
 from deixis.kit.progress import counter
+from deixis.release.blurred_parts import BlurredPart, blurred_parts
 from deixis.release.blurring import blurred_frame
 from deixis.release.cuts import Cut, FrameCut, Sound, is_numeric
 from deixis.release.dates import study_mark, undated_id
 from deixis.release.excerpts import Excerpt, ReleasedSession
+from deixis.release.faces import why_faces_stay
 from deixis.release.stills import Still, canonical_frames
 
 __all__ = [
+    "BlurredPart",
     "Cut",
     "Excerpt",
     "Exporter",
@@ -33,10 +36,12 @@ __all__ = [
     "Sound",
     "Still",
     "blurred_frame",
+    "blurred_parts",
     "canonical_frames",
     "is_numeric",
     "study_mark",
     "undated_id",
+    "why_faces_stay",
 ]
 
 T = TypeVar("T")

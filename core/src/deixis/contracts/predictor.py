@@ -69,6 +69,15 @@ class Predictor(ABC):
     def __init__(self, options: Options, setup: Setup) -> None:
         self.options, self.setup = options, setup
 
+    @property
+    def is_remote(self) -> bool:
+        """Whether it, or a predictor inside it, passes samples on to another computer.
+
+        If so, Deixis gives it only the samples that an export may hold, with faces blurred. The
+        others count as misses. `review` and `live` refuse it.
+        """
+        return False
+
     @abstractmethod
     def predict(self, samples: Sequence[Sample]) -> list[Prediction]:
         """One prediction for each sample, whatever the others are, without reading its answer.

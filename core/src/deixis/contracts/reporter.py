@@ -2,8 +2,12 @@
 
 A reporter turns a run's results into files. Deixis writes them and notes whose they are, so that a
 withdrawal reaches them even when the reporter is no longer installed.
+
+A `Report` holds no more than an export may, so a reporter need check nothing: faces are blurred,
+and a sample that may not leave the study is blank.
 """
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -28,10 +32,20 @@ from deixis.predictions import Prediction
 from deixis.samples import Sample
 from deixis.samples.splits import group_of
 
-__all__ = ["Estimate", "MetricInfo", "Note", "Report", "Reporter", "Summary", "Variant"]
+__all__ = [
+    "Estimate",
+    "MetricInfo",
+    "Note",
+    "Report",
+    "Reporter",
+    "Summary",
+    "Variant",
+    "kind_of_note",
+]
 
 MANIFEST = "reports.json"
 """In an output folder: the name of the reporter that made each file."""
+_QUOTED = re.compile(r'".*"')
 
 
 @dataclass(frozen=True)
@@ -91,6 +105,11 @@ class Variant:
         return f"<Variant {self.name}: {scores}>"
 
 
+def kind_of_note(note: str) -> str:
+    """A prediction's note without the words that it quotes, which is how a `Note` counts it."""
+    return _QUOTED.sub("what was said", note)
+
+
 @dataclass(frozen=True)
 class Note:
     """Something that models had to go without, and in how many test samples."""
@@ -114,7 +133,7 @@ class Summary:
     title: str
     task: Task
     test: Sequence[Sample]
-    """Show the picture or the text of a sample only if it `may_show`."""
+    """Unless a sample `may_show`, it and the answers to it are blank. Its scores remain."""
     metrics: dict[str, MetricInfo]
     """Empty if the test samples have no answers."""
     variants: list[Variant]
@@ -146,6 +165,15 @@ class Summary:
         if len(means) < 2 or means.count(max(means)) > 1:
             return None
         return rivals[means.index(max(means))]
+
+    def is_clear_best(self, metric: str) -> bool:
+        """Whether the best variant's interval lies clear of every other variant's."""
+        best = self.best(metric)
+        if best is None or not (own := best.estimates[metric].interval):
+            return False
+        rivals = [each for each in self.variants if each is not best and metric in each.estimates]
+        intervals = [each.estimates[metric].interval for each in rivals]
+        return all(other and (other[1] < own[0] or own[1] < other[0]) for other in intervals)
 
     def records(self) -> Iterator[dict[str, Any]]:
         """A flat row for each variant or baseline and each metric. What is unknown is None."""

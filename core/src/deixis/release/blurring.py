@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from PIL import Image
 from deixis.contracts.tracker import HEAD_JOINTS
 from deixis.geometry import Camera, Layout
 from deixis.geometry.camera import Floats
+from deixis.release.depth import is_surely_depth
 from deixis.release.faces import HOLD_NS, FaceSearch, bridged, must_blur_faces, widened
 from deixis.samples import Box
 from deixis.sessions.frames import FrameStream
@@ -35,11 +36,8 @@ def blurred_frame(
 
     Raises `InputError` if faces must be blurred and the tracker can't run.
     """
-    timeline, search = study.timeline(interaction.session), None
-    interaction = with_shared_regions(interaction, study.interactions)
-    if must_blur_faces(spec, study, interaction.session, accepted=True):
-        search = FaceSearch.of(spec, interaction.participant)
-    return next(Blur(timeline, interaction, search).frames(timeline[view], [index]))
+    blur = Blur.of(spec, study, interaction)
+    return next(blur.frames(blur.timeline[view], [index]))
 
 
 def with_shared_regions(interaction: Interaction, others: Iterable[Interaction]) -> Interaction:
@@ -62,16 +60,30 @@ class Blur:
     interaction: Interaction
     search: FaceSearch | None
 
+    @classmethod
+    def of(cls, spec: Spec, study: Study, interaction: Interaction, accepted: bool = True) -> Self:
+        search = None
+        if must_blur_faces(spec, study, interaction.session, accepted):
+            search = FaceSearch.of(spec, interaction.participant)
+        marked = with_shared_regions(interaction, study.interactions)
+        return cls(study.timeline(interaction.session), marked, search)
+
     def applies_to(self, track: Frames) -> bool:
-        return track.stream.kind != "depth" and bool(self.search or self._regions(track))
+        """What is stored as depth may be a 16-bit picture, so it is searched unless it can't be."""
+        if track.stream.kind == "depth":
+            return bool(self.search) and not is_surely_depth(track.stream)
+        return bool(self.search or self._regions(track))
 
     def frames(self, track: Frames, indices: list[int]) -> Iterator[NDArray[Any]]:
         images = (item.data for item in track.stream.items(indices))
         if not self.applies_to(track):
             return images
+        return map(_blurred, images, self.boxes(track, indices))
+
+    def boxes(self, track: Frames, indices: list[int]) -> list[list[Box]]:
+        """What is blurred in each of these frames."""
         regions = self._regions(track)
-        faces = self._faces(track, indices)
-        return (_blurred(image, regions + own) for image, own in zip(images, faces, strict=True))
+        return [regions + faces for faces in self._faces(track, indices)]
 
     def _regions(self, track: Frames) -> list[Box]:
         """Infrared shows a badge too. With no calibration, it could be anywhere in it."""
@@ -105,6 +117,8 @@ class Blur:
 
     def _heads(self, track: Frames, time_ns: int) -> Iterator[Box]:
         """Of every body in the skeletons of this camera's device."""
+        if track.stream.kind == "depth":
+            return
         for skeletons in self.timeline.of_kind("skeleton", track.stream.device):
             if (camera := track.stream.camera) and (at := skeletons.nearest(time_ns)) is not None:
                 names = Layout.of(skeletons.stream.details).joints

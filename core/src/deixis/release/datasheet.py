@@ -1,8 +1,9 @@
 """An export's datasheet. It counts who and what was left out, and names none of them."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,11 +13,20 @@ from deixis.kit.errors import InputError
 from deixis.kit.files import write_text
 from deixis.samples import SPLITS
 from deixis.spec.loader import Spec
+from deixis.study.interactions import Interaction
+from deixis.study.label_types import Origin
 from deixis.study.selection import Selection, counted
 from deixis.study.study import Study
 
 DATASHEET = "DATASHEET.md"
-AUTHORS = {"person": "a person", "model": "a model", "simulator": "the simulator"}
+BOX_ORIGINS: dict[Origin, str] = {
+    "person": "drawn by a person",
+    "adjusted": "a model, adjusted by a person",
+    "confirmed": "a model, confirmed unchanged by a person",
+    "checked": "a model, confirmed or adjusted by a person",
+    "model": "a model, unconfirmed",
+    "simulator": "the simulator",
+}
 TEXT = """\
 # Datasheet
 
@@ -47,7 +57,8 @@ No export has the time between interactions, the participants file, or devices' 
 
 ## What may still identify someone
 
-- Faces are found by a model, which can miss one. Bodies, clothes, rooms and depth aren't blurred.
+- Faces are found by a model, which can miss one. Bodies, clothes and rooms aren't blurred.
+  Nor is depth, unless a face can be seen in it.
 - Voices that leave aren't changed. Names are found only if the participants file has them.
 - The ids of sessions and participants are those that the study chose. Deixis adds no date or time
   of day to an export, but a picture or a word may show them.
@@ -69,10 +80,11 @@ def write_datasheet(
     release: Release,
     format_name: str,
     blurred: int,
+    covered: Mapping[str, Sequence[str]],
     stream_texts: bool,
     folder: Path,
 ) -> None:
-    """`blurred` counts the interactions whose faces were blurred."""
+    """`blurred` counts the interactions whose faces were blurred, and `covered` is `Exported`'s."""
     released = [each for some in selection.released.values() for each in some]
     sizes = []
     for split in SPLITS:
@@ -86,6 +98,7 @@ def write_datasheet(
         "Faces blurred in video and infrared, and array streams left out": blurred,
         "Faces kept: simulated, or by `face_consent` or `release.faces`": len(released) - blurred,
         "Regions blurred, as a reviewer marked them": sum(bool(each.blur) for each in released),
+        **{f"A blur covers the {what}": len(ids) for what, ids in covered.items()},
         "Sound left out, by `voice_consent`": sum(not has_voice(e.participant) for e in released),
         "Free text in streams left out": len(released) * (not stream_texts),
         **{
@@ -99,19 +112,14 @@ def write_datasheet(
     if study.failures:
         rules["Left out: could not be prepared"] = counted(len(study.failures), "session")
 
-    def authors(key: str, stage: str) -> str:
-        part = getattr(spec.sections.prepare, stage, None)
-        usual = f"the `{part.name}` {stage}" if part else "nobody"
-        return _tally(AUTHORS.get(each.edited_by.get(key, ""), usual) for each in released)
-
     train = {each.id for each in release.sessions if each.split == "train"}
     boxes = (b for each in released for b in each.boxes if b.confirmed or each.session in train)
     labels = {
         "Accepted in review": _tally("a person" if e.accepted else "nobody" for e in released),
-        "Start and end": authors("bounds", "segmenter"),
-        "Transcript": authors("transcript", "transcriber"),
-        "Box of the object": _tally(AUTHORS[box.by] for box in boxes) or "nobody",
-        "Rays and joints": _rays(spec, sum(bool(each.cues) for each in released)),
+        "Start and end": _makers(released, "bounds", partial(_segmenter, spec, study)),
+        "Transcript": _makers(released, "transcript", lambda _: _transcriber(spec)),
+        "Box of the object": _tally(BOX_ORIGINS[box.origin] for box in boxes) or "nobody",
+        "Rays and joints": _rays(spec, sum("cues" in each.edited_by for each in released)),
     }
     tracker = spec.sections.prepare and spec.sections.prepare.tracker
     if tracker and blurred:
@@ -130,6 +138,34 @@ def write_datasheet(
     write_text(folder / DATASHEET, "\n".join([text, *release.sections]))
 
 
+def _makers(released: Iterable[Interaction], part: str, model_of: Callable[[str], str]) -> str:
+    """Who made one part of each interaction. `model_of` names the model, given a session."""
+    model_of, makers = cache(model_of), []
+    for each in released:
+        origin = each.origin(part)
+        if origin == "person":
+            makers.append("a person")
+        elif origin == "simulator":
+            makers.append("the simulator")
+        elif origin == "confirmed":
+            makers.append(f"{model_of(each.session)}, confirmed unchanged by a person")
+        else:
+            makers.append(model_of(each.session))
+    return _tally(makers)
+
+
+def _segmenter(spec: Spec, study: Study, session: str) -> str:
+    if (section := spec.sections.prepare) is None:
+        return "a model"
+    delegate = section.segmenter.build().delegate(study.timeline(session))
+    return f"the `{delegate or section.segmenter.name}` segmenter"
+
+
+def _transcriber(spec: Spec) -> str:
+    part = spec.sections.prepare and spec.sections.prepare.transcriber
+    return f"the `{part.name}` transcriber" if part else "nobody"
+
+
 def _rays(spec: Spec, corrected: int) -> str:
     tracker = spec.sections.prepare and spec.sections.prepare.tracker
     found = "a device's skeleton" + (f", or else the `{tracker.name}` tracker" if tracker else "")
@@ -137,7 +173,7 @@ def _rays(spec: Spec, corrected: int) -> str:
 
 
 def _tally(values: Iterable[str]) -> str:
-    return ", ".join(f"{value} ({count:,})" for value, count in Counter(values).most_common())
+    return "; ".join(f"{value} ({count:,})" for value, count in Counter(values).most_common())
 
 
 def _rows(rows: Iterable[Iterable[object]] | Mapping[str, str]) -> str:

@@ -1,7 +1,7 @@
 """A session as exporters see it: the released interactions, and no time between them."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Word
+from deixis.cues.gestures import gestures_of
 from deixis.cues.recorded import SessionCues
 from deixis.release.blurring import Blur
 from deixis.release.cuts import Cut, FrameCut, NumbersCut, Sound
@@ -20,6 +21,7 @@ from deixis.samples.people import Person
 from deixis.sessions.reader import Session
 from deixis.sessions.storage import FRAME_KINDS
 from deixis.study.audio import NoAudio, audio_track
+from deixis.study.gestures import Phases
 from deixis.study.interactions import Interaction
 from deixis.study.labels import Author
 from deixis.study.timeline import Timeline, Track
@@ -55,6 +57,8 @@ class Excerpt:
     """Skeleton, gaze, IMU, events, and plugins' own kinds."""
     starts_ns: Mapping[str, int] = field(default_factory=dict)
     """When each device's recording began. Those with video are first."""
+    gestures: Sequence[Phases[int]] = ()
+    """The phases of each pointing gesture. One that lies outside the interaction is None."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +150,7 @@ class _Cutter:
             sounds=[Sound(track, self._names(track)[0], *span_ns) for track in audio],
             readings=[cut for cut in cuts if cut and not isinstance(cut, FrameCut)],
             starts_ns=self._starts_ns(),
+            gestures=self._gestures(interaction) if is_whole else (),
         )
 
     def _cut(self, track: Track[Any], blur: Blur) -> Cut:
@@ -181,6 +186,24 @@ class _Cutter:
                     yield Still(*placed, box.box_px, box.by, cut)
                 else:
                     yield Still(*placed, None, None, cut)
+
+    def _gestures(self, interaction: Interaction) -> list[Phases[int]]:
+        def released(time_ns: int | None) -> int | None:
+            if time_ns is None or not interaction.start_ns <= time_ns <= interaction.end_ns:
+                return None
+            return time_ns - self.origin_ns
+
+        gestures = [
+            replace(
+                each,
+                onset=released(each.onset),
+                hold_start=released(each.hold_start),
+                hold_end=released(each.hold_end),
+                end=released(each.end),
+            )
+            for each in gestures_of(self.timeline, interaction)
+        ]
+        return [each for each in gestures if each.seen_times]
 
     def _starts_ns(self) -> dict[str, int]:
         aliases = {

@@ -1,5 +1,6 @@
 """Prepares a study, settles what may leave it, and hands that to an exporter."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -11,14 +12,16 @@ from deixis.contracts.executor import Executor
 from deixis.contracts.exporter import Exporter, Release
 from deixis.kit.errors import InputError
 from deixis.kit.files import write_json
+from deixis.kit.progress import track
 from deixis.plugins.part import Part
 from deixis.prepare.sessions import prepare
+from deixis.release.blurred_parts import blurred_parts
 from deixis.release.blurring import with_shared_regions
 from deixis.release.datasheet import added_sections, write_datasheet
 from deixis.release.dates import study_mark
 from deixis.release.drafts import noted_export
 from deixis.release.excerpts import ReleasedSession, Source
-from deixis.release.faces import FaceSearch, is_real, must_blur_faces
+from deixis.release.faces import FaceSearch, must_blur_faces
 from deixis.release.guard import enforce
 from deixis.samples import Split
 from deixis.samples.splits import split_of
@@ -28,7 +31,7 @@ from deixis.spec.loader import Spec
 from deixis.study import clocks
 from deixis.study.names import Names
 from deixis.study.participants import Participants
-from deixis.study.selection import NOT_REVIEWED, SHOWN_IDS, Selection, select, stream_aliases
+from deixis.study.selection import NOT_REVIEWED, Selection, is_real, select, some_of, stream_aliases
 from deixis.study.study import Study
 
 VERSION = 1
@@ -43,6 +46,8 @@ class Exported:
     """How many interactions had their faces blurred."""
     omissions: list[str]
     """Who and what was left out, and why. It is for the study's owner, and not in the export."""
+    covered: dict[str, list[str]]
+    """The ids of the interactions in which a blur covers the "target", or the "pointing hand"."""
 
 
 def export(
@@ -62,7 +67,8 @@ def export(
     with executor:
         study = prepare(spec, executor)
         enforce(spec)
-        as_stills = unreviewed is None and exporter.for_labelling and not study.simulated
+        has_real_data = any(map(is_real, study.sessions.values()))
+        as_stills = unreviewed is None and exporter.for_labelling and has_real_data
         selection = select(study, as_stills or unreviewed)
         omissions = list(selection.omissions(study))
         if not selection.released:
@@ -76,14 +82,23 @@ def export(
         blurred = sum(map(len, searches.values()))
         title = "study" if names.in_id(spec.name) else spec.name
         mark, sections = study_mark(secret), added_sections(spec, study, selection)
-        release = Release(title, study.simulated, sessions, executor, mark, sections)
+        release = Release(title, not has_real_data, sessions, executor, mark, sections)
         people = {each.participant for each in sessions}
         with noted_export(spec.locations, to, part.name, people) as draft:
             executor.check([part], [spec.sections.study.sessions, draft])
             try:
                 exporter.export(release, draft)
+                covered = _covered(spec, study, selection)
                 write_datasheet(
-                    spec, study, selection, release, part.name, blurred, stream_texts, draft
+                    spec,
+                    study,
+                    selection,
+                    release,
+                    part.name,
+                    blurred,
+                    covered,
+                    stream_texts,
+                    draft,
                 )
                 _write_manifest(release, part.name, draft)
             except Exception:
@@ -92,7 +107,7 @@ def export(
             _check_consent(study, people)
             now = prepare(spec, executor, quiet=True)
             _check_labels(selection, select(now, as_stills or unreviewed))
-    return Exported(release, len(selection.unreviewed), blurred, omissions)
+    return Exported(release, len(selection.unreviewed), blurred, omissions, covered)
 
 
 def _face_searches(
@@ -109,10 +124,20 @@ def _face_searches(
         searches[name] = {each.id: search for each in interactions if must[each.accepted]}
         if searches[name] and not is_checked:
             session = study.timeline(name).session
-            if is_checked := bool(session.of_kind("video") or session.of_kind("infrared")):
+            is_checked = bool(session.of_kind("video") or session.of_kind("infrared"))
+            if is_checked:
                 search.warmed_up()
                 executor.check([search.tracker] if search.tracker else [], [])
     return searches
+
+
+def _covered(spec: Spec, study: Study, selection: Selection) -> dict[str, list[str]]:
+    covered = defaultdict(list)
+    released = [each for some in selection.released.values() for each in some]
+    for each in track(released, "Checking what the blur covers"):
+        for what in {part.what for part in blurred_parts(spec, study, each, each.accepted)}:
+            covered[what].append(each.id)
+    return dict(sorted(covered.items()))
 
 
 def _check_consent(study: Study, people: set[str]) -> None:
@@ -147,7 +172,7 @@ def _check_labels(exported: Selection, now: Selection) -> None:
     }
     if changed:
         raise InputError(
-            f"{', '.join(sorted(changed)[:SHOWN_IDS])} was withheld or changed meanwhile, so "
+            f"{some_of(sorted(changed))} was withheld or changed meanwhile, so "
             "nothing was exported. Export again."
         )
 
@@ -180,7 +205,7 @@ def _sessions(
             {each.stream for each in study.truth(name)},
             study.participants.may_release_voice(prepared.participant),
             searches[name],
-            secret if is_real(spec, study, name) else None,
+            secret if is_real(prepared) else None,
         )
         facts = (split(prepared.participant), prepared.condition, prepared.environment)
         sessions.append(ReleasedSession(name, prepared.participant, *facts, source))

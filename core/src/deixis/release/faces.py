@@ -20,7 +20,9 @@ from deixis.plugins.code import module_digest
 from deixis.plugins.part import Part
 from deixis.samples import Box
 from deixis.sessions.frames import FrameStream
+from deixis.sessions.storage import FRAME_KINDS
 from deixis.spec.loader import Spec
+from deixis.study.selection import is_real
 from deixis.study.study import Study
 from deixis.study.timeline import Track
 
@@ -37,21 +39,25 @@ ADVICE = (
 
 
 def must_blur_faces(spec: Spec, study: Study, session: str, accepted: bool) -> bool:
-    """A refusal wins over the spec. Until a person has looked, anyone may be in the picture."""
-    consent = study.participants.face_consent(study.sessions[session].participant)
-    may_keep = spec.sections.release.faces == "keep" if consent is None else consent
-    return not (accepted and may_keep) and is_real(spec, study, session)
+    """Until a person has looked, anyone may be in the picture."""
+    if accepted:
+        return why_faces_stay(spec, study, session) is None
+    return is_real(study.sessions[session], FRAME_KINDS)
 
 
-def is_real(spec: Spec, study: Study, session: str) -> bool:
-    """One simulated sensor marks a session as simulated, though a real camera may have run too."""
-    if not study.sessions[session].simulated:
-        return True
-    sources = [*spec.registry.of_kind("sensor"), *spec.registry.of_kind("importer")]
-    real = {each.component.name for each in sources if "simulated" not in each.component.offers}
-    recorded = study.timeline(session).session
-    cameras = (*recorded.of_kind("video"), *recorded.of_kind("infrared"))
-    return any(recorded.devices[stream.device].use in real for stream in cameras)
+def why_faces_stay(spec: Spec, study: Study, session: str) -> str | None:
+    """Why a session's accepted interactions leave with their faces sharp. None if they don't."""
+    participant = study.sessions[session].participant
+    consent = study.participants.face_consent(participant)
+    if not is_real(study.sessions[session], FRAME_KINDS):
+        return "Faces stay sharp, because the cameras are simulated."
+    if consent:
+        return f"Faces stay sharp once this is accepted, because {participant} consented to that."
+    if consent is None and spec.sections.release.faces == "keep":  # a refusal wins over the spec
+        return (
+            "Faces stay sharp once this is accepted, because the spec says `release.faces: keep`."
+        )
+    return None
 
 
 @dataclass(frozen=True)
@@ -105,8 +111,9 @@ class FaceSearch:
 def _as_rgb(pixels: NDArray[Any]) -> Image.Image:
     """Infrared falls off with the square of the distance, and has a few very bright spots."""
     if pixels.ndim == 2:
-        level = np.sqrt(pixels / max(np.percentile(pixels[::4, ::4], 99), 1), dtype=np.float32)
-        pixels = (255 * level.clip(0, 1)).astype(np.uint8)
+        darkest, brightest = np.percentile(pixels[::4, ::4], (1, 99)).astype(np.float32)
+        level = (pixels - darkest) / max(brightest - darkest, 1)
+        pixels = (255 * np.sqrt(level.clip(0, 1))).astype(np.uint8)
     return Image.fromarray(pixels).convert("RGB")
 
 

@@ -16,6 +16,7 @@ from deixis.kit.withdrawals import Withdrawals, participant_key
 from deixis.release import erasing
 from deixis.release.dates import undated_id
 from deixis.samples import Sample
+from deixis.samples.splits import with_one_spelling
 from deixis.spec.loader import Spec
 from deixis.spec.locations import Locations, relative
 from deixis.study.labels import Label, LabelFile, owner_of
@@ -83,6 +84,8 @@ class Restrictions:
 
     def _is_hidden(self, participant: str) -> bool:
         people = self.participants
+        if people.unexplained_columns:
+            return True
         return not people.may_release(participant) or people.face_consent(participant) is False
 
 
@@ -91,11 +94,12 @@ def usable(spec: Spec, samples: Iterable[Sample], read_from: Iterable[Path] = ()
 
     Samples that are `read_from` another study's export obey that study too.
     """
-    kept = list(samples)
+    kept = with_one_spelling(list(samples))
     if not any(sample.participant for sample in kept):
         return kept
     for locations in (spec.locations, *(s for path in read_from for s in exporters_of(path))):
-        now = Restrictions.of(locations)
+        explained = locations.study.model_copy(update={"columns": spec.sections.study.columns})
+        now = Restrictions.of(Locations(explained))
         people = {sample.participant for sample in kept if sample.participant}
         gone = set(filter(now.participants.has_withdrawn, people))
         theirs = _files(sample for sample in kept if sample.participant in gone)
@@ -171,10 +175,19 @@ def output_folders(spec: Spec) -> dict[Path, bool]:
     # People keep exports and files of their own under `out/` too.
     folders = {out: is_own for out, is_own in folders.items() if is_output(out)}
     for folder in folders:
-        if written := _read_mark(folder).get("study"):
-            owner = (folder / written).resolve()
-            folders[folder] = owner == locations.file or (folders[folder] and not owner.exists())
+        folders[folder] = _is_marked_for(folder, locations, is_noted=folders[folder])
     return folders
+
+
+def _is_marked_for(out: Path, locations: Locations, is_noted: bool) -> bool:
+    """`is_noted` says whether the study's record has the folder as its own."""
+    if not (written := _read_mark(out).get("study")):
+        return is_noted
+    owner = (out / written).resolve()
+    if owner == locations.file:
+        return True
+    # After a move, the record at the old place may be that of a study which began there since.
+    return is_noted and not (owner.exists() and out in Locations.of_record(owner).folders("output"))
 
 
 def is_output(folder: Path) -> bool:

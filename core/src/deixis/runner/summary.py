@@ -1,6 +1,5 @@
 """Cells that differ only in their seed become one variant; variants of one dataset, a summary."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -8,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from deixis.contracts.reporter import Note, Summary, Variant
+from deixis.contracts.reporter import Note, Summary, Variant, kind_of_note
 from deixis.kit.progress import warn
 from deixis.predictions import Prediction, Scores
 from deixis.runner.data import Data, describe_split
@@ -19,8 +18,6 @@ from deixis.samples.splits import group_of
 from deixis.spec.sweep import SEED, keys_matching
 
 T = TypeVar("T")
-
-QUOTED = re.compile(r'".*"')
 
 
 def summarise(results: Sequence[Result]) -> list[Summary]:
@@ -125,7 +122,7 @@ def _reference_keys(job: Job, named: str | dict[str, Any] | None) -> list[str]:
 
 def count_notes(predictions: Iterable[Prediction]) -> Counter[str]:
     """How many have each kind of note. Words that a note quotes would make each its own kind."""
-    kinds = (dict.fromkeys(QUOTED.sub('"…"', note) for note in it.notes) for it in predictions)
+    kinds = (dict.fromkeys(map(kind_of_note, it.notes)) for it in predictions)
     return Counter(chain.from_iterable(kinds))
 
 

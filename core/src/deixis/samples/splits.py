@@ -7,6 +7,7 @@ from functools import cache, partial
 
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
+from deixis.kit.withdrawals import participant_key
 from deixis.samples import SPLITS, Sample, Split
 
 
@@ -20,6 +21,23 @@ def group_of(sample: Sample) -> str:
     return (
         sample.group or sample.participant or (sample.image.digest if sample.image else sample.id)
     )
+
+
+def with_one_spelling(samples: Sequence[Sample]) -> list[Sample]:
+    """Ids that differ only in case or spaces are one participant, or one group."""
+    written = {name for each in samples for name in (each.participant, each.group) if name}
+    firsts: dict[str, str] = {}
+    spellings = {name: firsts.setdefault(participant_key(name), name) for name in sorted(written)}
+    if len(firsts) == len(written):
+        return list(samples)
+    return [
+        replace(
+            each,
+            participant=each.participant and spellings[each.participant],
+            group=each.group and spellings[each.group],
+        )
+        for each in samples
+    ]
 
 
 def with_splits(samples: Iterable[Sample], lend: bool = True) -> list[Sample]:

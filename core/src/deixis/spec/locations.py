@@ -64,6 +64,13 @@ class Locations:
         """Those of the study whose files have their default names in this folder."""
         return cls(StudySection.model_validate({}, context={"folder": folder.resolve()}))
 
+    @classmethod
+    def of_record(cls, file: Path) -> Self:
+        """Those of the study that has this record, whatever its other files are called."""
+        stem = file.name.removesuffix(RECORD).removesuffix("-") or "withdrawals"
+        names = {"withdrawals": f"{stem}.json"}
+        return cls(StudySection.model_validate(names, context={"folder": file.parent}))
+
     @property
     def home(self) -> Path:
         return self.study.withdrawals.parent.resolve()
@@ -135,8 +142,19 @@ class Locations:
         if was_inside or moved_along != location.path:
             yield moved_along, is_own and (was_inside or not is_precious)
         if not was_inside:
-            is_copy = location.noted_in != self.file and location.noted_in.exists()
-            yield location.path, is_own and not is_copy
+            yield location.path, is_own and not self._has_twin_at(location.noted_in)
+
+    def _has_twin_at(self, record: Path) -> bool:
+        """Whether this study was copied from the one with that record, or to it.
+
+        After a move, an unrelated study may begin at the old place. It has another identity.
+        """
+        if record == self.file or not record.exists():
+            return False
+        try:
+            return bool(read_json(record)["study"] == self.read().study)
+        except (OSError, ValueError, LookupError, TypeError):
+            return True
 
     def cache(self, spec_folder: Path, *, note: bool = True) -> Cache:
         """`.deixis` in the study's folder. In any other cache, a folder for this study alone."""

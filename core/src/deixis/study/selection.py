@@ -1,13 +1,15 @@
 """Decides which interactions may leave the study, and why the others may not."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from deixis.sessions.manifest import read_manifest
 from deixis.sessions.reader import Session
+from deixis.sessions.storage import PROBES
 from deixis.study.interactions import Interaction
 from deixis.study.names import Names
-from deixis.study.study import Study
+from deixis.study.study import PreparedSession, Study
 
 SHOWN_IDS = 3
 NOT_REVIEWED = "not reviewed"
@@ -35,18 +37,19 @@ class Selection:
         for participant, reason in sorted(self.people.items()):
             yield f"{participant} ({counted(counts[participant], 'interaction')}): {reason}"
         for reason, ids in self.interactions.items():
-            more = ", ..." if ids[SHOWN_IDS:] else ""
-            yield f"{counted(len(ids), 'interaction')} {reason}: {', '.join(ids[:SHOWN_IDS])}{more}"
+            yield f"{counted(len(ids), 'interaction')} {reason}: {some_of(ids)}"
         yield from study.failures.values()
 
 
 def select(study: Study, unreviewed: bool | None = None, only: str | None = None) -> Selection:
-    """By default, interactions that no person has accepted leave only a simulated study.
+    """By default, interactions that no person has accepted leave only simulated sessions.
 
     `only` is the id of an interaction, if no other is asked about.
     """
     sessions = study.sessions.values() if only is None else [study.sessions[study[only].session]]
-    unreviewed = study.simulated if unreviewed is None else unreviewed
+    needs_review = {
+        each.id: is_real(each) if unreviewed is None else not unreviewed for each in sessions
+    }
     selection, names = Selection(), Names(study.participants)
     for participant in {session.participant for session in sessions}:
         if reason := study.participants.why_withheld(participant):
@@ -67,7 +70,7 @@ def select(study: Study, unreviewed: bool | None = None, only: str | None = None
     def objection(interaction: Interaction) -> str | None:
         if status := study.why_withheld(interaction):
             return f"{status} in review"
-        if not unreviewed and not interaction.accepted:
+        if needs_review[interaction.session] and not interaction.accepted:
             return NOT_REVIEWED
         if any(
             start_ns < interaction.end_ns and interaction.start_ns < end_ns
@@ -94,6 +97,21 @@ def select(study: Study, unreviewed: bool | None = None, only: str | None = None
     return selection
 
 
+def is_real(session: PreparedSession, kinds: Collection[str] | None = None) -> bool:
+    """Whether a device that isn't known to be simulated recorded a stream of one of these `kinds`.
+
+    By default, that is anything but marks and the probes of a clock.
+    """
+    if not session.simulated:
+        return True
+    manifest = read_manifest(session.path)
+    return any(
+        each.kind in kinds if kinds else each.kind not in ("events", PROBES)
+        for each in manifest.streams
+        if not manifest.is_simulated(each.device)
+    )
+
+
 def stream_aliases(session: Session, names: Names) -> dict[str, str]:
     """What the streams with a name in theirs leave as. A file's name often becomes a device's."""
 
@@ -108,6 +126,10 @@ def stream_aliases(session: Session, names: Names) -> dict[str, str]:
         if f"{device}.{name}" != stream.name:
             aliases[stream.name] = f"{device}.{name}"
     return aliases
+
+
+def some_of(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:SHOWN_IDS]) + (", ..." if ids[SHOWN_IDS:] else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import Literal
+from urllib.parse import quote
 
 from deixis.contracts.reporter import Summary, Variant
 from deixis.contracts.task import Line, Task
@@ -17,6 +18,8 @@ from deixis.samples.pictures import open_image
 from deixis_report import HtmlOptions
 
 THUMBNAIL_PX = 420
+REVIEW_PAGE = "http://127.0.0.1:8360/"
+"""Where `deixis review` listens unless that port is taken."""
 
 Verdict = Literal["right", "wrong", "unscored"]
 
@@ -41,6 +44,42 @@ class Example:
     """For a target that can't be drawn."""
     attempts: list[Attempt]
     """Of each variant's first seed."""
+
+
+@dataclass(frozen=True)
+class Hidden:
+    """A sample that the report can't show, and that the review page can."""
+
+    sample: Sample
+    link: str
+    scores: list[str]
+    """Each variant's score in the main metric."""
+    notes: list[Sequence[str]]
+
+
+def hidden(summary: Summary, options: HtmlOptions) -> list[Hidden]:
+    """Those that have an interaction to link to, with the best variant's worst first."""
+    metric, test = summary.main_metric, summary.test
+    indices = [at for at, sample in enumerate(test) if sample.interaction and not sample.may_show]
+    if metric:
+        sign = 1 if summary.metrics[metric].higher_is_better else -1
+        values = leader(summary).values[metric]
+        indices.sort(key=lambda index: sign * values[index])
+
+    def score(variant: Variant, index: int) -> str:
+        if metric not in variant.values or math.isnan(variant.values[metric][index]):
+            return "not scored"
+        return f"{summary.metrics[metric].heading}: {variant.values[metric][index]:.0f}"
+
+    return [
+        Hidden(
+            test[index],
+            f"{REVIEW_PAGE}#{quote(test[index].interaction or '')}",
+            [score(variant, index) for variant in summary.variants],
+            [variant.predictions[0][index].notes for variant in summary.variants],
+        )
+        for index in indices[: options.failures]
+    ]
 
 
 def leader(summary: Summary) -> Variant:

@@ -38,10 +38,9 @@ class Grid:
 
 
 def breakdowns(test: Sequence[Sample]) -> dict[str, Subsets]:
-    """By the cues present, by each tag and by participant, where those vary."""
+    """By each tag, such as the cues present, and by participant, where those vary."""
     facts = [
-        {"cues": _cues_present(sample), **sample.tags}
-        | ({"participant": sample.participant} if sample.participant else {})
+        {**sample.tags, **({"participant": sample.participant} if sample.participant else {})}
         for sample in test
     ]
     names = dict.fromkeys(name for each in facts for name in each)
@@ -62,13 +61,3 @@ def owner(test: Sequence[Sample], members: NDArray[np.bool_]) -> str | None:
 def mean_within(variant: Variant, metric: str, members: NDArray[np.bool_]) -> str:
     values = variant.values[metric][members]
     return "–" if np.isnan(values).all() else f"{np.nanmean(values):.1f}"
-
-
-def _cues_present(sample: Sample) -> str:
-    sources = {ray.source for ray in sample.cues.rays}
-    present = {
-        "pointing": sources - {"head"},
-        "head": "head" in sources,
-        "gaze": sample.cues.gaze_px,
-    }
-    return " + ".join(name for name, cue in present.items() if cue) or "none"

@@ -75,6 +75,12 @@ def _tabular(summary: Summary) -> Iterator[str]:
             yield _line(title, [cell(gain, "+") if gain else "" for gain in gains])
 
     yield f"% Means over seeds. Brackets hold 95% intervals over {summary.group_count} groups."
+    if (
+        summary.main_metric
+        and summary.best(summary.main_metric)
+        and not summary.is_clear_best(summary.main_metric)
+    ):
+        yield "% The best mean is in bold, but its interval doesn't lie clear of the others'."
     yield rf"\begin{{tabular}}{{l{'r' * len(metrics) * width}}}"
     yield r"\toprule"
     if grid:

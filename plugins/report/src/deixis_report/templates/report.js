@@ -5,8 +5,10 @@ for (const section of document.querySelectorAll("section:has(form)")) {
   function isWanted(figure) {
     const answer = figure.querySelector(`small[data-variant="${variant.value}"]`);
     const shown = [...figure.querySelector("figcaption").childNodes].filter((node) => !node.classList?.contains("off"));
-    const words = shown.map((node) => node.textContent).join(" ").toLowerCase();
-    return (!verdict.value || answer.className === verdict.value) && words.includes(search.value.trim().toLowerCase());
+    const kinds = [...answer.querySelectorAll("[data-kind]")].map((note) => note.dataset.kind);
+    const text = [...shown.map((node) => node.textContent), ...kinds].join(" ").toLowerCase();
+    const terms = search.value.toLowerCase().split(/\s+/);
+    return (!verdict.value || answer.className === verdict.value) && terms.every((term) => text.includes(term));
   }
 
   form.onsubmit = () => false;
