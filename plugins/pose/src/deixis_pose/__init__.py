@@ -30,18 +30,17 @@ class PoseOptions(Options):
     )
     """Where they are downloaded from."""
     centerface_url: HttpUrl = Field(default=HttpUrl(CENTERFACE_URL), validate_default=True)
-    """Where the first export that blurs faces downloads `centerface.onnx` from. With `weights`,
-    it is looked for in that folder instead."""
+    """Where `deixis fetch`, or the first export that blurs faces, downloads CenterFace from. With
+    `weights`, it is looked for in that folder first, and only `deixis fetch` downloads it."""
     people: PositiveInt = 4
     """How many heads are searched for a body, the nearest first. The rest get only a face's box."""
     smallest_face_px: int = Field(default=20, ge=14)
     """Exports look for faces down to this size. A larger one is quicker in HD video."""
 
     def fetch(self) -> dict[str, Path]:
-        from deixis_pose.weights import locate, read
+        from deixis_pose.weights import fetch
 
-        read(found := locate(self))
-        return {"pose": found}
+        return fetch(self)
 
 
 @hookimpl

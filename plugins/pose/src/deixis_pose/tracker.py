@@ -7,12 +7,9 @@ import numpy as np
 from PIL.Image import Image
 
 from deixis.contracts.tracker import Person, Tracker
-from deixis.kit import warn
 from deixis.samples import Box
-from deixis_pose import PoseOptions, weights
-from deixis_pose.centerface import CenterFace
+from deixis_pose import PoseOptions, faces, weights
 from deixis_pose.crops import Points, Pyramid
-from deixis_pose.faces import CenterFaceFinder, FaceFinder
 from deixis_pose.gestures import aims_down, faces_camera, head_ray
 from deixis_pose.landmarks import ADULT_M, EARS, NOSE
 from deixis_pose.networks import Networks
@@ -53,26 +50,10 @@ class PoseTracker(Tracker):
         return sorted((p for p in people if p.box_px.area), key=lambda p: -p.height_px)
 
     def face_method(self) -> str:
-        return _face_finder(self._options).method
+        return faces.face_finder(self._options).method
 
     def faces(self, frames: Iterable[tuple[int, Image]]) -> Iterator[list[Box]]:
-        finder = _face_finder(self._options)
-        for faces in finder.in_clip((time_ns, Pyramid(image)) for time_ns, image in frames):
-            corners = (_around(np.array([face[:2]]), face.side_px / 2) for face in faces)
-            yield [Box(*each.ravel().tolist()) for each in corners]
-
-
-@cache
-def _face_finder(options: PoseOptions) -> FaceFinder:
-    given = _networks(options), options.smallest_face_px
-    if found := weights.centerface(options):
-        return CenterFaceFinder(*given, CenterFace(found))
-    warn(
-        "Without CenterFace's weights, more faces stay unblurred, most of them small or half "
-        f"hidden. Put {options.centerface_url} in a folder with the pose tracker's weights, and "
-        "set DEIXIS_POSE_WEIGHTS to that folder."
-    )
-    return FaceFinder(*given)
+        return faces.face_finder(self._options).in_clip(frames)
 
 
 @cache
