@@ -24,6 +24,7 @@ from deixis.plugins.part import Part
 from deixis.prepare.tracking import Tracking, at_apex
 from deixis.prepare.transcription import CachedTranscriber
 from deixis.prepare.verification import verify
+from deixis.prepare.widening import LOOSE_BOUNDS, widened
 from deixis.samples.people import TRACKED
 from deixis.sessions.reader import Session
 from deixis.study import clocks
@@ -120,10 +121,13 @@ class Stages:
         truth = self._truth(timeline) if session.simulated else []
         labels = labels if "segment" in self.parts else {}
         editor = Editor(timeline, labels, derived, truth)
-        people = {}
+        track = None
         if self.tracking and self.tracking.key(session):
-            people = self.tracking.people(timeline, editor.interactions(), used)
-        timeline.people = people
+            track = partial(self.tracking.people, timeline, used=used)
+            timeline.people = track(editor.interactions())
+        if derived and LOOSE_BOUNDS in self.parts["segment"].component.offers:
+            derived = widened(derived, timeline, editor, track)
+            editor = Editor(timeline, labels, derived, truth)
         derived = [at_apex(each, timeline, editor.label(each.id)) for each in derived]
         if "transcribe" in self.parts and editor.unedited:
             try:
@@ -140,7 +144,7 @@ class Stages:
 
         write_jsonl(folder / INTERACTIONS, (each.to_json() for each in editor.interactions()))
         write_jsonl(folder / DERIVED, (each.to_json() for each in derived))
-        write_bytes(folder / PEOPLE, TRACKED.dump_json(people))
+        write_bytes(folder / PEOPLE, TRACKED.dump_json(timeline.people))
         write_bytes(folder / TRUTH, TRUE_BOXES.dump_json(truth))
         write_bytes(folder / WORDS, HEARD.dump_json([*heard.items()]))
         # The folder may move while this entry stays good, so its paths are filled in on reading.

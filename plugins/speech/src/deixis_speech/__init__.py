@@ -15,7 +15,7 @@ class SpeechOptions(Options):
     pause_s: float = Field(default=1.0, ge=0.1, le=60)
     """A silence this long ends an interaction."""
     margin_s: float = Field(default=0.5, ge=0, le=60)
-    """Kept before and after the speech, for a gesture that leads or trails it."""
+    """Kept before and after the speech. An interaction then grows to hold its whole gesture."""
     shortest_s: float = Field(default=0.2, ge=0, le=60)
     """Less speech than this is taken for a cough or a click."""
     threshold: float = Field(default=0.5, gt=0, lt=1)
