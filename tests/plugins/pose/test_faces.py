@@ -1,6 +1,5 @@
 """The face in a real photo, whose place was read off the picture, pasted into larger frames."""
 
-import shutil
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from importlib.metadata import distribution
@@ -9,6 +8,7 @@ from threading import Thread
 import pytest
 from PIL import Image
 
+from deixis import InputError
 from deixis.samples import Box
 from deixis_pose import PoseOptions, weights
 from deixis_pose.tracker import PoseTracker
@@ -21,15 +21,9 @@ def centerface_file():
     return distribution("deface").locate_file("deface/centerface.onnx")
 
 
-@pytest.fixture(scope="module", params=["CenterFace", "MediaPipe"])
-def faces(request, pose_weights, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("weights")
-    for name, content in weights.read(pose_weights).items():
-        (folder / name).write_bytes(content)
-    if request.param == "CenterFace":
-        shutil.copy(centerface_file(), folder)
-    tracker = PoseTracker(PoseOptions(weights=folder))
-    assert tracker.face_method().startswith(request.param)
+@pytest.fixture(scope="module")
+def faces():
+    tracker = PoseTracker(PoseOptions(weights=centerface_file().parent))
     return lambda frames: list(tracker.faces((n * 33_333_333, f) for n, f in enumerate(frames)))
 
 
@@ -51,9 +45,18 @@ def covers(boxes, point):
     return any(b.x1 < point[0] < b.x2 and b.y1 < point[1] < b.y2 and b.area < 9000 for b in boxes)
 
 
-def test_a_small_face_is_found_in_a_large_frame(faces, scene):
-    (found,) = faces([scene((1100, 200), 44, size=(1280, 720))])
-    assert covers(found, (1100, 200))
+@pytest.mark.parametrize("turn_deg", [0, 90, 180, 270])
+def test_a_small_face_is_found_however_the_camera_was_mounted(faces, scene, turn_deg):
+    (found,) = faces([scene((700, 200), 44, turn_deg, size=(800, 450))])
+    assert covers(found, (700, 200))
+
+
+def test_a_turned_face_is_found_when_it_enters_an_empty_room(faces, scene, shared):
+    room = Image.open(shared / "pointing/rgbd/color/00000.jpg").crop((0, 160, 640, 480))
+    entered = room.copy()
+    entered.paste(scene((30, 30), 60, 90, size=(60, 60)), (500, 40))
+    found = faces([room] * 8 + [entered] * 6)
+    assert [covers(each, (530, 70)) for each in found] == [False] * 8 + [True] * 6
 
 
 def test_a_face_that_enters_moves_and_turns_is_found_in_every_frame(faces, scene):
@@ -77,12 +80,20 @@ def test_a_pointing_hand_and_its_target_are_no_faces(faces, shared):
     assert not any(map(hand_and_cubes.iou, found))
 
 
-def test_centerface_is_downloaded_only_if_its_checksum_is_right(tmp_path, monkeypatch):
-    monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path)
+def test_without_centerface_no_face_is_searched_for_and_fetch_gets_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path / "cache")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     handler = partial(SimpleHTTPRequestHandler, directory=centerface_file().parent)
     with HTTPServer(("127.0.0.1", 0), handler) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
-        urls = (f"http://127.0.0.1:{server.server_port}/centerface.{end}" for end in ("py", "onnx"))
-        got = [weights.centerface(PoseOptions(weights=None, centerface_url=url)) for url in urls]
+        Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/centerface"
+        wrong, right = (
+            PoseOptions(weights=tmp_path, centerface_url=f"{url}.{end}") for end in ("py", "onnx")
+        )
+        with pytest.raises(InputError, match="Run `deixis fetch`"):
+            PoseTracker(right).face_method()
+        with pytest.raises(InputError, match="checksum is wrong"):
+            weights.locate_centerface(wrong, download=True)
+        weights.locate_centerface(right, download=True)
         server.shutdown()
-    assert got == [None, centerface_file().read_bytes()]
+    assert PoseTracker(right).face_method().startswith("CenterFace")

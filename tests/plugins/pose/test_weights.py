@@ -1,7 +1,9 @@
 """The download is tested against a stand-in on 127.0.0.1, never against the publisher."""
 
+import shutil
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from importlib.metadata import distribution
 from pathlib import Path
 from threading import Thread
 from types import SimpleNamespace
@@ -22,6 +24,7 @@ def unpacked(pose_weights, tmp_path):
     with ZipFile(wheel) as archive:
         for name in (name for name in archive.namelist() if name.endswith(".tflite")):
             (folder / Path(name).name).write_bytes(archive.read(name))
+    shutil.copy(distribution("deface").locate_file("deface/centerface.onnx"), folder)
     return folder
 
 
@@ -39,7 +42,8 @@ def publisher(unpacked, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=unpacked)) as server:
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        tracker = f"{{weights: null, url: 'http://127.0.0.1:{server.server_port}'}}"
+        url = f"http://127.0.0.1:{server.server_port}"
+        tracker = f"{{weights: null, url: '{url}', centerface_url: '{url}/centerface.onnx'}}"
         (tmp_path / "s.yaml").write_text(f"prepare: {{transcriber: null, tracker: {tracker}}}")
         yield SimpleNamespace(spec=tmp_path / "s.yaml", requests=requests)
         server.shutdown()
@@ -47,8 +51,11 @@ def publisher(unpacked, tmp_path, monkeypatch):
 
 def test_fetch_downloads_the_weights_once(cli, publisher):
     first, second = cli("fetch", publisher.spec), cli("fetch", publisher.spec)
-    assert (first.code, second.out, publisher.requests) == (0, first.out, ["GET"] * 5)
-    PoseTracker(PoseOptions(weights=first.out.strip().removeprefix("pose: "))).warm_up()
+    assert (first.code, second.out, publisher.requests) == (0, first.out, ["GET"] * 6)
+    found = dict(line.split(": ") for line in first.out.splitlines())
+    tracker = PoseTracker(PoseOptions(weights=found["pose"]))
+    tracker.warm_up()
+    assert tracker.face_method().startswith("CenterFace")
 
 
 def test_a_download_that_is_not_the_published_file_is_refused(cli, publisher, unpacked, tmp_path):

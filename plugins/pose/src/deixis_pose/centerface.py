@@ -1,4 +1,4 @@
-"""CenterFace (MIT), which finds small, dim and half-hidden faces that MediaPipe's detector misses.
+"""CenterFace (MIT), which finds small, dim and half-hidden faces too.
 
 It takes an image of any size. For each cell of 4 by 4 pixels it gives a score, and the logarithm
 of the height and width of a face whose centre is there.
@@ -31,7 +31,7 @@ class CenterFace:
         )
 
     def __call__(self, pixels: NDArray[np.uint8], least: float) -> Points:
-        """A row of x, y and the longer side for each face in an RGB image, the best first."""
+        """A row of x, y, the longer side and the score of each face in an RGB image, best first."""
         padding = [(0, -side % PADDING) for side in pixels.shape[:2]]
         batch = np.pad(pixels, (*padding, (0, 0))).transpose(2, 0, 1)[None].astype(np.float32)
         ((scores,),), (sizes,), (offsets,), _ = self._session.run(None, {self._input: batch})
@@ -41,4 +41,5 @@ class CenterFace:
         rows, columns = peaks[np.argsort(-scores[*peaks.T])].T
         y, x = (rows, columns) + offsets[:, rows, columns] + 0.5
         sides = np.exp(sizes[:, rows, columns].max(0))
-        return np.asarray(STRIDE * np.column_stack([x, y, sides]), float)
+        places_px = STRIDE * np.column_stack([x, y, sides])
+        return np.column_stack([places_px, scores[rows, columns]]).astype(float)
