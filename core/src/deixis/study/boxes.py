@@ -1,15 +1,18 @@
 """Finds the box of each canonical frame. A box belongs to its frame, and to no other."""
 
 from bisect import bisect
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from pydantic import TypeAdapter
 
 from deixis.samples import Box, Perspective
+from deixis.sessions.frames import FrameStream
 from deixis.study.interactions import FrameBox
-from deixis.study.labels import Label
-from deixis.study.timeline import Timeline
+from deixis.study.label_types import BoxLabel, Label, Moment
+from deixis.study.timeline import Timeline, Track
 
 TRUTH_REACH_NS = 5_000_000_000
 
@@ -19,9 +22,10 @@ class TrueBox:
     """Where a simulated rig put the object that was meant, in some frames of one video."""
 
     stream: str
-    """The one that this was read from. An export has the box, and leaves that stream out."""
+    """The stream in which the rig recorded the box. Exports leave that stream out."""
     time_ns: int
-    """A session time within 5 s of the frames, whose raw times may come twice."""
+    """A session time within 5 s of the frames. It tells which frames are meant if a clock stepped
+    back, so that their raw times occur twice."""
     view: str
     first_raw_ns: int
     last_raw_ns: int
@@ -40,6 +44,23 @@ class FoundBoxes:
     true_perspective: Perspective | None
 
 
+@dataclass(frozen=True)
+class _Frame:
+    """The frame of one view that is nearest to a canonical moment."""
+
+    video: Track[FrameStream]
+    index: int
+    canonical_ns: int
+
+    @property
+    def moment(self) -> Moment:
+        return self.video.moment(self.index)
+
+    def with_box(self, box: BoxLabel) -> FrameBox:
+        place = self.video.name, self.index, self.canonical_ns
+        return FrameBox(*place, Box(*box.box_px), box.by, box.source, box.how)
+
+
 def boxes_of(
     label: Label, canonical_ns: tuple[int, ...], timeline: Timeline, truth: Sequence[TrueBox] = ()
 ) -> FoundBoxes:
@@ -47,43 +68,45 @@ def boxes_of(
 
     `truth` is in order of time.
     """
-    frames = [
-        (track.name, index, moment_ns)
-        for track in timeline.of_kind("video")
-        for moment_ns in canonical_ns
-        if (index := track.nearest(moment_ns)) is not None
-    ]
-    drawn = [
-        FrameBox(view, index, moment_ns, Box(*box.box_px), box.by)
-        for box in label.boxes
-        for view, index, moment_ns in frames
-        if timeline[view].moment(index) == box.frame
-    ]
-    confirmed = [box for box in drawn if box.confirmed]
-    true = list(_true_boxes(frames, timeline, truth))
-    ranked = (*drawn, *(box for box, _ in true), *confirmed)
-    attached = {timeline[box.view].moment(box.index) for box in confirmed}
-    stranded = any(
-        sum(each.view == box.frame.stream for each in confirmed) < max(len(canonical_ns), 1)
-        for box in label.boxes
-        if box.by != "model" and box.frame not in attached
-    )
-    return FoundBoxes(
-        tuple({(box.view, box.canonical_ns): box for box in ranked}.values()),
-        stranded,
-        next((perspective for _, perspective in true if perspective), None),
-    )
+    frames = list(_canonical_frames(canonical_ns, timeline))
+    labelled = {box.frame: box for box in label.boxes}
+    boxes, true_perspective = [], None
+    for frame in frames:
+        own, true = labelled.get(frame.moment), _true_box(frame, truth)
+        if own and (own.by != "model" or true is None):
+            boxes.append(frame.with_box(own))
+        elif true:
+            boxes.append(frame.with_box(BoxLabel(frame.moment, true.box_px, "simulator")))
+        if true and true_perspective is None:
+            true_perspective = true.perspective
+    stranded = _has_stranded_box(label, frames, len(canonical_ns))
+    return FoundBoxes(tuple(boxes), stranded, true_perspective)
 
 
-def _true_boxes(
-    frames: list[tuple[str, int, int]], timeline: Timeline, truth: Sequence[TrueBox]
-) -> Iterator[tuple[FrameBox, Perspective | None]]:
-    for view, index, moment_ns in frames:
-        start, end = (
-            bisect(truth, moment_ns + reach_ns, key=lambda each: each.time_ns)
-            for reach_ns in (-TRUTH_REACH_NS, TRUTH_REACH_NS)
-        )
-        raw_ns = timeline[view].stream.times_ns[index]
-        for each in truth[start:end]:
-            if each.view == view and each.first_raw_ns <= raw_ns <= each.last_raw_ns:
-                yield FrameBox(view, index, moment_ns, each.box_px, "simulator"), each.perspective
+def _canonical_frames(canonical_ns: tuple[int, ...], timeline: Timeline) -> Iterator[_Frame]:
+    for video in timeline.of_kind("video"):
+        for moment_ns in canonical_ns:
+            index = video.nearest(moment_ns)
+            if index is not None:
+                yield _Frame(video, index, moment_ns)
+
+
+def _true_box(frame: _Frame, truth: Sequence[TrueBox]) -> TrueBox | None:
+    time_of = attrgetter("time_ns")
+    first = bisect(truth, frame.canonical_ns - TRUTH_REACH_NS, key=time_of)
+    end = bisect(truth, frame.canonical_ns + TRUTH_REACH_NS, key=time_of)
+    raw_ns = frame.moment.time_ns
+    for box in reversed(truth[first:end]):
+        if box.view == frame.video.name and box.first_raw_ns <= raw_ns <= box.last_raw_ns:
+            return box
+    return None
+
+
+def _has_stranded_box(label: Label, frames: Sequence[_Frame], moment_count: int) -> bool:
+    """A box on a frame that is no longer canonical stops mattering once its view has a box for
+    every canonical moment."""
+    drawn_on = {box.frame for box in label.boxes if box.by != "model"}
+    boxed = [frame.moment for frame in frames if frame.moment in drawn_on]
+    boxes_per_view = Counter(moment.stream for moment in boxed)
+    left_behind = drawn_on.difference(boxed)
+    return any(boxes_per_view[moment.stream] < max(moment_count, 1) for moment in left_behind)
