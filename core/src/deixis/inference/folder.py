@@ -22,6 +22,7 @@ from deixis.kit.checkpoints import revision
 from deixis.kit.errors import InputError
 from deixis.kit.files import read_json, write_json
 from deixis.plugins.registry import Plugin
+from deixis.release.remote import guarded
 from deixis.samples import Sample
 from deixis.spec.loader import Spec, load_spec
 from deixis.spec.sections import Sections
@@ -41,7 +42,7 @@ def build_predictor(
     predictor: Predictor = sections.model.build(Setup(sections.task.build(), sections, cache))
     if folder is not None:
         predictor.restore(folder, read_facts(folder))
-    return predictor
+    return guarded(predictor)
 
 
 def save(

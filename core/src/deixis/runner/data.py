@@ -14,12 +14,17 @@ from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
 from deixis.plugins.part import Part
-from deixis.release.guard import usable
+from deixis.release.guard import exporters_of, usable
 from deixis.release.sending import marked_for_release
 from deixis.samples import SPLITS, Sample
-from deixis.samples.splits import folds_of, leaks, with_splits
+from deixis.samples.splits import folds_of, group_of, leaks, with_splits
 from deixis.samples.streams import Series, blank, describe
 from deixis.spec.loader import Spec
+from deixis.spec.study import StudySection
+from deixis.study.participants import Participants
+
+VAL_EVERY = 7
+"""A final model's val has one image in so many."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +35,8 @@ class Data(Splits):
     """What a reader of the results should know."""
     fold: int | None = None
     """Counted from 1."""
+    is_final: bool = False
+    """Whether it is for the model that is trained on everyone, and has no test of its own."""
 
     @cached_property
     def streams(self) -> dict[str, dict[str, Any]]:
@@ -69,10 +76,11 @@ def content_digest(samples: Sequence[Sample]) -> str:
 def load_data(part: Part, task: Task, sources: Sources, spec: Spec) -> list[Data]:
     """One for each of `data.folds`, or else the dataset's own splits alone."""
     dataset: Dataset = part.build()
-    paths = [value for _, value in part.options if isinstance(value, Path)]
-    given = usable(spec, dataset.samples(sources), paths)
+    given = usable(spec, dataset.samples(sources), _paths_of(part))
     if repeated := [name for name, count in Counter(s.id for s in given).items() if count > 1]:
         raise InputError(*(f'{part.name}: two samples have the id "{name}".' for name in repeated))
+    if part.common.get("only_consenting"):
+        given = _consenting(given, studies_of(part, spec))
     given = _with_every_stream(given)
     is_study = "sessions" in part.component.needs
     given = marked_for_release(given, spec, sources.study if is_study else None)
@@ -104,10 +112,56 @@ def load_data(part: Part, task: Task, sources: Sources, spec: Spec) -> list[Data
     return loaded
 
 
+def everyone_in(folds: Sequence[Data]) -> Data:
+    """All that the folds train on. Val takes images from all groups, and so holds nobody out."""
+    by_id = {sample.id: sample for fold in folds for sample in (*fold.train, *fold.val)}
+
+    def image_of(sample: Sample) -> str:
+        return sample.image.digest if sample.image else sample.id
+
+    confirmed = sorted((group_of(s), image_of(s)) for s in by_id.values() if s.confirmed)
+    images = list(dict.fromkeys(image for _, image in confirmed))
+    val_images = set(images[1::VAL_EVERY])
+    train, val = [], []
+    for sample in by_id.values():
+        if image_of(sample) not in val_images:
+            train.append(replace(sample, split="train"))
+        elif sample.confirmed:
+            val.append(replace(sample, split="val"))
+    # A predictor is prepared on a test sample, which here only shows it what the inputs are.
+    return Data(train, val, val[:1], is_final=True)
+
+
 def describe_split(folds: Sequence[Data]) -> str:
     if (first := folds[0]).fold is None:
         return f"{len(first.train)} train, {len(first.val)} val, {len(first.test)} test"
     return f"{sum(len(each.test) for each in folds)}, each tested in one of {len(folds)} folds"
+
+
+def studies_of(part: Part, spec: Spec) -> list[StudySection]:
+    """Those whose consent a dataset obeys: the spec's own, and any whose export it reads."""
+    exporters = [locations for path in _paths_of(part) for locations in exporters_of(path)]
+    return [each.study for each in (spec.locations, *exporters)]
+
+
+def _paths_of(part: Part) -> list[Path]:
+    return [value for _, value in part.options if isinstance(value, Path)]
+
+
+def _consenting(samples: list[Sample], studies: Sequence[StudySection]) -> list[Sample]:
+    records = [each for each in map(Participants.of, studies) if each.listed]
+    people = {sample.participant for sample in samples if sample.participant}
+    left_out = set() if records else people
+    for record in records:
+        record.check_consent_columns()
+        left_out |= {who for who in people if not record.may_release(who)}
+    kept = [sample for sample in samples if sample.participant not in left_out]
+    if left_out and not kept:
+        file = records[0].file if records else studies[0].participants
+        raise InputError(f"data.only_consenting: nobody has `release_consent` yes in {file}.")
+    if left_out:
+        say(f"Left out: the samples of {', '.join(sorted(left_out))}, who gave no release consent.")
+    return kept
 
 
 def _with_every_stream(samples: list[Sample]) -> list[Sample]:

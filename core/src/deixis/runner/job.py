@@ -87,6 +87,7 @@ class Job:
     @property
     def title(self) -> str:
         fold = f", fold {self.data.fold}" if self.data.fold else ""
+        fold = ", on everyone" if self.data.is_final else fold
         return (", ".join(self.labels.values()) or self.model_label) + fold
 
     @property
@@ -97,6 +98,14 @@ class Job:
     @property
     def saved_model(self) -> Path:
         return self.cache.owned_by(None) / "models" / self.key
+
+    def model_in(self, out: Path) -> Path:
+        return out / "models" / self.folder_name
+
+    @property
+    def has_learnt(self) -> bool:
+        """Whether the saved model depends on its train and val samples."""
+        return bool(folder.read_facts(self.saved_model).get("has_learnt", True))
 
     @property
     def is_done(self) -> bool:

@@ -47,8 +47,15 @@ class Result:
         return f"<Result {self.job.title}: {metrics}>"
 
 
-def write_results(jobs: Sequence[Job], registry: Registry, out: Path) -> list[Result]:
+def write_results(
+    jobs: Sequence[Job], finals: Sequence[Job], registry: Registry, out: Path
+) -> list[Result]:
+    """`finals` trained on everyone. Each fold's entry names the final model of its cell."""
     results = [_write_cell(job, registry, out) for job in jobs]
+    final_models = {
+        id(job.sections): {"final_model": _write_model(job, out).relative_to(out).as_posix()}
+        for job in finals
+    }
     entries = [
         {
             "cell": result.job.swept,
@@ -58,6 +65,7 @@ def write_results(jobs: Sequence[Job], registry: Registry, out: Path) -> list[Re
             "units": {name: result.scorer.info(name).unit for name in result.metrics},
             "model": result.model.relative_to(out).as_posix(),
             "predictions": result.predictions.relative_to(out).as_posix(),
+            **final_models.get(id(result.job.sections), {}),
         }
         for result in results
     ]
@@ -84,16 +92,20 @@ def write_reports(report: Report, reporters: Sequence[Part], out: Path) -> list[
     return [out / name for name in files]
 
 
-def _write_cell(job: Job, registry: Registry, out: Path) -> Result:
-    sections, test = job.sections, job.data.test
-    assert sections.data is not None
-    assert sections.task is not None
-    model = out / "models" / job.folder_name
+def _write_model(job: Job, out: Path) -> Path:
+    model = job.model_in(out)
     mark_used(job.saved_model)
     if not model.exists():
         with whole(model) as draft:
             shutil.copytree(job.saved_model, draft)
+    return model
 
+
+def _write_cell(job: Job, registry: Registry, out: Path) -> Result:
+    sections, test = job.sections, job.data.test
+    assert sections.data is not None
+    assert sections.task is not None
+    model = _write_model(job, out)
     scorer, stored = Scorer(sections.task, sections.metrics, registry), job.answers()
     answers = [Prediction.from_json(row) for row in stored]
     scores = list(map(scorer.score, answers, test, (row["scores"] for row in stored)))

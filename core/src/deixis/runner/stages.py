@@ -7,14 +7,16 @@ from typing import Any
 
 from deixis.contracts.dataset import Sources
 from deixis.contracts.executor import Executor
-from deixis.contracts.reporter import Report
 from deixis.kit.errors import InputError, suggest
 from deixis.kit.progress import say, warn
 from deixis.plugins.registry import Plugin
 from deixis.release.guard import guarded_output, refuse_withdrawn
-from deixis.runner.data import Data, load_data
+from deixis.release.remote import prepare_each_kind
+from deixis.release.reports import report_of
+from deixis.runner.data import Data, everyone_in, load_data
 from deixis.runner.job import Job
 from deixis.runner.notebook import Run
+from deixis.runner.origins import write_origins
 from deixis.runner.results import write_reports, write_results
 from deixis.runner.summary import summarise
 from deixis.spec.loader import Spec, load_spec
@@ -43,7 +45,7 @@ def run(
         raise InputError(f"{spec.name}: nothing to do. Give it `data`, or a study to `prepare`.")
     folder = (spec.folder / "out" / spec.name if out is None else Path(out)).resolve()
     with guarded_output(spec, folder):
-        return _run_stages(spec, stages, Run(folder))
+        return _run_stages(spec, stages, Run(folder, deictic_words=sections.gestures.deictic_words))
 
 
 def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
@@ -69,9 +71,8 @@ def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
         done.data = list({id(data): data for folds in loaded for data in folds}.values())
         if "features" not in stages:
             return done
-        cells = zip(spec.cells, loaded, strict=True)
-        jobs = [job for cell, folds in cells for job in Job.of(cell, folds, spec.cache)]
-        if to_do := [job for job in jobs if not job.is_done]:
+        jobs, finals = _jobs(spec, loaded)
+        if to_do := [job for job in (*jobs, *finals) if not job.is_done]:
             _prepare_cells(to_do, executor)
         if "train" not in stages:
             return done
@@ -82,12 +83,17 @@ def _run_stages(spec: Spec, stages: Sequence[str], done: Run) -> Run:
             people = (s.participant for d in done.data for s in (*d.train, *d.val, *d.test))
             refuse_withdrawn(spec, people, made=[job.saved_model for job in to_do])
     if not any(job.is_follower for job in jobs):
-        done.results = write_results(jobs, spec.registry, done.out)
+        done.results = write_results(jobs, finals, spec.registry, done.out)
+        simulated = done.study is not None and done.study.simulated
+        write_origins(spec, done.results, finals, done.out, simulated)
+        done.final_models = [job.model_in(done.out) for job in finals]
+        for job in finals:
+            say(f"Final model ({job.title}): {job.model_in(done.out)}")
         done.summaries = summarise(done.results)
         for note in (note for summary in done.summaries for note in summary.notes):
             warn(str(note))
         done.reports = write_reports(
-            Report(spec.name, done.summaries), sections.reporters, done.out
+            report_of(spec, done.study, done.summaries), sections.reporters, done.out
         )
     return done
 
@@ -115,11 +121,19 @@ def _load_each_dataset(spec: Spec, sources: Sources) -> list[list[Data]]:
     return folds
 
 
+def _jobs(spec: Spec, loaded: Sequence[Sequence[Data]]) -> tuple[list[Job], list[Job]]:
+    """One for each cell and fold, and one for each cell that is also trained on everyone."""
+    jobs, finals = [], []
+    for cell, folds in zip(spec.cells, loaded, strict=True):
+        jobs += Job.of(cell, folds, spec.cache)
+        if cell.sections.data and cell.sections.data.common.get("final_model"):
+            finals += Job.of(cell, [everyone_in(folds)], spec.cache)
+    return jobs, finals
+
+
 def _prepare_cells(jobs: Sequence[Job], executor: Executor) -> None:
     """For every predictor before any cell trains, so that a fault shows early."""
-    for name in dict.fromkeys(job.model.name for job in jobs):
-        cells = [(job.predictor(), job.data) for job in jobs if job.model.name == name]
-        cells[0][0].prepare(cells, executor)
+    prepare_each_kind([(job.predictor(), job.data) for job in jobs], executor)
 
 
 def _train_cells(jobs: Sequence[Job], executor: Executor, logs: Path) -> None:

@@ -1,11 +1,12 @@
 """The top level of a spec."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part
+from deixis.spec.gestures import GesturesSection
 from deixis.spec.live import LiveSection
 from deixis.spec.model import FeaturesSection
 from deixis.spec.slots import Slot
@@ -20,6 +21,10 @@ class DataOptions(Options):
 
     folds: int | Literal["participants"] | None = None
     """Cross-validate: in this many folds of whole groups, or leaving out each participant."""
+    final_model: bool = False
+    """After the folds, train one more model on everyone. It is the one to use or share."""
+    only_consenting: bool = False
+    """Leave out the participants who gave no release consent, so that the model may be shared."""
 
     @field_validator("folds", mode="before")
     @classmethod
@@ -28,6 +33,15 @@ class DataOptions(Options):
             raise ValueError(f'expected a number from 2 up, or "participants", not {folds!r}')
         return folds
 
+    @model_validator(mode="after")
+    def _final_model_has_scores(self) -> Self:
+        if self.final_model and not self.folds:
+            raise ValueError(
+                "`final_model` leaves nobody to test on, so its scores come from cross-validation. "
+                "Add `folds: participants` or `folds: 5`."
+            )
+        return self
+
 
 class Sections(Options):
     """A Deixis spec. Every section is optional."""
@@ -35,6 +49,7 @@ class Sections(Options):
     study: StudySection = Field(default={}, validate_default=True)
     record: RecordSection | None = None
     prepare: PrepareSection | None = None
+    gestures: GesturesSection = Field(default={}, validate_default=True)
     release: ReleaseSection = Field(default={}, validate_default=True)
     data: Annotated[Part, Slot("dataset", common=DataOptions)] | None = None
     """The samples to train and test on."""
