@@ -1,4 +1,4 @@
-"""`deixis stats`: how much a study holds, and what its participants answered."""
+"""`deixis stats`: how much a study holds, its gestures' timing, and its surveys."""
 
 from deixis import Component, hookimpl
 
@@ -7,5 +7,7 @@ CONTRACT_VERSION = 1
 
 @hookimpl
 def deixis_commands() -> list[Component]:
-    summary = "Counts a study's interactions and frames, and tallies its surveys."
+    summary = (
+        "Counts a study's interactions and frames, times its gestures and tallies its surveys."
+    )
     return [Component("stats", "deixis_stats.command:stats", summary=summary)]

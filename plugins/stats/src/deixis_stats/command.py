@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,17 +16,23 @@ def stats(
     accepted: Annotated[
         bool, typer.Option("--accepted", help="Like --released, but only accepted interactions.")
     ] = False,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Plot the gestures' timing: a .pdf, .png or .svg file."),
+    ] = None,
     as_json: AsJson = False,
     settings: Settings = None,
     plugins: PluginFiles = None,
 ) -> None:
-    """Count a study's sessions, interactions and frames, and tally its surveys."""
-    checked = open_spec(spec, settings, plugins, ("study", "prepare", "executor"))
+    """Count a study's interactions and frames, time its gestures and tally its surveys."""
+    checked = open_spec(spec, settings, plugins, ("study", "prepare", "gestures", "executor"))
 
     from deixis.prepare import prepare
     from deixis.study import Names, select
-    from deixis_stats import amounts, surveys, tables
+    from deixis_stats import amounts, plots, surveys, tables, timing
 
+    if plot:
+        plots.check(plot)
     with checked.sections.executor.build() as executor:
         study = prepare(checked, executor)
     released |= accepted
@@ -44,11 +51,20 @@ def stats(
     tallies = surveys.tallies(
         [p for p in people if not study.participants.has_withdrawn(p.id)], names
     )
+    gestures = timing.gestures_in(study, interactions, checked.sections.gestures.deictic_words)
+    summary = timing.summary(gestures)
+    if plot:
+        plots.save(gestures, plot, study.simulated)
     if as_json:
-        print(json.dumps({"simulated": study.simulated, **rows, "surveys": tallies}, indent=2))
+        found = {"simulated": study.simulated, **rows, "gestures": summary, "surveys": tallies}
+        print(json.dumps(found, indent=2))
         return
     if study.simulated:
         print("These sessions are simulated.")
     stdout.print(tables.breakdown_table(rows))
+    if gestures:
+        stdout.print("", tables.timing_table(summary))
+    if summary["lag"]:
+        stdout.print("", tables.lag_histogram(timing.lags_s(gestures)))
     if tallies:
         stdout.print("", tables.survey_table(tallies))

@@ -1,12 +1,16 @@
 """A study's statistics as tables for the terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from rich.bar import Bar
 from rich.table import Column, Table
 
 from deixis_stats.amounts import FACTORS, UNSTATED
+from deixis_stats.timing import MEASURES, bin_edges_s
 
+BAR_WIDTH = 30
 COUNTS = {
     "participants": "People",
     "sessions": "Sessions",
@@ -26,6 +30,34 @@ def breakdown_table(rows: Mapping[str, Any]) -> Table:
             for level, row in rows[factor].items():
                 table.add_row(f" {level}", *_cells(row))
     table.add_row("Total", *_cells(rows["total"]), style="bold")
+    return table
+
+
+def timing_table(summary: Mapping[str, Any]) -> Table:
+    hands = ", ".join(f"{count} {hand}" for hand, count in summary["hands"].items())
+    headers = ("Gestures", "Median", "Quartiles", "Mean [95% interval]")
+    columns = (Column(header, justify="right", no_wrap=True) for header in headers)
+    title = f"{summary['count']} pointing gestures ({hands}), in seconds"
+    table = Table("", *columns, title=title, title_justify="left", box=None, pad_edge=False)
+    for name, heading in MEASURES.items():
+        row = summary[name]
+        if row is None:
+            table.add_row(heading, "0")
+            continue
+        interval = " [{:.2f}, {:.2f}]".format(*row["interval_s"]) if row["interval_s"] else ""
+        quartiles = "{:.2f} to {:.2f}".format(*row["quartiles_s"])
+        mean = f"{row['mean_s']:.2f}{interval}"
+        table.add_row(heading, str(row["n"]), f"{row['median_s']:.2f}", quartiles, mean)
+    return table
+
+
+def lag_histogram(lags_s: Sequence[float]) -> Table:
+    counts, edges_s = np.histogram(lags_s, bin_edges_s(lags_s))
+    columns = Column("Lag (s)", justify="right"), Column("Gestures", justify="right"), ""
+    table = Table(*columns, box=None, pad_edge=False)
+    for count, low_s, high_s in zip(counts, edges_s, edges_s[1:], strict=False):
+        bar = Bar(counts.max(), 0, count, width=BAR_WIDTH)
+        table.add_row(f"{low_s:+.1f} to {high_s:+.1f}", str(count), bar)
     return table
 
 
