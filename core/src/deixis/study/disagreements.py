@@ -17,8 +17,8 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 def disagreements(first: Interaction, second: Interaction) -> list[str]:
     """Which of verdict, box, perspective, words, bounds, moment and gesture differ.
 
-    Each is one interaction as one annotator has it. A verdict, box or perspective that only one of
-    them gave is no disagreement, and where one rejects or withholds it, only the verdict counts.
+    Each is one interaction as one annotator has it. What only one of them labelled or accepted is
+    no disagreement, and where one rejects or withholds it, only the verdict counts.
     """
     found = []
     if first.status and second.status and first.status != second.status:
@@ -27,12 +27,14 @@ def disagreements(first: Interaction, second: Interaction) -> list[str]:
         return found
     bounds_ns = [(each.start_ns, each.end_ns) for each in (first, second)]
     perspectives = {first.perspective, second.perspective} - {None}
+    has_other_words = plain_words(first.transcript) != plain_words(second.transcript)
+    has_other_moments = _are_apart(first.canonical_ns, second.canonical_ns)
     differs = {
         "box": any(iou < SAME_BOX_IOU for iou in box_ious(first, second)),
         "perspective": len(perspectives) > 1,
-        "words": plain_words(first.transcript) != plain_words(second.transcript),
-        "bounds": _are_apart(*bounds_ns),
-        "moment": _are_apart(first.canonical_ns, second.canonical_ns),
+        "words": both_judged("transcript", first, second) and has_other_words,
+        "bounds": both_judged("bounds", first, second) and _are_apart(*bounds_ns),
+        "moment": both_judged("canonical", first, second) and has_other_moments,
         "gesture": _gestures_differ(first.gestures, second.gestures),
     }
     return found + [name for name, does in differs.items() if does]
@@ -40,6 +42,11 @@ def disagreements(first: Interaction, second: Interaction) -> list[str]:
 
 def is_kept(interaction: Interaction) -> bool:
     return interaction.status not in ("rejected", "withheld")
+
+
+def both_judged(part: str, first: Interaction, second: Interaction) -> bool:
+    """Whether each annotator set this part, such as `transcript`, or accepted it as it was."""
+    return all(each.accepted or each.edited_by.get(part) == "person" for each in (first, second))
 
 
 def box_ious(first: Interaction, second: Interaction) -> list[float]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -11,7 +11,16 @@ from urllib.parse import unquote
 from deixis.contracts.exporter import canonical_frames, undated_id
 from deixis.kit import track
 from deixis.samples import Box
-from deixis.study import BoxLabel, FrameBox, Label, Moment, Names, Study, stream_aliases
+from deixis.study import (
+    UNNAMED,
+    BoxLabel,
+    FrameBox,
+    Label,
+    Moment,
+    Names,
+    Study,
+    stream_aliases,
+)
 from deixis_exports.returns.documents import Drawn, Returned
 
 SAME_PX = 0.05
@@ -33,8 +42,10 @@ class _Frame(NamedTuple):
 
 @dataclass
 class Matches:
-    new: list[tuple[str, Moment, Box]] = field(default_factory=list)
-    """With the interaction's id, in the study's order."""
+    new: list[tuple[_Frame, Box]] = field(default_factory=list)
+    """In the study's order."""
+    copied: int = 0
+    """How many of them are exactly another person's box, which the annotator may have seen."""
     unchanged: int = 0
     empty: int = 0
     kept: list[str] = field(default_factory=list)
@@ -42,8 +53,12 @@ class Matches:
     faults: list[str] = field(default_factory=list)
 
 
-def match(returned: Iterable[Returned], study: Study, secret: str, replace: bool) -> Matches:
+def match(
+    returned: Iterable[Returned], study: Study, own: Study, secret: str, overwrite: bool
+) -> Matches:
+    """`study` has the frames that were exported, and `own` the annotator's labels."""
     frames, found = _frames(study, secret), Matches()
+    earlier = _earlier_boxes(frames.values(), own)
     drawn: dict[str, list[Drawn]] = defaultdict(list)
     hyphenated = defaultdict(list)
     for name in frames:
@@ -73,24 +88,52 @@ def match(returned: Iterable[Returned], study: Study, secret: str, replace: bool
         except ValueError as fault:
             found.faults.append(f"{name}: {fault}.")
             continue
-        old = frame.box if frame.box and frame.box.confirmed else None
+        old = earlier.get((frame.interaction, frame.moment))
         if old and (_same(old.box_px, box) or _same(old.box_px, drawn[name][0].box_px)):
             found.unchanged += 1
-        elif old and old.by == "person" and not replace:
+        elif old and old.by == "person" and not overwrite:
             found.kept.append(name)
         else:
-            found.new.append((frame.interaction, frame.moment, box))
+            found.new.append((frame, box))
+            found.copied += _is_as_shown(frame, box, by="person")
     return found
 
 
-def save(found: Matches, study: Study, source: str) -> None:
-    stored, labels = cache(study.labels), dict[str, Label]()
-    for interaction, moment, box in found.new:
-        old = labels.get(interaction) or stored(study[interaction].session).get(
-            interaction, Label()
-        )
-        labels[interaction] = old.with_box(BoxLabel(moment, box, "person", source))
-    study.save_many(labels)
+def save(found: Matches, study: Study, own: Study, source: str) -> None:
+    counting, stored = cache(study.labels), cache(own.labels)
+    labels: dict[str, Label] = {}
+    for frame, box in found.new:
+        name, session = frame.interaction, study[frame.interaction].session
+        if name not in labels:
+            labels[name] = stored(session).get(name, Label())
+            if own[name].canonical_ns != study[name].canonical_ns:
+                labels[name] = _at_moments_of(counting(session)[name], labels[name])
+        how = "confirmed" if _is_as_shown(frame, box, by="model") else "drawn"
+        labels[name] = labels[name].with_box(BoxLabel(frame.moment, box, "person", source, how))
+    own.save_many(labels)
+
+
+def _earlier_boxes(
+    frames: Iterable[_Frame], own: Study
+) -> dict[tuple[str, Moment], FrameBox | BoxLabel]:
+    """A named annotator's own. Boxes without a name are compared with those that count."""
+    if own.annotator == UNNAMED:
+        return {(f.interaction, f.moment): f.box for f in frames if f.box and f.box.confirmed}
+    labels = (each for session in own.sessions for each in own.labels(session).items())
+    return {(name, box.frame): box for name, label in labels for box in label.boxes}
+
+
+def _is_as_shown(frame: _Frame, box: Box, by: str) -> bool:
+    return frame.box is not None and frame.box.by == by and _same(frame.box.box_px, box)
+
+
+def _at_moments_of(counting: Label, own: Label) -> Label:
+    """The export had the frames that someone else chose. They are no choice of this annotator."""
+    for part in ("bounds", "canonical"):
+        chosen = getattr(counting, part)
+        if chosen and not getattr(own, part):
+            own = replace(own, **{part: replace(chosen, by="model")})
+    return own
 
 
 def _frames(study: Study, secret: str) -> dict[str, _Frame]:
