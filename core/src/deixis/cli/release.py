@@ -48,7 +48,7 @@ def export(
     """Write the accepted interactions of those who consented in another tool's format."""
     given, prefix = parse_settings(settings or ()), f"{format_name}."
     options = {key[len(prefix) :]: given.pop(key) for key in list(given) if key.startswith(prefix)}
-    used = ("study", "prepare", "release", "data", "executor")
+    used = ("study", "prepare", "release", "data", "features", "executor")
     checked = load_spec(spec, given, plugins or (), used)
     try:
         part = checked.registry.part("exporter", format_name, options)

@@ -9,7 +9,7 @@ device but its calibration. Its frames are already blurred, and its ids and time
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -84,6 +84,12 @@ class Exporter(ABC):
 
     for_labelling: bool = False
     """Whether it also gets the stills and words of the interactions that nobody has reviewed."""
+    wants_masks: bool = False
+    """Whether it asks stills for their `mask`. The export then stops if no masker can run."""
+
+    def chosen(self, interactions: Collection[str]) -> Collection[str]:
+        """Those of the study's interactions that it wants, by id. Fewer of them may leave."""
+        return interactions
 
     @abstractmethod
     def export(self, release: Release, folder: Path) -> None:

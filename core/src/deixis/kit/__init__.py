@@ -18,6 +18,7 @@ from deixis.kit.files import (
 from deixis.kit.progress import counter, say, stdout, track, warn
 from deixis.kit.tables import SEPARATORS, Row, column_key, read_table
 from deixis.kit.wav import write_wav
+from deixis.kit.withdrawals import participant_key
 
 __all__ = [
     "BLOCK_BYTES",
@@ -33,6 +34,7 @@ __all__ = [
     "digest_file",
     "files_under",
     "locate",
+    "participant_key",
     "problems_of",
     "prune",
     "read_json",

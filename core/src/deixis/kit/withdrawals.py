@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from deixis.kit.files import file_lock, read_json, write_json
 VERSION = 1
 
 
+@lru_cache(1 << 14)
 def participant_key(participant: str) -> str:
     """Stands for one person, whatever the case or the spaces in their id."""
     return digest("".join(normalize("NFKC", participant).split()).upper())[:16]

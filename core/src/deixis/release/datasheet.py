@@ -11,6 +11,7 @@ from deixis.contracts.exporter import Release
 from deixis.kit.digests import files_under
 from deixis.kit.errors import InputError
 from deixis.kit.files import write_text
+from deixis.release.sources import Handling
 from deixis.samples import SPLITS
 from deixis.spec.loader import Spec
 from deixis.study.interactions import Interaction
@@ -79,12 +80,12 @@ def write_datasheet(
     selection: Selection,
     release: Release,
     format_name: str,
-    blurred: int,
+    handling: Handling,
     covered: Mapping[str, Sequence[str]],
-    stream_texts: bool,
     folder: Path,
 ) -> None:
-    """`blurred` counts the interactions whose faces were blurred, and `covered` is `Exported`'s."""
+    """`covered` has the interactions in which a blur covers the target, or the pointing hand."""
+    blurred = handling.blurred
     released = [each for some in selection.released.values() for each in some]
     sizes = []
     for split in SPLITS:
@@ -100,7 +101,7 @@ def write_datasheet(
         "Regions blurred, as a reviewer marked them": sum(bool(each.blur) for each in released),
         **{f"A blur covers the {what}": len(ids) for what, ids in covered.items()},
         "Sound left out, by `voice_consent`": sum(not has_voice(e.participant) for e in released),
-        "Free text in streams left out": len(released) * (not stream_texts),
+        "Free text in streams left out": 0 if handling.stream_texts else len(released),
         **{
             f"Left out: interactions {why}": len(ids) for why, ids in selection.interactions.items()
         },
@@ -121,6 +122,8 @@ def write_datasheet(
         "Box of the object": _tally(BOX_ORIGINS[box.origin] for box in boxes) or "nobody",
         "Rays and joints": _rays(spec, sum("cues" in each.edited_by for each in released)),
     }
+    if handling.masks and (masker := spec.sections.features.masker):
+        labels["Mask of the object"] = f"a model (the `{masker.name}` masker); nobody checked them"
     tracker = spec.sections.prepare and spec.sections.prepare.tracker
     if tracker and blurred:
         with suppress(InputError):  # it needn't run for a study that has no video

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from deixis.contracts.masker import masker_of
 from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Word
 from deixis.cues.gestures import gestures_of
@@ -20,6 +21,7 @@ from deixis.samples import Perspective, Split
 from deixis.samples.people import Person
 from deixis.sessions.reader import Session
 from deixis.sessions.storage import FRAME_KINDS
+from deixis.spec.model import FeaturesSection
 from deixis.study.audio import NoAudio, audio_track
 from deixis.study.gestures import Phases
 from deixis.study.interactions import Interaction
@@ -84,6 +86,8 @@ class Source:
     """For each interaction whose faces must be blurred, by its id."""
     secret: str | None = None
     """For `undated_id`. A simulated session has no date to hide."""
+    features: FeaturesSection | None = None
+    """Names the masker, if masks are wanted."""
 
 
 @dataclass(frozen=True)
@@ -111,6 +115,7 @@ class _Cutter:
         self.source, self.split = source, split
         self.timeline = Timeline(Session(source.path), source.clocks, source.people)
         self.cues = SessionCues(self.timeline, source.interactions)
+        self.masker = source.features and masker_of(source.features)
         is_dated = source.secret and source.interactions[0].start_ns > UNIX_NS
         self.origin_ns = self.timeline.bounds_ns[0] if is_dated else 0
         try:
@@ -183,7 +188,7 @@ class _Cutter:
                 cut = FrameCut(track, np.array([index]), *names, self.cues, blur)
                 placed = undated_id(name, self.source.secret), moment_ns - self.origin_ns
                 if box and (box.confirmed or self.split == "train"):
-                    yield Still(*placed, box.box_px, box.by, cut)
+                    yield Still(*placed, box.box_px, box.by, cut, box.origin, self.masker)
                 else:
                     yield Still(*placed, None, None, cut)
 

@@ -1,37 +1,31 @@
 """Prepares a study, settles what may leave it, and hands that to an exporter."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from deixis.contracts.dataset import Dataset
 from deixis.contracts.executor import Executor
 from deixis.contracts.exporter import Exporter, Release
+from deixis.contracts.masker import masker_of
 from deixis.kit.errors import InputError
 from deixis.kit.files import write_json
 from deixis.kit.progress import track
+from deixis.plugins.installing import how_to_install
 from deixis.plugins.part import Part
 from deixis.prepare.sessions import prepare
 from deixis.release.blurred_parts import blurred_parts
-from deixis.release.blurring import with_shared_regions
 from deixis.release.datasheet import added_sections, write_datasheet
 from deixis.release.dates import study_mark
 from deixis.release.drafts import noted_export
-from deixis.release.excerpts import ReleasedSession, Source
 from deixis.release.faces import FaceSearch, must_blur_faces
 from deixis.release.guard import enforce
-from deixis.samples import Split
-from deixis.samples.splits import split_of
-from deixis.sessions.reader import Session
-from deixis.sessions.storage import VALUES
+from deixis.release.sources import Handling, released_sessions
 from deixis.spec.loader import Spec
-from deixis.study import clocks
 from deixis.study.names import Names
 from deixis.study.participants import Participants
-from deixis.study.selection import NOT_REVIEWED, Selection, is_real, select, some_of, stream_aliases
+from deixis.study.selection import NOT_REVIEWED, Selection, is_real, select, some_of
 from deixis.study.study import Study
 
 VERSION = 1
@@ -63,6 +57,8 @@ def export(
         raise InputError(f"{to} exists, and an export overwrites nothing. Give a new folder.")
     Participants.of(spec.sections.study).check_consent_columns()
     exporter: Exporter = part.build()
+    if exporter.wants_masks:
+        _check_masker(spec)
     executor: Executor = spec.sections.executor.build()
     with executor:
         study = prepare(spec, executor)
@@ -70,6 +66,7 @@ def export(
         has_real_data = any(map(is_real, study.sessions.values()))
         as_stills = unreviewed is None and exporter.for_labelling and has_real_data
         selection = select(study, as_stills or unreviewed)
+        selection.narrow_to(exporter.chosen([each.id for each in study.interactions]))
         omissions = list(selection.omissions(study))
         if not selection.released:
             raise InputError(
@@ -77,28 +74,23 @@ def export(
             )
         names = Names(study.participants)
         searches = _face_searches(spec, study, selection, executor)
-        secret = spec.locations.identity()
-        sessions = _sessions(spec, study, selection, names, searches, stream_texts, as_stills)
-        blurred = sum(map(len, searches.values()))
-        title = "study" if names.in_id(spec.name) else spec.name
-        mark, sections = study_mark(secret), added_sections(spec, study, selection)
-        release = Release(title, not has_real_data, sessions, executor, mark, sections)
-        people = {each.participant for each in sessions}
+        handling = Handling(searches, stream_texts, as_stills, exporter.wants_masks)
+        release = Release(
+            "study" if names.in_id(spec.name) else spec.name,
+            not has_real_data,
+            released_sessions(spec, study, selection, handling),
+            executor,
+            study_mark(spec.locations.identity()),
+            added_sections(spec, study, selection),
+        )
+        people = {each.participant for each in release.sessions}
         with noted_export(spec.locations, to, part.name, people) as draft:
             executor.check([part], [spec.sections.study.sessions, draft])
             try:
                 exporter.export(release, draft)
-                covered = _covered(spec, study, selection)
+                covered = _covered(spec, study, selection, handling)
                 write_datasheet(
-                    spec,
-                    study,
-                    selection,
-                    release,
-                    part.name,
-                    blurred,
-                    covered,
-                    stream_texts,
-                    draft,
+                    spec, study, selection, release, part.name, handling, covered, draft
                 )
                 _write_manifest(release, part.name, draft)
             except Exception:
@@ -107,7 +99,15 @@ def export(
             _check_consent(study, people)
             now = prepare(spec, executor, quiet=True)
             _check_labels(selection, select(now, as_stills or unreviewed))
-    return Exported(release, len(selection.unreviewed), blurred, omissions, covered)
+    return Exported(release, len(selection.unreviewed), handling.blurred, omissions, covered)
+
+
+def _check_masker(spec: Spec) -> None:
+    masker = masker_of(spec.sections.features)
+    if masker is None:
+        install = how_to_install("plugins/sam")
+        raise InputError(f"Masks need a masker. Name one in `features.masker`, or {install}.")
+    masker.warm_up()
 
 
 def _face_searches(
@@ -131,10 +131,18 @@ def _face_searches(
     return searches
 
 
-def _covered(spec: Spec, study: Study, selection: Selection) -> dict[str, list[str]]:
+def _covered(
+    spec: Spec, study: Study, selection: Selection, handling: Handling
+) -> dict[str, list[str]]:
     covered = defaultdict(list)
-    released = [each for some in selection.released.values() for each in some]
-    for each in track(released, "Checking what the blur covers"):
+    with_regions = {each.session for each in study.interactions if each.blur}
+    blurred = [
+        each
+        for session, interactions in selection.released.items()
+        for each in interactions
+        if session in with_regions or each.id in handling.face_searches[session]
+    ]
+    for each in track(blurred, "Checking what the blur covers"):
         for what in {part.what for part in blurred_parts(spec, study, each, each.accepted)}:
             covered[what].append(each.id)
     return dict(sorted(covered.items()))
@@ -175,81 +183,6 @@ def _check_labels(exported: Selection, now: Selection) -> None:
             f"{some_of(sorted(changed))} was withheld or changed meanwhile, so "
             "nothing was exported. Export again."
         )
-
-
-def _sessions(
-    spec: Spec,
-    study: Study,
-    selection: Selection,
-    names: Names,
-    searches: dict[str, dict[str, FaceSearch]],
-    stream_texts: bool,
-    as_stills: bool,
-) -> list[ReleasedSession]:
-    split, section = _splitter(spec), spec.sections.prepare
-    secret = spec.locations.identity()
-    sessions, marked = [], [each for each in study.interactions if each.blur]
-    for name, interactions in selection.released.items():
-        prepared, session = study.sessions[name], study.timeline(name).session
-        source = Source(
-            prepared.path,
-            clocks.fits(prepared.clocks),
-            [with_shared_regions(each, marked) for each in interactions],
-            {each.id: study.words(each.id) for each in interactions},
-            selection.withheld_ns[name],
-            section.audio if section else None,
-            _named_texts(session, names) if stream_texts else None,
-            stream_aliases(session, names),
-            as_stills,
-            study.timeline(name).people,
-            {each.stream for each in study.truth(name)},
-            study.participants.may_release_voice(prepared.participant),
-            searches[name],
-            secret if is_real(prepared) else None,
-        )
-        facts = (split(prepared.participant), prepared.condition, prepared.environment)
-        sessions.append(ReleasedSession(name, prepared.participant, *facts, source))
-    return sessions
-
-
-def _named_texts(session: Session, names: Names) -> dict[str, set[int]]:
-    """The indices of the items whose free text has a name in it, by stream."""
-    texts = (each for each in session.streams.values() if (each.folder / VALUES).exists())
-    return {
-        stream.name: {
-            index
-            for index, item in enumerate(stream)
-            if any(map(names.in_speech, _strings(item.data)))
-        }
-        for stream in texts
-    }
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for each in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _strings(each)
-
-
-def _splitter(spec: Spec) -> Callable[[str], Split]:
-    """The splits of the spec's `data`, if that is made of the study."""
-    parts = (cell.sections.data for cell in spec.cells)
-    datasets: list[Dataset] = [p.build() for p in parts if p and "sessions" in p.component.needs]
-
-    def split(participant: str) -> Split:
-        first, *others = {each.split_of(participant) for each in datasets} or {
-            split_of(participant)
-        }
-        if others:
-            raise InputError(
-                f"The sweep puts {participant} in several splits, and an export has one. "
-                "Give each swept option of `data` one value with `--set`."
-            )
-        return first
-
-    return split
 
 
 def _advice(study: Study, selection: Selection) -> str:

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from PIL import Image
+
+from deixis.contracts.masker import Mask, Masker
 from deixis.release.cuts import FrameCut
 from deixis.samples import Box, Cues
 from deixis.sessions.frames import FrameStream
 from deixis.study.interactions import Interaction
-from deixis.study.labels import Author
+from deixis.study.label_types import Author, Origin
 from deixis.study.timeline import Timeline, Track
 
 
@@ -53,6 +56,9 @@ class Still:
     """`model` only in the train split: in val and test, a still has no unconfirmed box."""
     cut: FrameCut = field(repr=False)
     """This one frame, with its stream's `name`, `view`, `kind`, `size_px` and `suffix`."""
+    box_origin: Origin | None = None
+    """How the box came about, such as `confirmed` for a proposal that a person left unchanged."""
+    _masker: Masker | None = field(default=None, repr=False)
 
     @property
     def time_ns(self) -> int:
@@ -60,6 +66,13 @@ class Still:
 
     def file(self) -> bytes:
         return next(self.cut.files())
+
+    def mask(self) -> Mask | None:
+        """A model's outline of the object in a confirmed box, if the exporter `wants_masks`."""
+        if self._masker is None or self.box_px is None or self.box_by == "model":
+            return None
+        [(_, pixels)] = self.cut
+        return self._masker.mask(Image.fromarray(pixels), self.box_px)
 
     def cues(self) -> Cues:
         """As the `sessions` dataset gives them."""

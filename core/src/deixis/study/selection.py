@@ -31,6 +31,17 @@ class Selection:
         """The ids of the released interactions that no person has accepted."""
         return [each.id for some in self.released.values() for each in some if not each.accepted]
 
+    def narrow_to(self, wanted: Collection[str]) -> None:
+        """Leaves out the released interactions that an exporter didn't ask for."""
+        wanted = set(wanted)
+        for session, interactions in list(self.released.items()):
+            self.released[session] = [each for each in interactions if each.id in wanted]
+            if not self.released[session]:
+                del self.released[session]
+            for each in interactions:
+                if each.id not in wanted:
+                    self.interactions["outside the share that was asked for"].append(each.id)
+
     def omissions(self, study: Study) -> Iterator[str]:
         """A line for each participant, and for each reason, that kept something out."""
         counts = Counter(each.participant for each in study.interactions)

@@ -1,14 +1,14 @@
 """The `sessions` dataset: a sample for each canonical frame that has a box."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
 from deixis import InputError
 from deixis.contracts.dataset import Dataset, Sources, split_of
 from deixis.cues import MissingCue, names_view, only, video_of
-from deixis.kit import say, suggest, track, warn
+from deixis.kit import participant_key, say, suggest, track, warn
 from deixis.plugins import module_digest
 from deixis.samples import Sample, Split
 from deixis.study import FrameBox, Interaction, Study
@@ -120,9 +120,9 @@ class SessionsDataset(Dataset):
 
     def split_of(self, participant: str) -> Split:
         val, test = self._options.val, self._options.test
-        if isinstance(test, list) and participant in test:
+        if isinstance(test, list) and _is_among(participant, test):
             return "test"
-        if isinstance(val, list) and participant in val:
+        if isinstance(val, list) and _is_among(participant, val):
             return "val"
         return split_of(participant, *(0 if isinstance(s, list) else s for s in (val, test)))
 
@@ -133,12 +133,16 @@ class SessionsDataset(Dataset):
             f'data.{split}: no participant "{participant}". {suggest(participant, recorded)}'
             for split, ids in (("val", self._options.val), ("test", self._options.test))
             for participant in (ids if isinstance(ids, list) else ())
-            if participant not in known
+            if not _is_among(participant, known)
         ]
         for key, views in (("view", [self._options.view]), ("context", self._options.context)):
             problems += (f"data.{key}: {why}" for view in views if (why := _absent(view, study)))
         if problems:
             raise InputError(*problems)
+
+
+def _is_among(participant: str, ids: Iterable[str]) -> bool:
+    return participant_key(participant) in map(participant_key, ids)
 
 
 def _absent(view: str, study: Study) -> InputError | None:

@@ -7,16 +7,27 @@ from deixis import Component, Options, SpecPath, hookimpl
 CONTRACT_VERSION = 1
 
 
-class Refer360Options(Options):
+class _MaskOptions(Options):
+    masks: bool = False
+    """Add a model's mask of the object in each confirmed box, in COCO's run-length encoding."""
+
+
+class Refer360Options(_MaskOptions):
     crf: int = Field(default=18, ge=0, le=51)
     """H.264's constant rate factor for colour clips: lower is better and larger."""
 
 
-class CocoOptions(Options):
+class CocoOptions(_MaskOptions):
     views: tuple[str, ...] = ()
     """The views to annotate, such as `[exo]`; by default all."""
     unlabelled: bool = False
     """Leave out the frames that have a confirmed box already."""
+    blind: bool = False
+    """Send no box at all, for a second annotator."""
+    share: float = Field(default=1, gt=0, le=1)
+    """Send only this share of the interactions, the same as `deixis review` draws."""
+    seed: int = 0
+    """Of that draw."""
     font: SpecPath | None = None
     """A TrueType file to draw the transcripts in for CVAT. The built-in font has only ASCII."""
 
@@ -26,7 +37,7 @@ class ElanOptions(Options):
     """Write each view's video beside the sound."""
 
 
-class HuggingFaceOptions(Options):
+class HuggingFaceOptions(_MaskOptions):
     title: str | None = None
     """The dataset card's title; by default the spec's name."""
     license: str | None = None

@@ -11,12 +11,19 @@ from deixis.contracts.exporter import Release
 from deixis_exports import HuggingFaceOptions
 
 HUB_SPLITS = {"train": "train", "val": "validation", "test": "test"}
-AUTHORS = {
-    "person": "drawn or confirmed by a person",
+ORIGINS = {
+    "person": "drawn by a person",
+    "adjusted": "a model's proposals that a person adjusted",
+    "confirmed": "a model's proposals that a person confirmed unchanged",
+    "checked": "a model's proposals that a person confirmed or adjusted",
     "model": "model-labelled and unconfirmed, all in the train split",
     "simulator": "the simulator's truth",
 }
 SIMULATED = "**The data is simulated.** It shows no real person, and says nothing about any.\n\n"
+MASKS = (
+    "| `mask`, `mask_by` | the object in a confirmed box, as JSON in COCO's run-length encoding. "
+    "The masks are model-made, and nobody checked them |\n"
+)
 BODY = """\
 # {title}
 
@@ -43,8 +50,9 @@ Coordinates are pixels of `image`, from its top left. A cue that is unknown is n
 | Column | Holds |
 |---|---|
 | `image`, `text` | the frame and the transcript |
-| `x1`, `y1`, `x2`, `y2`, `box_by` | the object's box, and who made it |
-| `perspective` | whose left and right the text means: `speaker`, `robot` or `neutral` |
+| `x1`, `y1`, `x2`, `y2`, `box_by` | the object's box, and who vouches for it |
+| `box_origin` | how the box came about, as under Labels |
+{masks}| `perspective` | whose left and right the text means: `speaker`, `robot` or `neutral` |
 | `ray_x0`, `ray_y0`, `ray_x1`, `ray_y1` | a ray's origin, and a point along it |
 | `ray_source` | `finger` (from the eyes), `hand`, `forearm`, or `head` if nobody points |
 | `gaze_x`, `gaze_y` | where the speaker looks |
@@ -66,7 +74,7 @@ class RowGroup(NamedTuple):
     view: str
     split: str
     participant: str
-    box_by: str
+    box_origin: str
 
 
 def card(release: Release, options: HuggingFaceOptions, counts: Counter[RowGroup]) -> str:
@@ -91,13 +99,14 @@ def card(release: Release, options: HuggingFaceOptions, counts: Counter[RowGroup
     YAML().dump(header, front := io.StringIO())
     authors = (
         f"- {count:,} boxes are {meaning}."
-        for author, meaning in AUTHORS.items()
-        if (count := sum(n for kind, n in counts.items() if kind.box_by == author))
+        for origin, meaning in ORIGINS.items()
+        if (count := sum(n for kind, n in counts.items() if kind.box_origin == origin))
     )
     body = BODY.format(
         title=re.sub(r"([\\`*_\[\]<>&#])", r"\\\1", " ".join(title.split())),
         simulated=SIMULATED * release.simulated,
         sizes="\n".join(sizes),
         authors="\n".join(authors),
+        masks=MASKS if options.masks else "",
     )
     return "\n".join([f"---\n{front.getvalue()}---\n", body, *release.sections])

@@ -3,7 +3,7 @@ tools, so each image's name is its id, and `deixis import-boxes` goes by nothing
 
 import io
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from PIL import Image, ImageDraw, ImageFont
 from deixis import InputError
 from deixis.contracts.exporter import Excerpt, Exporter, Release, ReleasedSession, Still
 from deixis.kit import digest, suggest, warn, write_json, write_text
+from deixis.samples.masks import to_rle
+from deixis.study import in_share
 from deixis_exports import CocoOptions
 
 CATEGORY = "referent"
@@ -40,8 +42,11 @@ class Coco(Exporter):
     for_labelling = True
 
     def __init__(self, options: CocoOptions) -> None:
-        self._options = options
+        self._options, self.wants_masks = options, options.masks and not options.blind
         self._font()
+
+    def chosen(self, interactions: Collection[str]) -> Collection[str]:
+        return in_share(interactions, self._options.share, self._options.seed)
 
     def export(self, release: Release, folder: Path) -> None:
         (folder / "images").mkdir()
@@ -91,7 +96,8 @@ class Coco(Exporter):
                     "caption": excerpt.transcript,
                     "split": session.split,
                 }
-                pairs.append((image, _annotation(still, image["id"])))
+                annotation = None if self._options.blind else _annotation(still, image["id"])
+                pairs.append((image, annotation))
         return known, pairs
 
     def _font(self) -> Font:
@@ -121,7 +127,7 @@ def _annotation(still: Still, image_id: int) -> Json | None:
     """No proposal is sent out: one that came back untouched would pass for a person's box."""
     if not (box := still.box_px) or not _is_confirmed(still):
         return None
-    return {
+    annotation = {
         "id": image_id,
         "image_id": image_id,
         "category_id": 1,
@@ -130,6 +136,10 @@ def _annotation(still: Still, image_id: int) -> Json | None:
         "segmentation": [],
         "iscrowd": 0,
     }
+    mask = still.mask()
+    if mask is not None:
+        annotation |= {"segmentation": to_rle(mask), "area": int(mask.sum()), "mask_by": "model"}
+    return annotation
 
 
 def _task(image: Json, annotation: Json | None) -> Json:

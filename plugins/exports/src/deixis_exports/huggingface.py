@@ -15,7 +15,13 @@ from deixis.contracts.exporter import Exporter, Release, Still
 from deixis.kit import track, write_text
 from deixis_exports import HuggingFaceOptions
 from deixis_exports.card import RowGroup, card
-from deixis_exports.samples import COLUMNS, context_column, labelled, warn_of_unlabelled
+from deixis_exports.samples import (
+    COLUMNS,
+    MASK_COLUMNS,
+    context_column,
+    labelled,
+    warn_of_unlabelled,
+)
 
 GROUP_ROWS = 32
 """Few, because the Hub's viewer reads whole row groups, and each row holds images."""
@@ -25,10 +31,11 @@ IMAGE = pa.struct({"bytes": pa.binary(), "path": pa.string()})
 
 class HuggingFace(Exporter):
     def __init__(self, options: HuggingFaceOptions) -> None:
-        self._options = options
+        self._options, self.wants_masks = options, options.masks
 
     def export(self, release: Release, folder: Path) -> None:
         views = _views(release)
+        columns = COLUMNS | MASK_COLUMNS if self.wants_masks else COLUMNS
         shards: dict[tuple[str, str], _Shards] = {}
         counts: Counter[RowGroup] = Counter()
         sampled = set()
@@ -39,12 +46,12 @@ class HuggingFace(Exporter):
                     view, split = still.cut.view, session.split
                     if (view, split) not in shards:
                         new = _Shards(
-                            folder / view, split, _schema([v for v in views if v != view])
+                            folder / view, split, _schema(columns, [v for v in views if v != view])
                         )
                         shards[view, split] = writers.enter_context(closing(new))
                     images = {context_column(each.cut.view): _image(each) for each in context}
                     shards[view, split].add(cells | images | {"image": _image(still)})
-                    counts[RowGroup(view, split, session.participant, cells["box_by"])] += 1
+                    counts[RowGroup(view, split, session.participant, cells["box_origin"])] += 1
                     sampled.add(excerpt.id)
         if not counts:
             raise InputError(
@@ -98,13 +105,13 @@ def _image(still: Still) -> dict[str, Any]:
     return {"bytes": still.file(), "path": f"{still.id}{still.cut.suffix}"}
 
 
-def _schema(others: list[str]) -> pa.Schema:
+def _schema(columns: dict[str, str], others: list[str]) -> pa.Schema:
     """The metadata tells `datasets` which columns are images."""
     context = list(map(context_column, others))
-    fields = {"image": IMAGE, **{name: pa.type_for_alias(kind) for name, kind in COLUMNS.items()}}
+    fields = {"image": IMAGE, **{name: pa.type_for_alias(kind) for name, kind in columns.items()}}
     features = {
         "image": {"_type": "Image"},
-        **{name: {"_type": "Value", "dtype": kind} for name, kind in COLUMNS.items()},
+        **{name: {"_type": "Value", "dtype": kind} for name, kind in columns.items()},
         **{name: {"_type": "Image"} for name in context},
     }
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}

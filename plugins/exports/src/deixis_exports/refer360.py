@@ -9,6 +9,7 @@ from typing import Any
 from deixis.contracts.exporter import Excerpt, Exporter, Release, ReleasedSession, Still
 from deixis.geometry import Joint
 from deixis.kit import write_json, write_jsonl, write_text
+from deixis.study import Phases
 from deixis_exports import Refer360Options
 from deixis_exports.clips import write_clip
 from deixis_exports.readings import readings
@@ -25,6 +26,7 @@ Row = tuple[str, dict[str, Any]]
 class Refer360(Exporter):
     def __init__(self, options: Refer360Options) -> None:
         self._crf, self._ffmpeg = options.crf, find_ffmpeg()
+        self.wants_masks = options.masks
 
     def export(self, release: Release, folder: Path) -> None:
         tables = defaultdict(list)
@@ -76,6 +78,12 @@ def _path(still: Still, excerpt: Excerpt) -> str:
     return f"Frames/{FOLDERS[cut.kind]}/{cut.view}{f'~{number}' * (number > 1)}{cut.suffix}"
 
 
+def _gesture(phases: Phases[int], start_ns: int) -> dict[str, Any]:
+    names = ("onset_ns", "hold_start_ns", "hold_end_ns", "end_ns")
+    times_ns = [None if ns is None else ns - start_ns for ns in phases.times]
+    return {"hand": phases.hand, **dict(zip(names, times_ns, strict=True))}
+
+
 def _described(session: ReleasedSession, excerpt: Excerpt) -> dict[str, Any]:
     """Times count from the interaction's start, as those of the clips do."""
     start_ns = excerpt.start_ns
@@ -91,12 +99,14 @@ def _described(session: ReleasedSession, excerpt: Excerpt) -> dict[str, Any]:
             {"text": w.text, "start_ns": w.start_ns - start_ns, "end_ns": w.end_ns - start_ns}
             for w in excerpt.words
         ],
+        "gestures": [_gesture(each, start_ns) for each in excerpt.gestures],
         "frames": {
             _path(still, excerpt): {
                 "id": still.id,
                 "time_ns": still.time_ns - start_ns,
                 "box_px": still.box_px,
                 "box_by": still.box_by,
+                "box_origin": still.box_origin,
                 "rays": [ray._asdict() for ray in still.cues().rays],
                 "gaze_px": still.cues().gaze_px,
             }

@@ -1,16 +1,18 @@
 """Labelled stills as rows that the `table` dataset reads."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from deixis.contracts.exporter import Excerpt, ReleasedSession, Still
 from deixis.kit import warn
 from deixis.samples import Cues
+from deixis.samples.masks import to_rle
 
 COLUMNS = {
     **dict.fromkeys(("id", "text"), "string"),
     **dict.fromkeys(("x1", "y1", "x2", "y2"), "float64"),
-    **dict.fromkeys(("box_by", "split", "perspective"), "string"),
+    **dict.fromkeys(("box_by", "box_origin", "split", "perspective"), "string"),
     **dict.fromkeys(("ray_x0", "ray_y0", "ray_x1", "ray_y1"), "float64"),
     "ray_source": "string",
     **dict.fromkeys(("gaze_x", "gaze_y"), "float64"),
@@ -20,6 +22,7 @@ COLUMNS = {
     ),
 }
 """All but the images, with their Arrow types."""
+MASK_COLUMNS = dict.fromkeys(("mask", "mask_by"), "string")
 
 
 class Labelled(NamedTuple):
@@ -40,6 +43,7 @@ def labelled(session: ReleasedSession, excerpt: Excerpt) -> Iterator[Labelled]:
             "text": excerpt.transcript,
             **still.box_px._asdict(),
             "box_by": still.box_by,
+            "box_origin": still.box_origin,
             "split": session.split,
             "perspective": excerpt.perspective,
             **_cue_cells(still.cues()),
@@ -49,6 +53,9 @@ def labelled(session: ReleasedSession, excerpt: Excerpt) -> Iterator[Labelled]:
             "condition": session.condition,
             "environment": session.environment,
         }
+        mask = still.mask()
+        if mask is not None:
+            cells |= {"mask": json.dumps(to_rle(mask)), "mask_by": "model"}
         context = [s for s in stills if s.canonical_ns == still.canonical_ns and s is not still]
         yield Labelled(still, context, dict.fromkeys(COLUMNS) | cells)
 
