@@ -48,12 +48,14 @@ def as_qwen3(request):
 
 
 class VlmServer(ThreadingHTTPServer):
-    """`reply(request)` gives the model's text, or a status and headers. `script` comes first."""
+    """`reply(request)` gives a text, an error, or a status and headers. `script` comes first."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.script, self.reply, self.closing = [], [], as_qwen3, Event()
+        self.models = None
+        """As Ollama lists them. Other servers have no such list."""
 
     def __enter__(self):
         Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -66,6 +68,10 @@ class VlmServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        is_ollama = self.path == "/api/tags" and self.server.models is not None
+        self._answer(200 if is_ollama else 404, {}, {"models": self.server.models or []})
+
     def do_POST(self):
         server, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
         server.requests.append(request := Request(self.path, dict(self.headers), json.loads(body)))
@@ -77,8 +83,13 @@ class _Handler(BaseHTTPRequestHandler):
             why = "length" if isinstance(reply, CutOff) else "stop"
             choice = {"message": {"content": reply}, "finish_reason": why}
             status, headers, answer = 200, {}, {"choices": [choice]}
+        elif isinstance(reply, dict):
+            status, headers, answer = 400, {}, {"error": reply}
         else:
             (status, headers), answer = reply, {"error": request.headers.get("Authorization")}
+        self._answer(status, headers, answer)
+
+    def _answer(self, status, headers, answer):
         content = json.dumps(answer).encode()
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(content)}.items():

@@ -34,7 +34,7 @@ def test_each_family_is_read_in_its_own_convention(load, server, options, reply)
     server.script = [reply]
     answer = load(**options).predict(GREY, "the cup")
     assert answer.box == pytest.approx(TRUTH, abs=1)
-    assert answer.decision == "act"
+    assert (answer.decision, answer.score) == ("ask", None)
 
 
 def test_qwen_2_5_gets_an_image_that_it_need_not_resize_and_answers_in_its_pixels(load, server):
@@ -42,6 +42,26 @@ def test_qwen_2_5_gets_an_image_that_it_need_not_resize_and_answers_in_its_pixel
     server.reply = lambda request: str(request.where("red"))
     assert load(model="qwen2.5vl:7b").predict(image, "it").box == pytest.approx(TRUTH, abs=3)
     assert server.requests[0].image.size == (1400, 700)
+
+    # Ollama would enlarge a smaller one, and the model would answer in pixels of that.
+    found = load(model="qwen2.5vl:7b").predict(image.resize((640, 320)), "it").box
+    assert found == pytest.approx(TRUTH.scaled(0.32, 0.32), abs=2)
+    assert server.requests[1].image.size == (1288, 644)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The cup at [1, 2, 30, 40] is not the one. The answer is [100, 500, 300, 750].",
+        "The ray (100, 100), (200, 200) leads to the cup: [100, 500, 300, 750]",
+        '{"bbox_2d": [100, 500, 300, 750], "label": "the cup that is not red"}',
+        "[100, 500, 300, 750] \ud83d",
+    ],
+)
+def test_the_box_is_the_one_that_the_reply_answers_with(load, server, reply):
+    server.script = [reply]
+    answer = load().predict(GREY, "the cup")
+    assert answer.box == pytest.approx(TRUTH)
 
 
 def test_a_model_whose_convention_is_unknown_is_not_guessed_at():
@@ -56,6 +76,10 @@ def test_an_unusable_reply_is_asked_for_once_more_and_then_missed(load, server):
         ("", "no box"),
         ('{"bbox_2d": [100, 500, 300], "label": null}', "no box"),
         ("<think>Perhaps [100, 500, 300, 750]", "no box"),
+        ("The ray runs through (100, 500), (300, 750).", "no box"),
+        ("Hm \ud83d", "no box"),
+        ("Either [1, 2, 30, 40] or [100, 500, 300, 750].", "more than one box"),
+        ("The cup at [100, 500, 300, 750] isn't the one.", "may reject"),
         ("[100, 500, 1300, 750]", "outside the image"),
         ("[-90, 500, 300, 750]", "outside the image"),
         ("[300, 500, 100, 750]", "empty or inverted"),
@@ -68,9 +92,14 @@ def test_an_unusable_reply_is_asked_for_once_more_and_then_missed(load, server):
         assert model.predict(GREY, "the cup").box == pytest.approx(TRUTH)
         assert note in server.requests[-1].texts[2]
 
-    server.script = ["[900, 0, 1005, 500]", "None.", '{"bbox_2d": null, "score": 0.0}']
+    server.script = [
+        "[900, 0, 1005, 500]",
+        "None.",
+        "None. Not in [0, 0, 1000, 1000].",
+        '{"bbox_2d": null, "score": 0.0}',
+    ]
     assert model.predict(GREY, "the cup").box == pytest.approx((1800, 0, 2000, 500))
-    assert [model.predict(GREY, "the cup").decision for _ in range(2)] == ["absent"] * 2
+    assert [model.predict(GREY, "the cup").decision for _ in range(3)] == ["absent"] * 3
 
 
 def test_the_ray_and_the_gaze_are_drawn_and_explained_and_the_words_stay_words(load, server):
@@ -105,8 +134,8 @@ def test_candidates_are_numbered_from_the_left_and_chosen_by_number(served, serv
     model = LoadedModel(load_spec(spec, plugins=[Plugin()]).sections)
     server.script = ["Number 1.", "3", "1 or 2", "none"]
     assert model.predict(GREY, "the cup").box == TRUTH
-    assert server.requests[0].where("yellow") == pytest.approx((200, 440, 600, 750), abs=2)
-    assert server.requests[0].where("magenta") == pytest.approx((1200, 240, 1500, 600), abs=2)
+    assert server.requests[0].where("yellow") == pytest.approx((200, 440, 600, 750), abs=5)
+    assert server.requests[0].where("magenta") == pytest.approx((1200, 240, 1500, 600), abs=5)
     assert "numbered 1 to 2" in server.requests[0].texts[0]
     assert model.predict(GREY, "the cup").notes == ("the reply doesn't hold exactly one number",)
     assert model.predict(GREY, "the cup").decision == "absent"

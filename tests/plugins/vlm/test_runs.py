@@ -71,12 +71,13 @@ def test_evaluate_and_predict_count_a_reply_with_no_box_as_a_miss(run, server, c
 
 
 def test_a_reply_that_was_cut_off_is_reported_from_the_cache_too(run, server, capsys):
-    server.script = [CutOff(""), CutOff(""), CutOff("Perhaps [0, 0, 9, 9], but")]
+    server.script = [CutOff(""), CutOff(""), *[CutOff("Perhaps [0, 0, 9, 9], and")] * 2]
     for retries in (1, 2):
         [result] = run(parallel=1, retries=retries).results
         assert sum("max_tokens" in str(answer.notes) for answer in result.answers) == 2
+        assert sum(answer.box is None for answer in result.answers) == 2
         assert "`max_tokens`" in capsys.readouterr().err
-    assert len(server.requests) == 7
+    assert len(server.requests) == 8
 
 
 def test_a_server_that_keeps_failing_ends_the_run(run, server, monkeypatch):
@@ -92,6 +93,24 @@ def test_it_waits_as_long_as_the_server_asks(load, server, monkeypatch):
     server.script = [(429, {"Retry-After": 7}), (429, {"Retry-After": 9999})]
     assert model.predict(IMAGE, "red").box == (0, 0, 96, 64)
     assert waits_s == [7, 60]
+
+
+def test_fields_that_a_reasoning_model_refuses_are_left_out_from_then_on(load, server):
+    def as_openai(request):
+        if "max_tokens" in request.body:
+            return {
+                "message": "Unsupported parameter: 'max_tokens' is not supported with this model."
+            }
+        if "temperature" in request.body:
+            return {
+                "message": "Unsupported value: 'temperature' does not support 0 with this model."
+            }
+        return as_qwen3(request)
+
+    model, server.reply = load(), as_openai
+    assert [model.predict(IMAGE, "red").box for _ in range(2)] == [(0, 0, 96, 64)] * 2
+    assert len(server.requests) == 4
+    assert server.requests[-1].body["max_completion_tokens"] == 1024
 
 
 def test_the_key_comes_from_the_environment_and_is_never_shown(load, server, monkeypatch):

@@ -77,3 +77,13 @@ def test_a_models_folder_carries_no_permission(run, server, cli, tmp_path):
         deixis.load(result.model)
     assert server.requests == []
     assert allowed.predict(IMAGE, "red", pointing=False).box
+
+
+def test_a_model_that_ollama_passes_on_is_remote_under_any_name(load, server):
+    elsewhere = {"name": "my-qwen3-vl:latest", "remote_host": "https://models.invalid"}
+    server.models = [{"name": "qwen3-vl:8b"}, elsewhere]
+    assert not load().predictor.is_remote
+    with pytest.raises(InputError, match="another computer"):
+        load(model="My-Qwen3-VL")
+    assert load(model="my-qwen3-vl", allow_remote=True).predictor.is_remote
+    assert server.requests == []

@@ -38,4 +38,4 @@ def test_its_folder_proposes_boxes_and_answers_live(tmp_path, run, server, cli):
     missed, found = map(json.loads, finished.out.splitlines())
     assert (missed["box"], missed["decision"]) == (None, "ask")
     assert "the reply holds no box" in missed["notes"]
-    assert (found["box"][:2], found["decision"]) == ([0, 0], "act")
+    assert (found["box"][:2], found["decision"]) == ([0, 0], "ask")

@@ -19,6 +19,10 @@ class Family:
     y_first: bool = False
     step_px: int = 1
     """The image's sides are made multiples of this, so that the model doesn't resize it again."""
+    least_pixels: int = 0
+    """A smaller image is enlarged to this area, so that a server doesn't enlarge it unseen."""
+    writes_corners: bool = False
+    """Whether a box is two points, as in `(x1,y1),(x2,y2)`."""
     chats: bool = True
     """False for a model that takes only its `request` and the words, as a command."""
 
@@ -27,8 +31,9 @@ _AS_JSON = 'Give its bounding box as JSON: {"bbox_2d": [x1, y1, x2, y2]}.'
 _AS_LIST = "Give its bounding box as [x1, y1, x2, y2]"
 
 _MODELS: dict[FamilyName, Family] = {
-    "qwen2-vl": Family("Give its bounding box."),
-    "qwen2.5-vl": Family(_AS_JSON, scale=None, step_px=28),
+    "qwen2-vl": Family("Give its bounding box.", writes_corners=True),
+    # Ollama and llama.cpp enlarge an image to 1024 tokens, each of 28 by 28 pixels.
+    "qwen2.5-vl": Family(_AS_JSON, scale=None, step_px=28, least_pixels=1024 * 28 * 28),
     "qwen3-vl": Family(_AS_JSON),
     "internvl": Family("Give the bounding box coordinates of that region."),
     "gemini": Family(

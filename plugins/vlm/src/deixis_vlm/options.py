@@ -59,10 +59,20 @@ class VlmOptions(Options):
 
     @property
     def is_remote(self) -> bool:
-        """Ollama passes a model whose tag ends in `cloud` on to its own servers."""
+        """As far as the spec tells. Ollama passes a model whose tag ends in `cloud` on."""
         if self.url is None:
             return False
         return not _is_loopback(self.url.host or "") or str(self.model).lower().endswith("cloud")
+
+    @property
+    def refusal(self) -> str:
+        """What to say of a remote model that isn't allowed."""
+        return (
+            f"{self.model} at {self.url} runs on another computer, so nothing was sent. To "
+            "send it what may be released, set `model.allow_remote: true` in the spec for "
+            "`run`, or with --set for `evaluate` and `predict`. `review` and `live` use only "
+            "a model on this computer"
+        )
 
     @property
     def convention(self) -> Family:
@@ -99,13 +109,8 @@ class VlmOptions(Options):
 
     @model_validator(mode="after")
     def _may_be_asked(self) -> Self:
-        if self.url and self.is_remote and not self.allow_remote:
-            raise ValueError(
-                f"{self.model} at {self.url} runs on another computer, so nothing was sent. To "
-                "send it what may be released, set `model.allow_remote: true` in the spec for "
-                "`run`, or with --set for `evaluate` and `predict`. `review` and `live` use only "
-                "a model on this computer"
-            )
+        if self.is_remote and not self.allow_remote:
+            raise ValueError(self.refusal)
         if not (self.candidates or self.family or family_of(str(self.model))):
             raise ValueError(
                 f'the name "{self.model}" doesn\'t tell how the model writes coordinates. Set '

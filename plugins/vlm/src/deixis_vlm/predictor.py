@@ -7,16 +7,15 @@ from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from PIL.Image import Image
 from ruamel.yaml import YAML
 from xxhash import xxh3_128_hexdigest
 
 from deixis import InputError
-from deixis.contracts.executor import Executor
-from deixis.contracts.predictor import Predictor, Setup, Splits
-from deixis.kit import digest, read_json, revision, track, warn, write_json
+from deixis.contracts.predictor import Predictor, Setup
+from deixis.kit import digest, read_json, revision, track, write_json
 from deixis.plugins import how_to_install
 from deixis.predictions import Prediction, Scores
 from deixis.samples import Box, Sample
@@ -29,8 +28,7 @@ T = TypeVar("T")
 
 MOST_FAILURES = 20
 """So many failed samples in a row end a run, as the server is then down and not just busy."""
-NOT_SENT = "it may not be released, so it was not sent to the model"
-CUT_OFF = "the reply was cut off, so raise `max_tokens`"
+CUT_OFF = "the reply was cut off, so raise `max_tokens`, or use a model that doesn't reason"
 
 
 class Vlm(Predictor):
@@ -44,17 +42,17 @@ class Vlm(Predictor):
         self._server = Server(options) if options.url else None
         self._computing, self._failures = Lock(), 0
 
-    @classmethod
-    def prepare(cls, cells: Sequence[tuple[Self, Splits]], executor: Executor) -> None:
-        tested = [s for each, splits in cells if each.options.is_remote for s in splits.test]
-        is_free = {(sample.id, sample.may_release) for sample in tested}
-        if not (held := sum(not may for _, may in is_free)):
-            return
-        what = f"{held} of {len(is_free)} test samples may not be released as they are"
-        why = "A sample needs consent, acceptance in `deixis review`, and nothing to blur."
-        if held == len(is_free):
-            raise InputError(f"{what}, so nothing was sent. {why} Use a model on this computer.")
-        warn(f"{what}. They aren't sent to another computer, and count as misses. {why}")
+    @cached_property
+    def is_remote(self) -> bool:
+        """Raises `InputError` if the server says so, and the spec doesn't allow it."""
+        options = self.options
+        if options.is_remote:
+            return True
+        if self._server and self._server.passes_on():
+            if not options.allow_remote:
+                raise InputError(f"{options.refusal}.")
+            return True
+        return bool(options.candidates) and self._detector.is_remote
 
     def restore(self, folder: Path, facts: Mapping[str, Any]) -> None:
         if "allow_remote" in YAML(typ="safe").load(folder / "spec.yaml")["model"]:
@@ -80,8 +78,6 @@ class Vlm(Predictor):
         return {"answered": float(prediction.box is not None)}
 
     def _predict_one(self, sample: Sample) -> Prediction:
-        if self.options.is_remote and not sample.may_release:
-            return Prediction(failed=True, notes=(NOT_SENT,))
         try:
             return self._ask_about(sample)
         except Unusable as fault:
@@ -102,24 +98,26 @@ class Vlm(Predictor):
         question = Prompt.about(sample, candidates, self.options)
 
         def read(reply: Reply) -> Prediction:
-            """Only the prediction of an unusable reply has no decision."""
-            try:
-                if candidates:
-                    box = read_choice(reply.text, candidates)
-                elif box := read_box(reply.text, family, question.image.size):
-                    box = box.scaled(picture.width, picture.height)
-            except Unusable as fault:
-                return Prediction(notes=(str(fault),))
+            """A box has no score and no decision: that it was given doesn't make it sure."""
+            if reply.is_cut_off:  # any box in it may be one that the model would have rejected
+                raise Unusable(CUT_OFF)
+            if candidates:
+                box = read_choice(reply.text, candidates)
+            else:
+                box = read_box(reply.text, family, question.image.size)
+                box = box and box.scaled(picture.width, picture.height)
             if box is None:
                 return Prediction(decision="absent", notes=("the model finds no such object",))
-            return Prediction(box=box, decision="act")
+            return Prediction(box=box)
 
-        found = read(reply := self._reply(question, sample))
-        if found.decision is None and family.chats:
-            again = question.repeated(reply.text, found.notes[0])
-            found = read(reply := self._reply(again, sample))
-        # Even its box is in doubt: it may be one that the model's reasoning would have rejected.
-        return found.noting(CUT_OFF) if reply.is_cut_off else found
+        reply = self._reply(question, sample)
+        try:
+            return read(reply)
+        except Unusable as fault:
+            if not family.chats:
+                raise
+            reason = "the reply is too long" if reply.is_cut_off else str(fault)
+            return read(self._reply(question.repeated(reply.text, reason), sample))
 
     def _candidates(self, sample: Sample) -> list[Box]:
         """From left to right, so that their numbers don't tell which the detector prefers."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Self
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from deixis.samples import Box, Cues, Sample
+from deixis.samples.pen import Pen
 from deixis.samples.pictures import open_image
 from deixis_vlm.families import Family
 from deixis_vlm.options import VlmOptions
@@ -25,6 +26,8 @@ NUMBERED = (
 NONE = "If there is no such object, answer none."
 COLOURS = ("yellow", "magenta", "cyan", "orange", "white", "mediumpurple", "pink", "tan")
 """Of the candidates, whose boxes often share a corner. None is a cue's."""
+WEIGHT = 0.7
+"""Of the lines. Thin ones hide less of the picture."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,11 @@ class Prompt:
         if not family.chats:
             return cls(image, (f"{family.request} {text}",), family.request)
 
-        pen = _Pen(image, image.width / original.width, image.height / original.height)
-        said = pen.cues(sample.cues) if options.cues else []
-        said += [SPEAKERS_VIEW] * (sample.perspective == "speaker")
-        pen.candidates(candidates)
+        pen = Pen(image, original.size)
+        said = _draw_cues(pen, sample.cues) if options.cues else []
+        if sample.perspective == "speaker":
+            said.append(SPEAKERS_VIEW)
+        _draw_candidates(pen, candidates)
         request = NUMBERED if candidates else family.request
         facts = {"count": len(candidates), "width": image.width, "height": image.height}
         for name, value in facts.items():
@@ -74,58 +78,31 @@ class Prompt:
 
 
 def _size_px(size_px: tuple[int, int], max_pixels: int, family: Family) -> tuple[int, int]:
-    shrink, step = min(math.sqrt(max_pixels / math.prod(size_px)), 1), family.step_px
+    area, step = math.prod(size_px), family.step_px
+    shrink = min(math.sqrt(max_pixels / area), 1)
     width, height = (step * max(int(side * shrink / step), 2) for side in size_px)
+    if width * height < family.least_pixels:
+        zoom = math.sqrt(family.least_pixels / area)
+        width, height = (step * math.ceil(side * zoom / step) for side in size_px)
     return width, height
 
 
-class _Pen:
-    """Takes pixels of the original, and draws on the scaled image."""
+def _draw_cues(pen: Pen, cues: Cues) -> list[str]:
+    """Draws those that are usable, and gives a sentence on each."""
+    said = []
+    for is_head, colour, sentence in ((False, "red", POINTING), (True, "blue", HEAD)):
+        rays = (ray for ray in cues.rays if (ray.source == "head") == is_head)
+        if any(pen.ray(ray, colour, WEIGHT) for ray in rays):  # which stops at the first
+            said.append(sentence)
+    if cues.gaze_px and pen.ring(cues.gaze_px, "lime"):
+        said.append(GAZE)
+    return said
 
-    def __init__(self, image: Image.Image, scale_x: float, scale_y: float) -> None:
-        self.canvas, self.scale = ImageDraw.Draw(image), (scale_x, scale_y)
-        self.diagonal_px = math.hypot(*image.size)
-        self.width_px = max(round(self.diagonal_px / 350), 1)
 
-    def cues(self, cues: Cues) -> list[str]:
-        """Draws those that are usable, and gives a sentence on each."""
-        said, rays = [], [ray for ray in cues.rays if self._is_near(*ray[:4])]
-        rays = [ray for ray in rays if ray[:2] != ray[2:4]]
-        for is_head, colour, sentence in ((False, "red", POINTING), (True, "blue", HEAD)):
-            if ray := next((it for it in rays if (it.source == "head") == is_head), None):
-                start, through = self._point(ray.x0, ray.y0), self._point(ray.x1, ray.y1)
-                reach_px = abs(start) + self.diagonal_px
-                end = start + (through - start) / abs(through - start) * reach_px
-                self.canvas.line(
-                    (start.real, start.imag, end.real, end.imag), colour, self.width_px
-                )
-                said.append(sentence)
-        if cues.gaze_px and self._is_near(*cues.gaze_px):
-            gaze = self._point(*cues.gaze_px)
-            self.canvas.circle(
-                (gaze.real, gaze.imag), 6 * self.width_px, None, "lime", self.width_px
-            )
-            said.append(GAZE)
-        return said
-
-    def candidates(self, boxes: Sequence[Box]) -> None:
-        """Numbers go on last, above their boxes, and move aside if they would cover each other."""
-        scaled = [*zip((box.scaled(*self.scale) for box in boxes), cycle(COLOURS))]
-        for box, colour in scaled:
-            self.canvas.rectangle(box, None, colour, self.width_px)
-        side_px, tags = max(10 * self.width_px, 14), list[Box]()
-        for number, (box, colour) in enumerate(scaled, 1):
-            x, y = max(box.x1, 0), max(box.y1 - side_px, 0)
-            while any(Box(x, y, x + side_px, y + side_px).iou(other) for other in tags):
-                x += side_px
-            tags.append(Box(x, y, x + side_px, y + side_px))
-            self.canvas.rectangle(tags[-1], colour, "black")
-            font = ImageFont.load_default(0.9 * side_px)
-            self.canvas.text((x + side_px / 2, y + side_px / 2), str(number), "black", font, "mm")
-
-    def _point(self, x_px: float, y_px: float) -> complex:
-        return complex(x_px * self.scale[0], y_px * self.scale[1])
-
-    def _is_near(self, *values_px: float) -> bool:
-        """False for NaN too."""
-        return all(abs(value) * self.scale[0] < 100 * self.diagonal_px for value in values_px)
+def _draw_candidates(pen: Pen, boxes: Sequence[Box]) -> None:
+    """The numbers go on last, so that no box crosses one."""
+    coloured = list(zip(boxes, cycle(COLOURS)))
+    for box, colour in coloured:
+        pen.box(box, colour, WEIGHT)
+    for number, (box, colour) in enumerate(coloured, 1):
+        pen.tag(str(number), (box.x1, box.y1), colour)
