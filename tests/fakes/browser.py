@@ -58,3 +58,17 @@ def drag_box(page, view, size_px, box_px):
     page.mouse.down()
     page.mouse.move(left + box_px[2] * scale, top + box_px[3] * scale, steps=3)
     page.mouse.up()
+
+
+def press(page, *keys):
+    """Each key waits for the one before it."""
+    for key in keys:
+        page.keyboard.press(key)
+        settle(page)
+
+
+def retype(page, text):
+    page.keyboard.press("t")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.insert_text(text)
+    page.keyboard.press("Enter")

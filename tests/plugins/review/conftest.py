@@ -31,8 +31,9 @@ class Folder:
         run = deixis.run(self.spec, until="transcribe", plugins=[self.plugin], overrides=overrides)
         return run.study
 
-    def app(self, proposer=None, **more):
-        return create_app(self.prepared(), "study", proposer=proposer, **more)
+    def app(self, proposer=None, annotator=None, **more):
+        study = self.prepared().as_annotator(annotator) if annotator else self.prepared()
+        return create_app(study, "study", proposer=proposer, **more)
 
     def label(self, interaction):
         file = self.path / "labels" / f"{interaction.rpartition('-')[0]}.json"
@@ -146,7 +147,7 @@ def visit(browser):
     """`visit(app)` or `visit(address)` opens a tab. Any script error or outside request fails."""
     servers, faults = [], []
     context = browser.new_context(viewport={"width": 1280, "height": 680})
-    context.set_default_timeout(120_000)
+    context.set_default_timeout(30_000)
     context.on("weberror", lambda error: faults.append(error.error))
 
     def visit(target):

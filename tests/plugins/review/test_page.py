@@ -9,27 +9,16 @@ import pytest
 
 from deixis_heads.box import BoxHead
 from tests.fakes import counting_plugin
-from tests.fakes.browser import drag_box, reviewing, settle
+from tests.fakes.browser import drag_box, press, retype, reviewing, settle
 
 SIZE_PX = (64, 48)
+NO_PULSE = """const send = fetch;
+window.fetch = (to, ...more) => (to === "api/pulse" ? new Promise(() => {}) : send(to, ...more));"""
 FRAMES_SHOWN = """view => {
   const seen = [];
   new MutationObserver(() => seen.push(+view.dataset.frame)).observe(view, { attributes: true });
   return seen;
 }"""
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        settle(page)
-
-
-def retype(page, text):
-    page.keyboard.press("t")
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.insert_text(text)
-    page.keyboard.press("Enter")
 
 
 def shown(page, view="exo.color"):
@@ -110,10 +99,11 @@ def test_a_whole_review_by_keyboard_with_undo(folder, ids, visit, proposer):
     kept = study[ids[1]]
     frames = study.timeline(kept.session)["exo.color"].between(kept.start_ns, kept.end_ns)
     assert list(frames) == [canonical - 1, canonical, canonical + 1]
-    assert (kept.status, kept.perspective, kept.flags) == ("accepted", "robot", ())
+    assert (kept.status, kept.perspective, kept.flags) == ("accepted", "robot", ("no_speech",))
     drawn = boxes(folder, ids[1])
     assert drawn["ego.scene"]["box_px"] == [40, 20, 64, 40]
-    assert (drawn["ego.scene"]["by"], drawn["ego.scene"]["source"]) == ("person", "two-boxes")
+    made = [(box.view, box.source, box.origin) for box in sorted(kept.boxes, key=lambda b: b.view)]
+    assert made == [("ego.scene", "two-boxes", "confirmed"), ("exo.color", "two-boxes", "adjusted")]
     x1, y1, _, y2 = drawn["exo.color"]["box_px"]
     assert (x1 > 4, y1, y2 > 26) == (True, 6, True)
 
@@ -170,6 +160,10 @@ def test_markup_stays_text_and_no_edit_is_lost_unnoticed(folder, ids, visit):
     markup = '<img src=x onerror="window.ran=1"></textarea><b>&amp; 杯'
     page = visit(folder.app())
     other = visit(page.url)
+    for each in (page, other):  # neither learns of the other's edits
+        each.add_init_script(NO_PULSE)
+        each.reload()
+        settle(each)
     retype(other, markup)
     settle(other)
     assert other.inner_text(".row[aria-selected=true] span") == markup

@@ -1,5 +1,7 @@
 from unittest.mock import Mock
 
+import pytest
+
 import deixis
 from deixis.contracts.dataset import Sources
 from deixis.spec import load_spec
@@ -36,8 +38,18 @@ def test_stored_proposals_reach_the_test_split_only_once_confirmed(folder, ids, 
     assert splits(folder) == ["train", "train"]
     [offer] = one.still["offers"]
     one.draw(offer["box_px"], source=offer["source"])
-    assert one.still["box"] == {"box_px": [4, 6, 24, 26], "by": "person", "source": "two-boxes"}
+    assert (one.still["box"]["box_px"], one.still["box"]["origin"]) == ([4, 6, 24, 26], "confirmed")
     assert splits(folder) == ["train", "train", "test"]
+    one.draw([5, 6, 25, 26], source=offer["source"])
+    assert (one.still["box"]["source"], one.still["box"]["origin"]) == ("two-boxes", "adjusted")
+
+
+def test_a_remote_model_proposes_nothing(proposer, monkeypatch, tmp_path):
+    proposer.predictor.predictor = Mock(is_remote=True)
+    monkeypatch.setattr(deixis, "load", Mock(return_value=proposer.predictor))
+    with pytest.raises(deixis.InputError, match="another computer"):
+        Proposer.trained(tmp_path, ())
+    assert proposer.predictor.asked == []
 
 
 def test_an_untrained_detector_proposes_from_the_command_line(cli, folder, ids, tmp_path):

@@ -96,6 +96,44 @@ def test_the_words_follow_the_bounds_and_are_accepted_as_shown(folder, ids, tab)
     assert one.sheet["edited_by"]["transcript"] == "person"
 
 
+def test_a_corrected_word_comes_back_with_its_time(folder, ids, tab):
+    one = tab(folder.app(), ids[0])
+    one.set("transcript", value="that cup")
+    whole = one.sheet
+    one.set("end", at_ms=at(one, 0.8))
+    assert (one.sheet["transcript"], one.sheet["edited_by"]["transcript"]) == ("that", "model")
+    one = tab(folder.app(), ids[0])
+    one.set("end", at_ms=whole["end_ms"] - 1)
+    assert (one.sheet["transcript"], one.sheet["words"]) == ("that cup", whole["words"])
+
+
+@pytest.mark.parametrize("merges", [False, True])
+def test_time_trimmed_off_a_withheld_interaction_stays_withheld(folder, ids, tab, merges):
+    one = tab(folder.app(), ids[0])
+    one.set("status", value="withheld")
+    start_ms, end_ms = one.sheet["start_ms"], one.sheet["end_ms"]
+    if merges:
+        one.set("merge", neighbour="next")
+    one.set("start", at_ms=end_ms + 50 if merges else end_ms - 500)
+    one.set("status", value="accepted", frees=True)
+    assert one.sheet["status"] == "accepted"
+    one.set("add", at_ms=start_ms, end_ms=start_ms + 1000)
+    assert folder.prepared()[one.id].status == one.sheet["status"] == "withheld"
+
+
+@pytest.mark.parametrize("withheld", [0, 1])
+def test_a_withheld_part_of_a_merge_is_freed_only_when_that_is_asked_for(
+    folder, ids, tab, withheld
+):
+    one = tab(folder.app(), ids[withheld])
+    one.set("status", value="withheld")
+    one.open(ids[0]).set("merge", neighbour="next")
+    assert one.set("status", value="accepted").json["sheet"]["status"] == "withheld"
+    assert one.set("status", value=None, frees=True).json["sheet"]["status"] is None
+    assert folder.prepared()[ids[0]].status is None
+    assert one.undo().json["sheet"]["status"] == "withheld"
+
+
 def test_a_transcript_is_checked_only_while_it_is_accepted(folder, ids, tab):
     one = tab(folder.app(), ids[1])
     one.set("status", value="accepted")

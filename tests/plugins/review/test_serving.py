@@ -43,6 +43,8 @@ def test_only_those_with_the_token_are_answered(folder, ids):
     stranger, reviewer = app.test_client(), app.test_client()
     for guess in ("", "?token=", "?token=secre", "?token=sécret"):
         assert {stranger.get(path + guess).status_code for path in paths} == {403}
+    refusal = stranger.get("/?token=of-an-earlier-run")
+    assert (refusal.mimetype, "Open the address" in refusal.text) == ("text/html", True)
     assert reviewer.get("/?token=secret").status_code == 200
     assert {reviewer.get(path).status_code for path in paths} == {200}
 
@@ -73,7 +75,7 @@ def test_nothing_but_the_page_and_the_study_is_served(client, ids):
         f"/api/interactions/{ids[0]}/frames/exo.color/99999999999999999999",
     ):
         answer = client.get(path)
-        assert (answer.status_code in (404, 422), [*answer.json]) == (True, ["error"]), path
+        assert answer.status_code in (404, 422), path
     headers = client.get(f"/api/interactions/{ids[0]}/frames/exo.color/0").headers
     assert headers["Cache-Control"] == "no-store"
     assert headers["Cross-Origin-Resource-Policy"] == "same-origin"
@@ -94,8 +96,20 @@ def test_flagged_come_first_and_filters_narrow_the_list(folder, ids, tab):
     assert listed(keep=ids[1]) == listed(show="all") == order
     assert listed(show="withheld") == listed(show="all", search="tasse GROSSE") == [ids[1]]
     assert listed(search="Doubtful transcript") == listed(show="flagged") == [ids[3], ids[5]]
-    assert listed(search=ids[1]) == [ids[1]]  # though the filter leaves it out
+    assert listed(search=ids[1]) == []  # the filter leaves it out
     assert listed(search="s04") == [ids[3], ids[2]]
+
+
+def test_a_participants_id_finds_no_longer_one(tmp_path):
+    spec = small_study(tmp_path, ["P1", "P10"], streams=["marks"], interactions=1)
+    client = create_app(deixis.run(spec, until="segment").study, "study").test_client()
+    found = [client.get(f"/api/worklist?search={word}").json["ids"] for word in ("p1", "p")]
+    assert [[name.partition("-")[0] for name in each] for each in found] == [["P1"], ["P1", "P10"]]
+
+
+def test_a_link_from_a_report_opens_its_interaction(folder, ids):
+    client = folder.app(aliases=str.lower).test_client()
+    assert client.get(f"/api/worklist?keep={ids[2].lower()}").json["kept"] == ids[2]
 
 
 @pytest.mark.parametrize("stored_as_jpeg", [True, False])
@@ -165,7 +179,7 @@ def test_two_servers_list_each_others_labels_and_name_a_damaged_file(folder, ids
 
 
 def test_a_box_counts_only_in_the_view_that_is_trained_on(folder, ids, tab):
-    one = tab(folder.app(views=["ego"]), ids[0])
+    one = tab(folder.app(views=["ego", "absent"]), ids[0])
     one.draw([1, 1, 9, 9])
     assert one.sheet["unboxed"] == "No box in ego"
     assert ids[0] in one.client.get("/api/worklist?show=unboxed").json["ids"]

@@ -6,7 +6,7 @@ from threading import Event
 
 import pytest
 
-from tests.fakes.browser import drag_box, reviewing, settle
+from tests.fakes.browser import drag_box, press, reviewing, settle
 
 SIZE_PX = (64, 48)
 
@@ -48,20 +48,42 @@ def test_a_whole_review_typed_at_full_speed_is_on_disk_as_typed(
     type_all(page, "Enter")
     type_all(page, "t", [" red, 1 2 wry"], "Enter", "2", "y", "Enter")
     type_all(page, "t", "ControlOrMeta+a", ["grüne Tassx"], "Backspace", ["e"], "Enter", "w")
-    type_all(page, "j", "t", "Home", ["not "], "End", "Control+Backspace", ["jug"], "Escape", "r")
-    type_all(page, "1", "3", "u", "Enter", "3", "w")
+    type_all(page, "j", "t", "Home", ["not "], "End", "Control+Backspace", ["jug"], "Enter", "r")
+    type_all(page, "1", "3", "u", "t", [" no"], "Escape", "w")
     running.set()
-    page.get_by_text("Everything is reviewed").wait_for()
     order = ids[1::2] + ids[::2]
+    page.get_by_text(f"before it was shown: {order[1]}.").wait_for()
+    settle(page, order[1])
+    press(page, "Enter")
+    type_all(page, "3", "w")
+    page.get_by_text("Everything is reviewed").wait_for()
     assert on_disk(folder, order) == [
         ("accepted", "that cop", None),
         ("accepted", "that cop red, 1 2 wry", "robot"),
         ("withheld", "grüne Tasse", None),
         ("withheld", "that cop", "neutral"),  # skipped at first
         ("rejected", "not that jug", None),
-        ("accepted", "that cop", "speaker"),
+        ("withheld", "that cop", "speaker"),
     ]
     assert [len(folder.label(name)["boxes"]) for name in order] == [0, 1, 0, 0, 0, 0]
+
+
+def test_undo_and_cut_work_in_words_typed_ahead_and_escape_cancels(folder, ids, visit):
+    running = Event()
+    running.set()
+    page = visit(hindered(folder.app(), running.wait))
+    running.clear()
+    type_all(page, "1", "t", [" wrong"], "ControlOrMeta+z", "Control+Shift+ArrowLeft")
+    type_all(page, "ControlOrMeta+x", "Home", "ControlOrMeta+v", [" "], "Enter")
+    running.set()
+    settle(page)
+    assert folder.label(ids[1])["transcript"]["value"] == "cop that"
+    with page.expect_response(lambda answer: answer.request.method == "PATCH"):
+        type_all(page, "t", [" mistake"])
+    press(page, "Escape")
+    assert (
+        page.input_value("#transcript") == folder.label(ids[1])["transcript"]["value"] == "cop that"
+    )
 
 
 def test_clicks_count_for_what_was_shown_and_no_blind_key_lifts_a_withholding(
@@ -79,7 +101,7 @@ def test_clicks_count_for_what_was_shown_and_no_blind_key_lifts_a_withholding(
     running.clear()
     page.locator("[data-command=rejected]").click()
     page.locator("[data-command=robot]").click()
-    type_all(page, "Enter", "1")
+    type_all(page, "r", "1")
     running.set()
     page.get_by_role("button", name="Keep it withheld").click()
     settle(page, ids[0])
@@ -95,13 +117,13 @@ def test_clicks_count_for_what_was_shown_and_no_blind_key_lifts_a_withholding(
 def test_repairs_by_key_and_mouse_outlast_the_server_and_reach_an_export(folder, ids, visit, cli):
     with reviewing(folder.spec, "--plugin", folder.plugin) as address:
         page = visit(f"{address}#{ids[2]}")
-        type_all(page, "g", "u", "Shift+U", "Enter")  # merges ids[3] into it
-        settle(page)
+        press(page, "g", "u", "Shift+U", "Enter")  # merges ids[3] into it
         page = visit(f"{address}#{ids[0]}")
         page.get_by_role("button", name="Split").click()
-        type_all(page, "t", "ControlOrMeta+a", ["one"], "Enter", "Enter")
-        type_all(page, "t", "ControlOrMeta+a", ["two"], "Enter", "Enter")
-        settle(page)
+        for text in ("one", "two"):
+            type_all(page, "t", "ControlOrMeta+a", [text], "Enter")
+            settle(page)
+            press(page, "Enter")
         page = visit(f"{address}#{ids[4]}")
         type_all(page, "o")
         settle(page)

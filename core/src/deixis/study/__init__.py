@@ -6,7 +6,7 @@ See docs/explanation/preparing.md.
 from deixis.study.annotators import UNNAMED, annotator_name, in_share
 from deixis.study.audio import NoAudio, audio_track, speech_ns
 from deixis.study.consent import CONSENT_COLUMN, NO, YES
-from deixis.study.disagreements import box_ious, disagreements, is_kept, plain_words
+from deixis.study.disagreements import both_judged, box_ious, disagreements, is_kept, plain_words
 from deixis.study.gestures import Phases
 from deixis.study.interactions import FrameBox, Interaction
 from deixis.study.label_types import (
@@ -14,6 +14,7 @@ from deixis.study.label_types import (
     BoxLabel,
     CueLabel,
     Edit,
+    How,
     Label,
     Moment,
     Origin,
@@ -41,6 +42,7 @@ __all__ = [
     "CueLabel",
     "Edit",
     "FrameBox",
+    "How",
     "Interaction",
     "Label",
     "Moment",
@@ -57,6 +59,7 @@ __all__ = [
     "Wording",
     "annotator_name",
     "audio_track",
+    "both_judged",
     "box_ious",
     "disagreements",
     "in_share",

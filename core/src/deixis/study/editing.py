@@ -9,7 +9,7 @@ from typing import Any
 from deixis.study.boxes import TrueBox, boxes_of
 from deixis.study.flags import RecordingFlags
 from deixis.study.gestures import Phases
-from deixis.study.interactions import FrameBox, Interaction
+from deixis.study.interactions import Interaction
 from deixis.study.label_types import EDITS, Edit, Label, Moment, Status
 from deixis.study.rays import corrected_rays
 from deixis.study.recording import Recording
@@ -142,7 +142,7 @@ class Editor:
             end_ns=end_ns,
             canonical_ns=canonical_ns,
             transcript=text.value,
-            boxes=tuple(self._credited(box, label) for box in found.boxes),
+            boxes=found.boxes,
             edited_by=edited_by,
             revision=label.revision,
             cues=label.cues,
@@ -161,7 +161,10 @@ class Editor:
         text = wording.text(span_ns)
         if label.transcript:
             text = replace(text, value=label.transcript.value)
-        return text, ["no_speech"] * (not text.value) + ["doubtful_transcript"] * wording.doubtful
+        flags = [] if text.value else ["no_speech"]
+        if wording.doubtful and (text.value or not wording.words):
+            flags.append("doubtful_transcript")
+        return text, flags
 
     @staticmethod
     def _unsettled(flags: list[str], edits: Mapping[str, Edit[Any]]) -> list[str]:
@@ -194,13 +197,6 @@ class Editor:
         if any(map(overlaps, self._withheld_ns)):
             edits["status"] = Edit("withheld")
         return flags
-
-    def _credited(self, box: FrameBox, label: Label) -> FrameBox:
-        frame = self._timeline[box.view].moment(box.index)
-        for stored in label.boxes:
-            if (stored.frame, stored.by) == (frame, box.by):
-                return replace(box, source=stored.source, how=stored.how)
-        return box
 
     def _added(self) -> dict[str, Interaction]:
         session = self._timeline.session

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Final, Literal
 
@@ -14,7 +14,6 @@ from deixis.kit.errors import InputError, problems_of
 from deixis.kit.files import file_lock, read_json, write_json
 from deixis.kit.withdrawals import participant_key
 from deixis.study.annotators import UNNAMED, LabelSets
-from deixis.study.gestures import Phases
 from deixis.study.label_types import Author, Label, Moment
 
 __all__ = ["LOCK", "Author", "Conflict", "Label", "LabelFile", "Moment", "owner_of"]
@@ -133,9 +132,6 @@ class LabelFile:
 
 def _written(file: _File) -> dict[str, Any]:
     def tidy(labels: dict[str, dict[str, Any]]) -> dict[str, Any]:
-        for label in labels.values():
-            for gesture in label.get("gestures", {}).get("value", ()):
-                gesture |= {each.name: None for each in fields(Phases) if each.name not in gesture}
         return {
             name: {key: value for key, value in label.items() if value or key not in RARE_KEYS}
             for name, label in sorted(labels.items())

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
+from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.files import read_jsonl
 from deixis.samples.people import TRACKED
@@ -135,6 +136,22 @@ class Study:
         ]
         parts = self.participants, self.failures, self.segmented, self._transcribe
         return Study(sessions, *parts, annotator=name)
+
+    def side_by_side(self, session: str) -> dict[str, dict[str, Interaction]]:
+        """Each interaction that several people have labelled, as each of them has it."""
+        sets = self.sessions[session].labels.sets()
+        derived, words = self._details(session) if sets.named else ([], None)
+        found: dict[str, dict[str, Interaction]] = defaultdict(dict)
+        for annotator in sets.annotators() if sets.named else ():
+            editor = Editor(self.timeline(session), sets.shown_to(annotator), derived, (), words)
+            for name, each in editor.unedited.items():
+                if editor.label(name).is_by_person:
+                    found[name][annotator] = editor.edited(each)
+        return {name: theirs for name, theirs in found.items() if len(theirs) > 1}
+
+    def labels_version(self, session: str | None = None) -> str:
+        """Changes whenever the study takes in a label that was saved, in one session or in any."""
+        return digest(self._stamps[session] if session else [*self._stamps.values()])
 
     def labelled(self) -> set[str]:
         """The ids of the interactions whose label a person has made or changed."""
@@ -265,6 +282,9 @@ class Study:
         timeline, hear = self.timeline(session.id), self._details(session.id)[1].within
         sets, completed = session.labels.sets(), {}
         for name, label in labels.items():
+            if label.merged_into and name not in editor.unedited:
+                completed[name] = label
+                continue
             if name not in editor.unedited:
                 raise InputError(f'The study has no interaction "{name}".')
             derived = editor.unedited[name]

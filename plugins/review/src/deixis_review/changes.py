@@ -8,11 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from deixis import InputError
 from deixis.samples import Perspective
-from deixis.study import Edit, Label, Status
+from deixis.study import Edit, Label, Phases
 from deixis_review.subject import Subject
 
 LONGEST_TRANSCRIPT = 20_000
 SAME_MOMENT_NS = 1_000_000
+MOST_GESTURES = 50
 
 Milliseconds = Annotated[float, Field(gt=-9e12, lt=9e12)]
 
@@ -33,14 +34,6 @@ class LabelChange(StudyChange):
 
     def labels(self, to: Subject) -> dict[str, Label]:
         return {to.interaction.id: self.applied(to)}
-
-
-class SetStatus(LabelChange):
-    set: Literal["status"]
-    value: Status | None
-
-    def applied(self, to: Subject) -> Label:
-        return replace(to.label, status=Edit(self.value) if self.value else None)
 
 
 class SetTranscript(LabelChange):
@@ -81,3 +74,30 @@ class SetMoment(LabelChange):
                 raise InputError("That is a canonical moment already.")
             moments.append(timeline.anchor(at_ns, self.view))
         return replace(to.label, canonical=Edit(tuple(moments)))
+
+
+class Gesture(BaseModel):
+    hand: Literal["left", "right"] | None
+    times_ms: list[Milliseconds | None] = Field(min_length=4, max_length=4)
+    """The onset, the start and the end of the hold, and the end."""
+
+
+class SetGestures(LabelChange):
+    """Without `value`, the gestures that were found count again."""
+
+    set: Literal["gestures"]
+    value: list[Gesture] | None = Field(max_length=MOST_GESTURES)
+
+    def applied(self, to: Subject) -> Label:
+        if self.value is None:
+            return replace(to.label, gestures=None)
+        gestures, (first_ns, last_ns) = [], to.timeline.bounds_ns
+        for gesture in self.value:
+            times_ns = (None if ms is None else round(ms * 1e6) for ms in gesture.times_ms)
+            gestures.append(Phases(gesture.hand, *times_ns))
+            seen_ns = [*gestures[-1].seen_times]
+            if not seen_ns or seen_ns != sorted(seen_ns):
+                raise InputError("A gesture needs its onset, hold and end in that order.")
+            if seen_ns[0] < first_ns or seen_ns[-1] > last_ns:
+                raise InputError("That is outside the recording.")
+        return replace(to.label, gestures=to.anchored(gestures))

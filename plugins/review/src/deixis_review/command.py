@@ -11,11 +11,23 @@ import typer
 import deixis
 from deixis import InputError
 from deixis.cli import PluginFiles, Settings, SpecFile, open_spec
+from deixis.kit import say
 from deixis.plugins import how_to_install
 
 
 def review(
     spec: SpecFile,
+    annotator: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Label as this person, blind to others' labels and to proposals."
+        ),
+    ] = None,
+    share: Annotated[
+        float,
+        typer.Option(min=0, max=1, help="List only this random share of the interactions."),
+    ] = 1.0,
+    seed: Annotated[int, typer.Option(help="Decides which interactions --share lists.")] = 0,
     model: Annotated[
         Path | None,
         typer.Option(
@@ -45,6 +57,13 @@ def review(
         raise InputError("Give either --model or --zero-shot, not both.")
     if not propose and (model or zero_shot or propose_all):
         raise InputError("--no-propose can't go with --model, --zero-shot or --propose-all.")
+    if annotator is not None and (model or zero_shot or propose_all):
+        raise InputError(
+            "An annotator works without proposals, so --annotator can't go with --model, "
+            "--zero-shot or --propose-all."
+        )
+    if not share > 0:
+        raise InputError("--share must be above 0. A fifth of the interactions is 0.2.")
     if model and not find_spec("torch"):
         raise InputError(f"--model needs torch: {how_to_install('plugins/learn')}.")
     # Training's sections are left unchecked, so that a laptop without torch can review.
@@ -52,10 +71,16 @@ def review(
 
     from deixis.inference import READY
     from deixis.prepare import prepare
+    from deixis.study import in_share
     from deixis_review.proposals import Proposer, store_proposals
 
     with loaded.sections.executor.build() as executor:
         study = prepare(loaded, executor)
+    everything = {each.id for each in study.interactions}
+    skipped = everything - in_share(everything, share, seed)
+    if annotator is not None:
+        study, propose = study.as_annotator(annotator), False
+        say(f"{study.annotator} has labelled {len(study.labelled())} interactions so far.")
     proposer = None
     if model:
         proposer = Proposer.trained(model, plugins or ())
@@ -69,7 +94,8 @@ def review(
         print(f"Stored {store_proposals(study, proposer)} proposals.")
         return
 
-    from deixis.contracts.exporter import blurred_frame
+    from deixis.contracts.exporter import blurred_frame, undated_id
+    from deixis_review.blurring import blur_notes
     from deixis_review.routes import create_app
     from deixis_review.serving import serve
 
@@ -77,7 +103,11 @@ def review(
     token = token_urlsafe(24)
     views = _trained_views(spec, settings, plugins)
     preview = partial(blurred_frame, loaded, study)
-    app = create_app(study, loaded.folder.name, audio, proposer, token, views, preview)
+    aliases = partial(undated_id, secret=loaded.locations.identity())
+    notes = partial(blur_notes, loaded, study)
+    app = create_app(
+        study, loaded.folder.name, audio, proposer, token, views, preview, notes, skipped, aliases
+    )
     serve(app, token, port, browser)
 
 

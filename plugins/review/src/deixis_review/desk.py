@@ -10,14 +10,16 @@ from pydantic import BaseModel, Field, TypeAdapter
 from deixis import InputError
 from deixis.kit import digest
 from deixis.study import OPEN_SESSIONS, Conflict, Label, Study
-from deixis_review.changes import SetMoment, SetPerspective, SetStatus, SetTranscript
+from deixis_review.changes import SetGestures, SetMoment, SetPerspective, SetTranscript
 from deixis_review.footage import Footage
 from deixis_review.marks import SetBlur, SetBox, SetRay, SetSpeaker
 from deixis_review.repairs import Add, Merge, SetBound, Split
+from deixis_review.settling import Settle
 from deixis_review.subject import Subject, whole_sessions
+from deixis_review.verdicts import SetStatus
 
 Change = Annotated[
-    (SetStatus | SetTranscript | SetPerspective | SetMoment)
+    (SetStatus | SetTranscript | SetPerspective | SetMoment | SetGestures | Settle)
     | (SetBox | SetRay | SetSpeaker | SetBlur)
     | (SetBound | Split | Merge | Add),
     Field(discriminator="set"),
@@ -44,6 +46,16 @@ class SaveResult(NamedTuple):
     """None if nothing changed."""
     added: list[str]
     removed: list[str]
+    labels_versions: tuple[str, str]
+    """The study's, before and after. By them the page tells its own edits from other people's."""
+
+
+class _State(NamedTuple):
+    """Of one session."""
+
+    labels: dict[str, Label]
+    ids: set[str]
+    labels_version: str
 
 
 def version_of(subject: Subject) -> str:
@@ -102,7 +114,7 @@ class Desk:
                 subject = self.read(interaction)
             labels = change.labels(subject)
             self._study.save_many(labels, session=session)
-            return self._outcome(session, [*labels], *before, (interaction, next(iter(labels))))
+            return self._outcome(session, [*labels], before, (interaction, next(iter(labels))))
 
     def reverse(self, reversal: Reversal) -> SaveResult:
         """Raises `Conflict` if one of its labels has been changed since."""
@@ -110,32 +122,29 @@ class Desk:
             self.footage(session := reversal.session)
             before, labels = self._state(session), {}
             for name, label in reversal.labels.items():
-                if _digest(now := before[0].get(name, Label())) != reversal.expected.get(name):
+                now = before.labels.get(name, Label())
+                if _digest(now) != reversal.expected.get(name):
                     raise Conflict(name, now)
                 labels[name] = replace(label, revision=now.revision)
             self._study.save_many(labels, verbatim=True, session=session)
-            return self._outcome(session, [*labels], *before, reversal.opens[::-1])
+            return self._outcome(session, [*labels], before, reversal.opens[::-1])
 
-    def _state(self, session: str) -> tuple[dict[str, Label], set[str]]:
+    def _state(self, session: str) -> _State:
         ids = {each.id for each in self._study.interactions if each.session == session}
-        return self._study.labels(session), ids
+        return _State(self._study.labels(session), ids, self._study.labels_version())
 
     def _outcome(
-        self,
-        session: str,
-        names: list[str],
-        labels_before: dict[str, Label],
-        ids_before: set[str],
-        opens: tuple[str, str],
+        self, session: str, names: list[str], before: _State, opens: tuple[str, str]
     ) -> SaveResult:
-        labels, ids = self._state(session)
-        earlier = {name: labels_before.get(name, Label()) for name in names}
-        expected = {name: _digest(labels[name]) for name in names}
+        after = self._state(session)
+        earlier = {name: before.labels.get(name, Label()) for name in names}
+        expected = {name: _digest(after.labels[name]) for name in names}
         reversal = Reversal(session=session, labels=earlier, expected=expected, opens=opens)
         has_changed = any(_digest(earlier[name]) != expected[name] for name in names)
         return SaveResult(
-            self.read(opens[1] if opens[1] in ids else session),
+            self.read(opens[1] if opens[1] in after.ids else session),
             reversal if has_changed else None,
-            sorted(ids - ids_before),
-            sorted(ids_before - ids),
+            sorted(after.ids - before.ids),
+            sorted(before.ids - after.ids),
+            (before.labels_version, after.labels_version),
         )

@@ -1,6 +1,5 @@
 """A session's frames and sound, in forms that a browser shows and plays."""
 
-import wave
 from collections.abc import Iterator
 from functools import cached_property
 from io import BytesIO
@@ -8,7 +7,7 @@ from itertools import islice
 from threading import Lock
 
 from deixis import InputError
-from deixis.kit import warn
+from deixis.kit import warn, write_wav
 from deixis.sessions import AudioStream, FrameStream, Item, image_file, mono
 from deixis.study import NoAudio, Timeline, Track, audio_track, speech_ns
 
@@ -39,11 +38,7 @@ class Footage:
             return None
         samples = track.samples(start_ns, min(end_ns, start_ns + LONGEST_SOUND_S * 10**9))
         written = BytesIO()
-        with wave.open(written, "wb") as file:
-            file.setnchannels(1)
-            file.setsampwidth(2)
-            file.setframerate(track.stream.rate_hz)
-            file.writeframes(mono(samples).tobytes())
+        write_wav(written, track.stream.rate_hz, [mono(samples)])
         return written.getvalue()
 
     @cached_property

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from deixis import InputError
 from deixis.samples import Box
-from deixis.study import BlurRegion, BoxLabel, CueLabel, Label
+from deixis.study import BlurRegion, BoxLabel, CueLabel, How, Label
 from deixis_review.changes import LabelChange
 from deixis_review.footage import video_track
 from deixis_review.subject import Subject
@@ -24,9 +24,7 @@ class _OnFrame(LabelChange):
             raise InputError(f"{what} belongs on a canonical frame.")
 
     def _corrected(self, to: Subject, **changes: Any) -> Label:
-        old = to.correction(self.view, self.index)
-        new, others = replace(old, **changes), (cue for cue in to.label.cues if cue != old)
-        return replace(to.label, cues=(*others, *[new] * (new != CueLabel(old.frame))))
+        return _with_cue(to.label, replace(to.correction(self.view, self.index), **changes))
 
 
 class SetBox(_OnFrame):
@@ -36,6 +34,8 @@ class SetBox(_OnFrame):
     box_px: Corners | None
     source: str = Field(default="", max_length=500)
     """The model whose proposal the person confirmed or adjusted."""
+    moved: bool = False
+    """Whether they moved or resized the box that was shown."""
 
     def applied(self, to: Subject) -> Label:
         self._check_frame(to, "A box")
@@ -44,8 +44,20 @@ class SetBox(_OnFrame):
         replaced = None if boxed else to.left_behind(self.view, self.index)
         boxes = [box for box in to.label.boxes if box.frame != frame and box is not replaced]
         if self.box_px:
-            boxes.append(BoxLabel(frame, _inside(self.box_px, to, self.view), source=self.source))
+            box = BoxLabel(frame, _inside(self.box_px, to, self.view), source=self.source)
+            earlier = replaced or next((b for b in to.label.boxes if b.frame == frame), None)
+            boxes.append(replace(box, how=self._how(box, earlier)))
         return replace(to.label, boxes=tuple(boxes))
+
+    def _how(self, box: BoxLabel, earlier: BoxLabel | None) -> How | None:
+        if not self.source:
+            return None
+        if earlier and (earlier.by, earlier.source) == ("person", self.source):
+            if earlier.box_px == box.box_px or earlier.how == "drawn":
+                return earlier.how
+            if earlier.frame == box.frame:
+                return "adjusted"
+        return "adjusted" if self.moved else "confirmed"
 
 
 class SetRay(_OnFrame):
@@ -62,7 +74,9 @@ class SetRay(_OnFrame):
             if (x0, y0) == (x1, y1):
                 raise InputError("Drag from the eye or the hand towards the object.")
             ray_px = x0, y0, x1, y1
-        return self._corrected(to, ray_px=ray_px)
+        label = self._corrected(to, ray_px=ray_px)
+        earlier = to.ray_left_behind(self.view, self.index)
+        return _with_cue(label, replace(earlier, ray_px=None)) if earlier else label
 
 
 class SetSpeaker(_OnFrame):
@@ -98,6 +112,14 @@ class SetBlur(LabelChange):
         region = BlurRegion(self.view, box_px)
         others = (each for each in to.label.blur if each != region)
         return replace(to.label, blur=(*others, *[region] * (not self.remove)))
+
+
+def _with_cue(label: Label, cue: CueLabel) -> Label:
+    """In place of its frame's. One that corrects nothing isn't kept."""
+    cues = [each for each in label.cues if each.frame != cue.frame]
+    if cue != CueLabel(cue.frame):
+        cues.append(cue)
+    return replace(label, cues=tuple(cues))
 
 
 def clipped(box_px: Box, size_px: tuple[int, int]) -> Box | None:

@@ -14,7 +14,7 @@ from deixis.inference import READY, LoadedModel
 from deixis.kit import counter, say, warn
 from deixis.predictions import Alternative
 from deixis.spec import Spec
-from deixis.study import BoxLabel, Study
+from deixis.study import UNNAMED, BoxLabel, Study
 from deixis_review.desk import Desk
 from deixis_review.marks import clipped
 from deixis_review.subject import Subject
@@ -77,14 +77,22 @@ class Proposer:
     def _warmed(self) -> Self:
         """A model that finds no boxes is refused now, and not at each frame."""
         assert self.predictor is not None
+        if self.predictor.predictor.is_remote:
+            raise InputError(
+                f"{self.name} sends pictures to another computer. Review would give it frames that "
+                "nobody has cleared, so use a model that runs on this one."
+            )
         self.predictor.predict(np.zeros((64, 64, 3), np.uint8), "a cup")
         return self
 
 
 def store_proposals(study: Study, proposer: Proposer) -> int:
     """Gives each canonical frame without a box the model's best one, and counts them."""
+    # Saving to an interaction that annotators have labelled would settle their labels.
+    named = [name for name in study.annotators if name != UNNAMED]
+    taken = {each for name in named for each in study.as_annotator(name).labelled()}
     desk, stored = Desk(study), 0
-    wanted = [each for each in study.interactions if each.status != "rejected"]
+    wanted = [e for e in study.interactions if e.status != "rejected" and e.id not in taken]
     with counter("Proposing boxes", len(wanted)) as advance:
         for interaction in wanted:
             try:

@@ -54,6 +54,7 @@ class Split(StudyChange):
         at_ns, (start_ns, end_ns) = round(self.at_ms * 1e6) - EDGE_NS, to.span_ns
         if not start_ns + SHORTEST_NS <= at_ns <= end_ns - SHORTEST_NS:
             raise InputError("Step to a frame inside the interaction, and split it there.")
+        _refuse_others_work([to])
         (start, end), cut, label = to.bounds(), to.timeline.anchor(at_ns, self.view), to.label
         wording = to.study.wording(to.interaction.id)
         timed = replace(wording, words=tuple(word for word in wording.words if word.timed))
@@ -70,7 +71,7 @@ class Split(StudyChange):
                 status=None if to.interaction.status == "accepted" else to.verdict,
                 words=wording.stored(to.timeline) if is_first else timed.stored(to.timeline),
                 transcript=label.transcript if is_first else None,
-                gestures=to.gestures_within(*span_ns),
+                gestures=_gestures_within([to], *span_ns),
                 canonical=to.canonical(moments_ns) if moments_ns else _gesture(to, *span_ns),
                 boxes=tuple(box for box in label.boxes if is_own(box.frame)),
                 cues=tuple(cue for cue in label.cues if is_own(cue.frame)),
@@ -96,6 +97,7 @@ class Merge(StudyChange):
         if not 0 <= at < len(names) - 1:
             raise InputError(f"This session has no {self.neighbour} interaction.")
         parts = first, second = [to.of(name) for name in names[at : at + 2]]
+        _refuse_others_work(parts)
         last = max(parts, key=lambda part: part.span_ns[1])
         verdicts = {part.interaction.status: part.verdict for part in parts}
         moments = [part.canonical(part.interaction.canonical_ns) for part in parts]
@@ -106,8 +108,8 @@ class Merge(StudyChange):
             bounds=Edit((first.bounds()[0], last.bounds()[1])),
             status=first.verdict if [*verdicts] == ["rejected"] else verdicts.get("withheld"),
             words=_joined(first, second).stored(to.timeline),
-            gestures=_all_gestures(parts),
-            withheld_time=first.label.withheld_time + second.label.withheld_time,
+            gestures=_gestures_within(parts, first.span_ns[0], last.span_ns[1]),
+            withheld_time=tuple(span for part in parts for span in _withheld_time(part)),
             canonical=Edit(
                 moments[0].value + moments[1].value,
                 "person" if all(each.by == "person" for each in moments) else "model",
@@ -171,9 +173,37 @@ def _joined(first: Subject, second: Subject) -> Wording:
     )
 
 
-def _all_gestures(parts: Sequence[Subject]) -> Edit[tuple[Phases[Moment], ...]] | None:
-    corrected = [part.label.gestures for part in parts if part.label.gestures]
-    return Edit(tuple(each for edit in corrected for each in edit.value)) if corrected else None
+def _refuse_others_work(parts: Sequence[Subject]) -> None:
+    """Annotators are compared interaction by interaction, so they must all have the same ones."""
+    study, session = parts[0].study, parts[0].interaction.session
+    sets = study.sessions[session].labels.sets()
+    others = {name for part in parts for name in sets.by_annotator(part.interaction.id)}
+    if study.annotator and {name.casefold() for name in others} - {study.annotator.casefold()}:
+        raise InputError(
+            "Someone else has labelled this interaction as it is cut now. Split or merge it in "
+            "`deixis review` without --annotator."
+        )
+
+
+def _withheld_time(part: Subject) -> tuple[tuple[Moment, Moment], ...]:
+    if part.interaction.status != "withheld":
+        return part.label.withheld_time
+    return (*part.label.withheld_time, part.bounds())
+
+
+def _gestures_within(
+    parts: Sequence[Subject], start_ns: int, end_ns: int
+) -> Edit[tuple[Phases[Moment], ...]] | None:
+    """Those whose hold begins in this span; None if nobody corrected any."""
+    if not any(part.label.gestures for part in parts):
+        return None
+    kept = []
+    for part in parts:
+        for gesture in part.gestures():
+            time_ns = gesture.hold_start or next(iter(gesture.seen_times), start_ns)
+            if start_ns <= min(max(time_ns, part.span_ns[0]), part.span_ns[1] - 1) < end_ns:
+                kept.append(gesture)
+    return parts[0].anchored(kept)
 
 
 def _gesture(to: Subject, start_ns: int, end_ns: int) -> Edit[tuple[Moment, ...]]:

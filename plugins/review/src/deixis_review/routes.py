@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from flask import Flask, Response, abort, request, send_file
-from pydantic import BaseModel, ValidationError
-from werkzeug.exceptions import HTTPException
+from pydantic import BaseModel
 
 from deixis import InputError
+from deixis.kit import digest
 from deixis.sessions import image_file
-from deixis.study import Conflict, Interaction, Study
+from deixis.study import Interaction, Study
 from deixis_review.changes import Milliseconds
 from deixis_review.desk import Change, Desk, Reversal, SaveResult
+from deixis_review.errors import Held, explain_errors
 from deixis_review.proposals import Proposer
 from deixis_review.serving import guard
 from deixis_review.sheets import cues_in, row, sheet
@@ -32,6 +33,7 @@ TYPES = {
 Json = dict[str, Any]
 Preview = Callable[[Interaction, str, int], Any]
 """The pixels of a view's frame, as an export would have them."""
+BlurNotes = Callable[[Interaction], Json]
 
 
 class _Search(BaseModel):
@@ -62,13 +64,30 @@ def create_app(
     token: str | None = None,
     views: Collection[str] = (),
     preview: Preview | None = None,
+    blur_notes: BlurNotes | None = None,
+    skipped: Collection[str] = (),
+    aliases: Callable[[str], str] = str,
 ) -> Flask:
+    """`views` and `skipped` are as for `Worklist`. `aliases` gives the id in a report's link."""
     app = Flask(__name__, static_folder=None)
     guard(app, token)
-    app.before_request(study.reload)  # a withdrawal or a change of consent counts at once
-    _explain_errors(app)
-    desk, worklist = Desk(study, audio), Worklist(study, views)
+    explain_errors(app)
+    desk, worklist = Desk(study, audio), Worklist(study, views, skipped)
     files = {file.name: file for file in PAGE.iterdir() if file.suffix in TYPES}
+
+    @app.before_request
+    def follow_consent() -> None:
+        """A withdrawal or a change of consent counts at once."""
+        if request.endpoint not in ("page", "pulse"):
+            _reload(study)
+
+    def standing() -> Json:
+        """What other people and programs may change while the page is open."""
+        return {
+            "progress": worklist.progress(),
+            "failures": [*study.failures.values()],
+            "versions": {"labels": study.labels_version(), "consent": _consent_version(study)},
+        }
 
     def saved(outcome: SaveResult) -> Json:
         return {
@@ -76,6 +95,7 @@ def create_app(
             "reversal": outcome.reversal and outcome.reversal.model_dump_json(warnings=False),
             "added": outcome.added,
             "removed": outcome.removed,
+            "versions": outcome.labels_versions,
             "progress": worklist.progress(),
         }
 
@@ -89,15 +109,28 @@ def create_app(
     def listing() -> Json:
         asked = _Search.model_validate(request.args.to_dict())
         study.refresh_all()  # another `deixis review` may have saved labels
-        if asked.search.strip() and not worklist.ids(asked.show, asked.search):
-            asked.show = "all" if worklist.ids("all", asked.search) else asked.show
-        return {
-            "ids": worklist.ids(**vars(asked)),
-            "show": asked.show,
-            "progress": worklist.progress(),
-            "failures": [*study.failures.values()],
-            "study": {"title": title, "simulated": study.simulated, "proposes": bool(proposer)},
+        if asked.keep and asked.keep not in study:
+            linked = (each.id for each in study.interactions if aliases(each.id) == asked.keep)
+            asked.keep = next(linked, asked.keep)
+        about = {
+            "title": title,
+            "simulated": study.simulated,
+            "proposes": bool(proposer),
+            "annotator": study.annotator,
+            "sessions": _present(study),
         }
+        return {"ids": worklist.ids(**vars(asked)), "kept": asked.keep, "study": about} | standing()
+
+    @app.get("/api/pulse")
+    def pulse() -> Json:
+        """The page asks every few seconds. A withdrawal reaches it even while edits are held."""
+        held = None
+        try:
+            _reload(study)
+            study.refresh_all()
+        except Held as reason:
+            held = str(reason)
+        return {"sessions": _present(study), "held": held} | standing()
 
     @app.get("/api/rows")
     def rows() -> list[Json]:
@@ -135,6 +168,11 @@ def create_app(
         cues = json.dumps(cues_in(subject, view, index))
         return Response(jpeg, mimetype="image/jpeg", headers={"X-Cues": cues})
 
+    @app.get("/api/interactions/<name>/blurring")
+    def blurring(name: str) -> Json:
+        interaction = desk.glance(name).interaction
+        return blur_notes(interaction) if blur_notes else {"flags": [], "sharp": None}
+
     @app.get("/api/sessions/<session>/speech")
     def speech(session: str) -> list[list[float]]:
         return [[ns / 1e6 for ns in each] for each in desk.footage(session).speech_ns]
@@ -148,20 +186,16 @@ def create_app(
     return app
 
 
-def _explain_errors(app: Flask) -> None:
-    @app.errorhandler(InputError)
-    def refused(error: InputError) -> tuple[Json, int]:
-        return {"error": str(error)}, 409 if isinstance(error, Conflict) else 422
+def _reload(study: Study) -> None:
+    try:
+        study.reload()
+    except (InputError, OSError) as slip:
+        raise Held(str(slip)) from None
 
-    @app.errorhandler(ValidationError)
-    def malformed(error: ValidationError) -> tuple[Json, int]:
-        problem = error.errors()[0]
-        return {"error": f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}."}, 400
 
-    @app.errorhandler(OSError)
-    def unwritable(error: OSError) -> tuple[Json, int]:
-        return {"error": str(error)}, 500
+def _present(study: Study) -> list[str]:
+    return [name for name, each in [*study.sessions.items()] if each.path.is_dir()]
 
-    @app.errorhandler(HTTPException)
-    def other(error: HTTPException) -> tuple[Json, int]:
-        return {"error": error.description}, error.code or 500
+
+def _consent_version(study: Study) -> str:
+    return digest(repr(study.participants.listed))

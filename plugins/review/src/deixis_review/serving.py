@@ -19,6 +19,10 @@ from deixis.kit import say
 HOST = "127.0.0.1"
 USUAL_PORT = 8360
 LARGEST_BODY_BYTES = 1 << 20
+NO_TOKEN = (
+    "Open the address that `deixis review` printed in the terminal. It holds a token, which is new "
+    "each time that the command starts."
+)
 HEADERS = {
     # Pictures of people stay out of the browser's cache, which `deixis withdraw` can't reach.
     "Cache-Control": "no-store",
@@ -50,13 +54,14 @@ def guard(app: Flask, token: str | None) -> None:
             request.headers.get("Authorization", "").removeprefix("token "),
         )
         if token and not any(compare_digest(each.encode(), token.encode()) for each in offered):
-            abort(403, "Open the address that `deixis review` printed, with its token.")
+            abort(403, NO_TOKEN)
 
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(HEADERS)
         if token and response.status_code != 403 and request.args.get("token") == token:
-            response.set_cookie(_cookie(), token, httponly=True, samesite="Strict")
+            # Lax, so that a link in a report opens the page. Only the page itself may write.
+            response.set_cookie(_cookie(), token, httponly=True, samesite="Lax")
         return response
 
 

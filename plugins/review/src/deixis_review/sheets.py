@@ -5,9 +5,10 @@ from typing import Any
 
 from deixis import InputError
 from deixis.kit import digest
-from deixis.study import Interaction, select
+from deixis.study import Interaction, Phases, select
 from deixis_review.desk import version_of
 from deixis_review.flags import worded
+from deixis_review.settling import Disagreement
 from deixis_review.subject import Subject
 from deixis_review.worklist import Worklist
 
@@ -18,7 +19,9 @@ MARGIN_NS = 1_500_000_000
 def row(interaction: Interaction, worklist: Worklist) -> dict[str, Any]:
     """Its line in the list."""
     names = ("id", "session", "participant", "transcript", "status")
+    disagreement = worklist.disagreements.of(interaction)
     return {name: getattr(interaction, name) for name in names} | {
+        "unsettled": disagreement.parts if disagreement and not disagreement.is_settled else [],
         "flags": [*map(worded, interaction.flags)],
         "unboxed": worklist.unboxed(interaction),
     }
@@ -52,6 +55,7 @@ def sheet(subject: Subject, worklist: Worklist) -> dict[str, Any]:
         "interactions": [*map(_outline, subject.session_interactions())],
         "perspective": interaction.perspective,
         "edited_by": dict(interaction.edited_by),
+        "transcript_origin": interaction.origin("transcript"),
         "span_ms": [ns / 1e6 for ns in span_ns],
         "start_ms": interaction.start_ns / 1e6,
         "end_ms": interaction.end_ns / 1e6,
@@ -61,8 +65,33 @@ def sheet(subject: Subject, worklist: Worklist) -> dict[str, Any]:
             {"text": word.text, "start_ms": word.start_ns / 1e6, "end_ms": word.end_ns / 1e6}
             for word in (study.words(interaction.id) if interaction.id in study else ())
         ],
+        "gestures": [*map(_gesture, subject.gestures())],
+        "disagreement": _disagreement(worklist.disagreements.of(interaction)),
         "views": [_view(subject, view, span_ns) for view in views],
     }
+
+
+def _gesture(gesture: Phases[int]) -> dict[str, Any]:
+    times_ms = [None if ns is None else ns / 1e6 for ns in gesture.times]
+    return {"hand": gesture.hand, "times_ms": times_ms}
+
+
+def _disagreement(found: Disagreement | None) -> dict[str, Any] | None:
+    if found is None:
+        return None
+    labels = [
+        _outline(each)
+        | {
+            "annotator": annotator,
+            "transcript": each.transcript,
+            "perspective": each.perspective,
+            "moments_ms": [ns / 1e6 for ns in each.canonical_ns],
+            "boxes": [asdict(box) for box in each.boxes if box.confirmed],
+            "gestures": None if each.gestures is None else [*map(_gesture, each.gestures)],
+        }
+        for annotator, each in found.theirs.items()
+    ]
+    return {"parts": found.parts, "settled": found.is_settled, "labels": labels}
 
 
 def _opening_ns(subject: Subject) -> int:
@@ -103,13 +132,12 @@ def _view(subject: Subject, view: str, span_ns: tuple[int, int]) -> dict[str, An
 
 
 def _still(subject: Subject, view: str, index: int) -> dict[str, Any]:
-    """A canonical frame: its box, or else the stored ones that a person might confirm."""
-    frame = subject.timeline[view].moment(index)
-    source = next((box.source for box in subject.label.boxes if box.frame == frame), "")
-    still: dict[str, Any] = {"index": index, "box": None, "offers": []}
+    """A canonical frame: its box, or else the stored ones and a ray that one might confirm."""
+    ray = subject.ray_left_behind(view, index)
+    still: dict[str, Any] = {"index": index, "box": None, "offers": [], "ray": ray and ray.ray_px}
     for box in subject.interaction.boxes:
         if (box.view, box.index) == (view, index):
-            found = {"box_px": box.box_px, "by": box.by, "source": source}
+            found = {"box_px": box.box_px, "by": box.by, "source": box.source, "origin": box.origin}
             still |= {"box": found} if box.confirmed else {"offers": [found]}
     drawn = still["box"] and still["box"]["by"] == "person"
     if not drawn and (earlier := subject.left_behind(view, index)):

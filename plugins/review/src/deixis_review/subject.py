@@ -5,9 +5,9 @@ A whole session is listed and shown as an interaction is. The only change that i
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
-from deixis.cues import SessionCues
+from deixis.cues import SessionCues, gestures_of
 from deixis.samples import Box
 from deixis.study import (
     BoxLabel,
@@ -23,6 +23,8 @@ from deixis.study import (
     without,
 )
 from deixis_review.footage import Footage, video_track
+
+Mark = TypeVar("Mark", BoxLabel, CueLabel)
 
 SHORTEST_SPEECH_NS = 250_000_000
 """Less than this outside an interaction is only the edge of its own speech."""
@@ -91,19 +93,22 @@ class Subject:
         by = self.interaction.edited_by.get("canonical", "model")
         return Edit(tuple(map(self.anchor_of, moments_ns)), by)
 
-    def gestures_within(
-        self, start_ns: int, end_ns: int
-    ) -> Edit[tuple[Phases[Moment], ...]] | None:
-        """Those of its corrected gestures whose hold begins in this span."""
-        if self.label.gestures is None:
-            return None
-        kept = []
-        for gesture in self.label.gestures.value:
-            moment = gesture.hold_start or next(filter(None, gesture.times), None)
-            time_ns = self.timeline.time_of(moment) if moment else None
-            if time_ns is not None and start_ns <= time_ns < end_ns:
-                kept.append(gesture)
-        return replace(self.label.gestures, value=tuple(kept))
+    def gestures(self) -> tuple[Phases[int], ...]:
+        """As they were corrected, or else as they are found."""
+        return (
+            gestures_of(self.timeline, self.interaction)
+            if self.interaction.id in self.study
+            else ()
+        )
+
+    def anchored(self, gestures: Iterable[Phases[int]]) -> Edit[tuple[Phases[Moment], ...]]:
+        """As a label stores them, in order of time."""
+
+        def anchor(time_ns: int | None) -> Moment | None:
+            return None if time_ns is None else self.timeline.anchor(time_ns)
+
+        ordered = sorted(gestures, key=lambda each: each.seen_times)
+        return Edit(tuple(Phases(each.hand, *map(anchor, each.times)) for each in ordered))
 
     def moment_of(self, frame: Moment) -> int:
         """The canonical moment that a frame shows; of any other frame, its own time."""
@@ -151,14 +156,19 @@ class Subject:
         same = (moment for moment in written if self.timeline.time_of(moment) == canonical_ns)
         return next(same, None) or self.timeline.anchor(canonical_ns)
 
-    def stranded(self, view: str) -> list[BoxLabel]:
-        """The boxes that people drew on frames that are no longer canonical."""
+    def left_behind(self, view: str, index: int) -> BoxLabel | None:
+        """The person's box, on a frame that is no longer canonical, that this frame could take."""
+        return self._stranded([box for box in self.label.boxes if box.by != "model"], view, index)
+
+    def ray_left_behind(self, view: str, index: int) -> CueLabel | None:
+        """The same for a ray that was drawn or removed, unless this frame has its own."""
+        if self.correction(view, index).ray_px:
+            return None
+        return self._stranded([cue for cue in self.interaction.cues if cue.ray_px], view, index)
+
+    def _stranded(self, marks: Iterable[Mark], view: str, index: int) -> Mark | None:
         track = video_track(self.timeline, view)
         frames = {track.moment(at) for at in self.canonical_frames(view) if at is not None}
-        drawn = (box for box in self.label.boxes if box.by != "model")
-        return [box for box in drawn if box.frame.stream == view and box.frame not in frames]
-
-    def left_behind(self, view: str, index: int) -> BoxLabel | None:
-        """Of the stranded boxes, the one that this frame's box would take over from."""
-        raw_ns = video_track(self.timeline, view).moment(index).time_ns
-        return min(self.stranded(view), key=lambda b: abs(b.frame.time_ns - raw_ns), default=None)
+        raw_ns = track.moment(index).time_ns
+        stranded = (m for m in marks if m.frame.stream == view and m.frame not in frames)
+        return min(stranded, key=lambda mark: abs(mark.frame.time_ns - raw_ns), default=None)

@@ -12,7 +12,8 @@ export class ApiError extends Error {
   }
 }
 
-/** Asks until the server answers. After a restart it does once any tab has its new token. */
+/** Asks until the server answers. After a restart it does once any tab has its new token, and after
+ * a slip in the participants file once that is mended. */
 async function patiently(address, request) {
   for (;;) {
     const response = await fetch(address, request).catch(() => null);
@@ -20,7 +21,9 @@ async function patiently(address, request) {
     const why =
       response && !isAnswer && "Open the new address that “deixis review” printed, in another tab.";
     update({ offline: isAnswer ? null : why || SILENT });
-    if (isAnswer) return response;
+    const isHeld = response?.status === 503;
+    if (isAnswer) update({ held: isHeld ? (await response.json()).error : null });
+    if (isAnswer && !isHeld) return response;
     await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
   }
 }

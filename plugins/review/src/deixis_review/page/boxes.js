@@ -34,18 +34,28 @@ function saveOffer(view, { box_px, source }, options) {
   return save(state.sheet.id, "box", change, options);
 }
 
+function saveRay({ name, still: { index, ray } }, options) {
+  return save(state.sheet.id, "ray", { set: "ray", view: name, index, ray_px: ray }, options);
+}
+
+/** A ray that was left on another frame comes before the box. */
 export const confirm = onStill(async (view) => {
+  if (view.still.ray) return saveRay(view);
   const offer = await offerOf(view);
   return offer ? saveOffer(view, offer) : toast(`No proposal is shown in ${view.name}.`);
 });
 
 export async function confirmAll() {
-  let confirmed = 0;
+  let [rays, boxes] = [0, 0];
+  for (const view of views) {
+    await view.follow();
+    if (view.still?.ray && !view.element.hidden) await saveRay(view, { joins: rays++ > 0 });
+  }
   for (const view of views) {
     const offer = await offerOf(view);
-    if (offer) await saveOffer(view, offer, { joins: confirmed++ > 0 });
+    if (offer) await saveOffer(view, offer, { joins: boxes++ > 0 });
   }
-  if (!confirmed) toast("No proposal is shown.");
+  if (!rays && !boxes) toast("No proposal is shown.");
 }
 
 export const nextOffer = onStill((view, still) => chooseNext(state.sheet, view.facts, still));
@@ -79,7 +89,7 @@ export const nudge = onStill((view, { index }, direction, { shiftKey, repeat }) 
   const grip = [!shiftKey, !shiftKey, true, true];
   const { box_px = seed(view), source } = view.box ?? {};
   const moved_px = shifted(box_px, grip, by_px, view.lens.size_px);
-  const change = { set: "box", view: view.name, index, box_px: moved_px, source };
+  const change = { set: "box", view: view.name, index, box_px: moved_px, source, moved: true };
   update({ draft: { id: state.sheet.id, change, byKeys: true } });
 });
 

@@ -10,6 +10,8 @@ const TOOLS = {
   blur: "Drag a region to blur, or click one to remove it",
 };
 
+const ORIGINS = { confirmed: "Confirmed", adjusted: "Adjusted", checked: "Checked" };
+
 const button = (command, label, key) =>
   html("button", { class: "quiet", "data-command": command }, label, html("kbd", {}, key));
 const says = (text, tone = "") => html("span", { class: tone, title: text }, text);
@@ -25,10 +27,10 @@ function legend({ rays, gaze_px, lacks, drawn }) {
   ];
 }
 
-function aboutBox({ by, source }) {
+function aboutBox({ by, source, origin }) {
   const adjust = button("nudge", "Adjust", "B");
   if (by !== "person") return [says(`Box by the ${by}`, "accepted"), adjust];
-  const text = source ? `Confirmed, from ${source}` : "Box by a person";
+  const text = origin === "person" ? "Box by a person" : `${ORIGINS[origin]}, from ${source}`;
   return [says(text, "accepted"), adjust, button("removeBox", "Remove", "Del")];
 }
 
@@ -62,6 +64,10 @@ function advice({ name, shown, still, facts }) {
   if (!still) return [says("Not the canonical frame"), button("goToMoment", "Go there", "M")];
   if (state.nudging && state.view === name) {
     return [says("Arrows move, Shift + arrows resize"), button("nudge", "Done", "B")];
+  }
+  if (still.ray) {
+    const text = `Ray ${still.ray === "none" ? "removed" : "drawn"} on another frame`;
+    return [says(text, "flagged"), button("confirm", "Confirm", "Y")];
   }
   return still.box ? aboutBox(still.box) : aboutOffer(offered(state.sheet, facts, still));
 }

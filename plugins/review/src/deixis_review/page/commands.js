@@ -5,10 +5,12 @@ import { nextSpeaker, removeLastRegion, removeRay, toggleTool } from "./cues.js"
 import { $ } from "./dom.js";
 import { showAll } from "./filters.js";
 import { stepped } from "./frames.js";
+import { addGesture, otherHand, removeGesture, setPhase } from "./gestures.js";
 import { move } from "./navigation.js";
 import { seek, toggleListen, togglePlay } from "./player.js";
 import { add, merge, split } from "./repairs.js";
 import { redo, save, undo } from "./saving.js";
+import { takeColumn } from "./settling.js";
 import { state, update } from "./state.js";
 import { goToMoment, removeMoment, setBound, setMoment } from "./timing.js";
 import { editTranscript } from "./transcript.js";
@@ -39,7 +41,7 @@ export const GROUPS = {
     redo: [["Shift+U", "Ctrl+Shift+Z"], "Redo", redo, { anytime }],
   },
   Box: {
-    confirm: [["Y"], "Confirm the proposal", confirm],
+    confirm: [["Y"], "Confirm the proposal, or an earlier box or ray", confirm],
     confirmAll: [["Shift+Y"], "Confirm in every view", confirmAll],
     nextOffer: [["N"], "Show the next proposal", nextOffer],
     nudge: [["B"], "Make or adjust it with the arrows", toggleNudging],
@@ -47,7 +49,12 @@ export const GROUPS = {
   },
   Words: {
     listen: [["L"], "Listen", toggleListen],
-    transcript: [["T"], "Edit the transcript; Enter leaves it", editTranscript, { atOnce }],
+    transcript: [
+      ["T"],
+      "Edit the transcript; Enter keeps, Esc cancels",
+      editTranscript,
+      { atOnce },
+    ],
     speaker: [["1"], "The speaker’s perspective", perspective("speaker")],
     robot: [["2"], "The robot’s perspective", perspective("robot")],
     neutral: [["3"], "Neutral", perspective("neutral")],
@@ -62,6 +69,19 @@ export const GROUPS = {
     moveMoment: [["C"], "Move it to this frame", () => setMoment()],
     addMoment: [["Shift+C"], "Add another here", () => setMoment(null)],
     removeMoment: [["X"], "Remove this one", removeMoment],
+  },
+  Gesture: {
+    onset: [["4"], "The hand leaves its rest on this frame", setPhase(0)],
+    holdStart: [["5"], "The hold starts here", setPhase(1)],
+    holdEnd: [["6"], "The hold ends here", setPhase(2)],
+    gestureEnd: [["7"], "The hand is back at rest here", setPhase(3)],
+    otherHand: [["8"], "It is the other hand", otherHand],
+    addGesture: [["9"], "Add another, whose hold starts here", () => addGesture()],
+    removeGesture: [["Shift+X"], "Remove it; with none left, use those found", removeGesture],
+  },
+  Annotators: {
+    takeFirst: [["Shift+A"], "Settle with the first one’s label", takeColumn(0)],
+    takeSecond: [["Shift+B"], "Settle with the second one’s label", takeColumn(1)],
   },
   Segmentation: {
     split: [["S"], "Split before this frame", split],

@@ -83,7 +83,8 @@ addEventListener("click", (event) => {
   const command = commands[control?.dataset.command];
   if (command?.[3]?.atOnce) command[2]();
   // The second half of a double click would fall on whatever the first one opens.
-  else if (command && (event.detail < 2 || command[3]?.anytime)) click(command);
+  else if (command && (event.detail < 2 || command[3]?.anytime || command[3]?.repeats))
+    click(command);
 });
 
 const keyCap = (key) => html("kbd", {}, key.replace("Shift+", "⇧"));

@@ -12,6 +12,7 @@ const SPARE_ROWS = 10;
 
 const list = $("#list");
 const rows = new Recent(2000);
+let stale = new Set(); // Rows that are drawn as they were, until they are fetched again.
 let fetching = false;
 
 function inSight(spare) {
@@ -26,9 +27,10 @@ function heading(row) {
 }
 
 function rowElement({ id, at }) {
-  const { status, flags = [], unboxed } = rows.get(id) ?? {};
+  const { status, flags = [], unsettled = [], unboxed } = rows.get(id) ?? {};
   const flagged = !status && flags.length > 0;
   const remarks = flags.map(({ title }) => title);
+  if (unsettled.length) remarks.unshift(`Annotators differ: ${unsettled.join(", ")}`);
   if (status === "accepted" && unboxed) remarks.push(unboxed);
   const { icon, title } = STATUSES[status ?? (flagged ? "flagged" : "open")];
   const element = html(
@@ -53,19 +55,26 @@ function rowElement({ id, at }) {
 async function draw() {
   $("#rows").replaceChildren(...inSight(1).map(rowElement));
   list.setAttribute("aria-activedescendant", $("[aria-selected=true]", list)?.id ?? "");
-  const lacking = (spare) => inSight(spare).filter(({ id }) => !rows.has(id));
+  const lacking = (spare) => inSight(spare).filter(({ id }) => !rows.has(id) || stale.has(id));
   if (fetching || !lacking(1).length) return;
   fetching = true;
   const query = lacking(SPARE_ROWS).map(({ id }) => ["id", id]);
+  const outdated = query.map(([, id]) => id).filter((id) => stale.delete(id));
   const fetched = await askJson(["rows"], { query }).catch(() => []);
   fetching = false;
-  for (const row of fetched) if (!rows.has(row.id)) rows.set(row.id, row);
+  for (const row of fetched)
+    if (!rows.has(row.id) || outdated.includes(row.id)) rows.set(row.id, row);
   if (fetched.length) draw();
 }
 
 watch(["ids"], ({ ids }) => {
   rows.clear();
   $("#rows").style.height = `${ids.length * ROW_PX}px`;
+});
+
+watch(["elsewhere"], () => {
+  stale = new Set(rows.keys());
+  draw();
 });
 
 watch(["ids", "wanted"], ({ ids, wanted }) => {

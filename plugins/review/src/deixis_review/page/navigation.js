@@ -2,10 +2,9 @@
 
 import { askJson } from "./api.js";
 import { clamp } from "./dom.js";
-import { frameAt } from "./frames.js";
 import { toast } from "./notices.js";
 import { state, update } from "./state.js";
-import { forgetOtherSheets, frameOf, sheetOf, soundOf } from "./store.js";
+import { forgetOtherSheets, framesAt, sheetOf, soundOf } from "./store.js";
 
 const AHEAD = 3;
 let opening = null;
@@ -20,12 +19,7 @@ export const upcomingSheets = () =>
 
 async function withPictures(id) {
   const sheet = await sheetOf(id);
-  await Promise.allSettled(
-    sheet.views.map((view) => {
-      const index = frameAt(sheet, view, sheet.opening_ms);
-      return index === null ? null : frameOf(sheet, view.name, index);
-    }),
-  );
+  await framesAt(sheet, sheet.opening_ms);
   return sheetOf(id); // an edit may have been saved meanwhile
 }
 
@@ -48,7 +42,7 @@ async function load() {
   readAhead();
 }
 
-async function readAhead() {
+export async function readAhead() {
   for (const next of upcoming())
     await withPictures(next)
       .then(soundOf)
@@ -59,7 +53,7 @@ async function readAhead() {
 export async function open(id) {
   const { ids, wanted } = state;
   const listed = !id || ids.includes(id) ? ids : ids.toSpliced(ids.indexOf(wanted) + 1, 0, id);
-  update({ ids: listed, wanted: id });
+  update({ ids: listed, wanted: id, finished: state.finished && !id });
   if (isDue()) await (opening ??= load());
 }
 
@@ -85,26 +79,39 @@ function show(sheet) {
 }
 
 /** Applies a filter. `keep` stays in the list and is opened, whether or not it passes. */
-export async function relist(filter = state.filter, keep = "") {
+export async function relist(filter = state.filter, keep = "", { finished = false } = {}) {
   update({ filter });
-  const { ids, show, ...rest } = await askJson(["worklist"], { query: { ...filter, keep } });
+  const query = { ...filter, keep };
+  const { ids, kept, ...rest } = await askJson(["worklist"], { query }).catch((error) => {
+    if (!state.sheet) update({ problem: error.message });
+    throw error;
+  });
+  // Only the first list says which sessions there are, so that no withdrawal goes unnoticed.
+  const study = state.study ?? rest.study;
+  // The open sheet isn't fetched again, so it is as old as it was.
+  const versions = state.sheet ? state.versions : rest.versions;
   forgetOtherSheets();
-  update({ ids, ...rest, problem: null });
-  if (show !== filter.show) toast("Nothing matches under this filter, so all matches are shown.");
-  const id = [keep, state.wanted].find((each) => ids.includes(each));
-  if (keep && id !== keep) toast(`This study has no interaction or session ${keep}.`);
+  update({ ids, ...rest, study, versions, finished, problem: null });
+  const id = [kept, state.wanted].find((each) => ids.includes(each));
+  if (keep && id !== kept) toast(`This study has no interaction or session ${keep}.`);
   open(id ?? ids[0] ?? null);
 }
 
 export function move(by) {
   const { ids, wanted } = state;
-  const id = ids[clamp(ids.indexOf(wanted) + by, 0, ids.length - 1)];
+  const at = state.finished ? ids.length : ids.indexOf(wanted);
+  const id = ids[clamp(at + by, 0, ids.length - 1)];
   if (id === wanted) toast(`This is the ${by > 0 ? "last" : "first"} in the list.`);
   if (id) open(id);
 }
 
-/** After the last verdict of a pass come the ones that were skipped. */
+/** After the last verdict of a pass come the ones that were skipped, or else the end. */
 export async function moveOn() {
-  if (state.wanted !== state.ids.at(-1)) move(1);
-  else if (state.filter.show === "open") await relist();
+  const { wanted, ids, filter, progress } = state;
+  const isDone = filter.show === "open" && !progress.open;
+  if (wanted !== ids.at(-1) && !isDone) return move(1);
+  if (["open", "disagreements"].includes(filter.show))
+    return relist(filter, "", { finished: true });
+  update({ finished: true });
+  open(null);
 }

@@ -1,6 +1,7 @@
 // The shapes that lie over a picture: rays, the gaze, people, regions to blur, and a box.
 
 import { svg } from "./dom.js";
+import { whose } from "./wording.js";
 
 const HANDLE_PX = 5;
 
@@ -42,4 +43,12 @@ export function boxShapes(box_px, kind, lens) {
   const square = { class: "handle", width: HANDLE_PX, height: HANDLE_PX };
   const handle = ([x, y]) => svg("rect", { ...square, x: x - HANDLE_PX / 2, y: y - HANDLE_PX / 2 });
   return [...layers.map((name) => rectangle(box_px, name, lens)), ...corners.map(handle)];
+}
+
+/** An annotator's box. The names alternate between above and below, so that both can be read. */
+export function namedBox(box_px, name, number, lens) {
+  const [x, top, , bottom] = lens.toStage(box_px);
+  const label = svg("text", { x, y: number % 2 ? bottom + 14 : top - 5, class: whose(number) });
+  label.textContent = name;
+  return [rectangle(box_px, whose(number), lens), label];
 }

@@ -16,6 +16,10 @@ watch(["study"], ({ study }) => {
   document.title = `${study.title} · Deixis review`;
   $("#title").textContent = study.title;
   $("#simulated").hidden = !study.simulated;
+  $("#annotator").hidden = !study.annotator;
+  $("#annotator").textContent = `${study.annotator}, blind`;
+  for (const name of study.annotator ? ["proposed", "disagreements"] : [])
+    $(`#show [value=${name}]`).remove();
 });
 
 watch(["progress"], ({ progress }) => {
@@ -28,26 +32,44 @@ watch(["progress"], ({ progress }) => {
 });
 
 watch(
-  ["study", "waiting", "saving", "typing", "draft", "failed", "offline", "undoable"],
+  [
+    "study",
+    "waiting",
+    "saving",
+    "typing",
+    "draft",
+    "failed",
+    "offline",
+    "held",
+    "undoable",
+    "redoable",
+  ],
   (state) => {
-    const { waiting, saving, typing, draft, failed, offline } = state;
+    const { waiting, saving, typing, draft, failed, offline, held } = state;
     const busy = waiting > 0 || typing || draft !== null;
-    const name = failed || (offline && busy) ? "failed" : busy ? "saving" : "saved";
+    const name = failed || ((offline || held) && busy) ? "failed" : busy ? "saving" : "saved";
     const doing =
       waiting > 2 ? `${waiting} waiting…` : saving || typing || draft ? "Saving…" : "Loading…";
     $("#saved").dataset.state = name;
     $("#saved").textContent = { failed: "Not saved", saving: doing, saved: "Saved" }[name];
     button("undo").disabled = !state.undoable && !waiting;
+    button("redo").disabled = !state.redoable && !waiting;
   },
 );
 
-watch(["offline", "refusal", "failures"], ({ offline, refusal, failures }) => {
+watch(["offline", "held", "refusal", "failures"], ({ offline, held, refusal, failures }) => {
   const lines = [
     offline && `${offline} Your input waits here until then.`,
+    held && `${held} Your input waits here until that is mended.`,
     refusal && `${refusal.text} (Esc hides this.)`,
     ...failures.map((why) => `A session can’t be reviewed. ${why}`),
   ];
   $("#problems").replaceChildren(...lines.filter(Boolean).map((line) => html("li", {}, line)));
+});
+
+watch(["away"], ({ away }) => {
+  document.body.classList.toggle("away", away);
+  $("#away").hidden = !away;
 });
 
 watch(["tool", "blurred"], ({ tool, blurred }) => {
@@ -77,22 +99,40 @@ watch(["sheet"], ({ sheet }) => {
     unreleased,
   ];
   $("#about").textContent = about.filter(Boolean).join(" · ");
-  const flag = ({ title, advice }) => html("li", {}, html("b", {}, `⚑ ${title}. `), advice);
-  const excluded = sheet.excluded ? [{ title: "Can’t be released", advice: sheet.excluded }] : [];
-  $("#flags").replaceChildren(...[...sheet.flags, ...excluded].map(flag));
+  button("reopen").disabled = !sheet.status;
   for (const name of [...VERDICTS, ...PERSPECTIVES]) {
     button(name).setAttribute("aria-pressed", name === sheet.status || name === sheet.perspective);
   }
 });
 
-watch(["sheet", "ids", "problem"], ({ sheet, ids, problem, progress, filter }) => {
-  $("#empty").hidden = Boolean(sheet || (ids.length && !problem));
-  const finished = filter.show === "open" && !filter.search;
-  const [title, text] = problem
-    ? ["This can’t be shown", problem]
-    : finished
-      ? ["Everything is reviewed", `${tally(progress)}. The next “deixis run” uses your labels.`]
-      : ["Nothing matches", "Try other words, or another filter."];
-  $("#empty h2").textContent = title;
-  $("#empty p").textContent = text;
+watch(["sheet", "blurNotes", "blurred"], ({ sheet, blurNotes, blurred }) => {
+  if (!sheet) return;
+  const { flags = [], sharp } = blurNotes?.id === sheet.id ? blurNotes : {};
+  const notes = [...sheet.flags, ...flags];
+  if (sheet.excluded) notes.push({ title: "Can’t be released", advice: sheet.excluded });
+  if (blurred && sharp) notes.push({ title: "Faces aren’t blurred", advice: sharp });
+  const flag = ({ title, advice }) => html("li", {}, html("b", {}, `⚑ ${title}. `), advice);
+  $("#flags").replaceChildren(...notes.map(flag));
+});
+
+/** A title and a text for a page without an interaction. */
+function whyEmpty({ problem, progress, filter: { show, search }, finished, study }) {
+  if (problem) return ["This can’t be shown", problem];
+  const use = study.annotator
+    ? "Your labels are saved."
+    : "The next “deixis run” uses your labels.";
+  const summary = `${tally(progress)}. ${use}`;
+  if (show === "open" && !search) return ["Everything is reviewed", summary];
+  if (show === "disagreements" && !search) return ["No disagreement is left", summary];
+  if (finished) return ["That was the last in this list", summary];
+  const filter = $("#show").selectedOptions[0]?.text;
+  const where = show === "all" ? "" : ` under “${filter}”`;
+  return [`Nothing matches${where}`, "Try other words, or another filter."];
+}
+
+watch(["sheet", "ids", "problem", "finished"], (state) => {
+  const { sheet, ids, problem, finished } = state;
+  $("#empty").hidden = Boolean(sheet || (ids.length && !problem && !finished));
+  if ($("#empty").hidden) return;
+  [$("#empty h2").textContent, $("#empty p").textContent] = whyEmpty(state);
 });

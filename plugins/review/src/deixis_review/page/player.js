@@ -1,10 +1,10 @@
 // Plays an interaction: its sound alone, or with the views following.
 
 import { $, clamp } from "./dom.js";
-import { snapped } from "./frames.js";
+import { guide, snapped } from "./frames.js";
 import { toast } from "./notices.js";
 import { state, update, watch } from "./state.js";
-import { soundOf } from "./store.js";
+import { framesAt, soundOf } from "./store.js";
 
 const LOUDEST_GAIN = 20;
 let speakers;
@@ -29,8 +29,28 @@ function sound(from_ms, to_ms) {
   return source;
 }
 
+/** Shows every frame as soon as it is blurred. That is too slow for the sound to go with it. */
+async function playBlurred(from_ms, to_ms) {
+  const { sheet } = state;
+  const times_ms = guide()?.times_ms.filter((each) => from_ms <= each && each < to_ms) ?? [];
+  let isHalted = false;
+  halt = () => (isHalted = true);
+  update({ playing: "video", heard_ms: from_ms });
+  for (const [at, time_ms] of times_ms.entries()) {
+    const pause_ms = time_ms - (times_ms[at - 1] ?? time_ms);
+    const pause = new Promise((resolve) => setTimeout(resolve, pause_ms));
+    await Promise.all([framesAt(sheet, time_ms), pause]);
+    if (isHalted) return;
+    update({ time_ms, heard_ms: time_ms });
+  }
+  stop();
+  update({ time_ms: sheet.opening_ms });
+}
+
 function run(playing, from_ms, to_ms) {
   stop();
+  if (state.away) return;
+  if (playing === "video" && state.blurred) return playBlurred(from_ms, to_ms);
   const [source, began_ms] = [sound(from_ms, to_ms), performance.now()];
   let request;
   const tick = () => {
@@ -87,6 +107,8 @@ watch(["sheet"], async ({ sheet }) => {
   const allowed = $("#autoplay").checked && navigator.userActivation.hasBeenActive;
   if (isNew && loaded && allowed && !state.playing) toggleListen();
 });
+
+watch(["blurred"], ({ playing }) => playing === "video" && stop());
 
 watch(["playing"], ({ playing }) => {
   $("[data-command=play]").setAttribute("aria-pressed", playing === "video");

@@ -83,11 +83,8 @@ export function followPointer(view) {
             [...from_px, ...from_px],
             [false, false, true, true],
           ];
-      return {
-        ...on,
-        box_px: shifted(...start, by_px, lens.size_px),
-        source: grip ? box.source : undefined,
-      };
+      const from = grip ? { source: box.source, moved: true } : {};
+      return { ...on, box_px: shifted(...start, by_px, lens.size_px), ...from };
     }
 
     function clicked() {

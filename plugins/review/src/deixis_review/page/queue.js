@@ -15,7 +15,7 @@ export const steady = () => settled() && turns.every((turn) => turn.steady);
 
 /** A `steady` act neither opens another interaction nor changes the words on the screen. */
 export function inTurn(act, { steady = false } = {}) {
-  turns.push({ act, steady, seen: state.sheet, given_ms: performance.now() });
+  turns.push({ act, steady, seen: state.away ? null : state.sheet, given_ms: performance.now() });
   const isFirst = turns.length === 1;
   update({ waiting: turns.length });
   if (isFirst) work();
@@ -35,6 +35,14 @@ async function work() {
   }
 }
 
-addEventListener("beforeunload", (event) => {
+function warnOfUnsaved(event) {
   if (turns.length || state.typing || state.draft) event.preventDefault();
-});
+}
+
+addEventListener("beforeunload", warnOfUnsaved);
+
+/** Whatever is still waiting is dropped. */
+export function reloadNow() {
+  removeEventListener("beforeunload", warnOfUnsaved);
+  location.reload();
+}

@@ -4,7 +4,7 @@ import { askJson } from "./api.js";
 import { overrules } from "./conflicts.js";
 import { open, upcomingSheets } from "./navigation.js";
 import { question, toast } from "./notices.js";
-import { currentTurn, inTurn } from "./queue.js";
+import { currentTurn } from "./queue.js";
 import { state, update } from "./state.js";
 import { adopt, fetchSheet, forgetOtherSheets, sheetOf } from "./store.js";
 
@@ -16,7 +16,8 @@ const undone = [];
 const reach = ({ start_ms, end_ms, status }) =>
   `${[start_ms, end_ms, status === "accepted" ? null : status]}`;
 
-function take({ sheet, progress, added, removed }, before) {
+function take({ sheet, progress, added, removed, versions: [from, to] }, before) {
+  if (state.versions.labels === from) update({ versions: { ...state.versions, labels: to } });
   const ids = state.ids.filter((id) => !removed.includes(id) && !added.includes(id));
   const after = Math.max(ids.indexOf(sheet.id), ids.indexOf(state.wanted));
   const at = after < 0 ? state.ids.indexOf(state.wanted) : after + 1;
@@ -29,6 +30,9 @@ function take({ sheet, progress, added, removed }, before) {
   const wasRead = currentTurn().given_ms > state.refusal?.shown_ms + READING_MS;
   update({ progress, failed: false, refusal: wasRead ? null : state.refusal });
 }
+
+const finish = () =>
+  update({ saving: false, undoable: done.length > 0, redoable: undone.length > 0 });
 
 function refuse(text) {
   update({ failed: true, refusal: { text, shown_ms: performance.now() } });
@@ -48,7 +52,8 @@ async function send(id, what, change) {
       update({ failed: true });
       const again = await overrules(await sheetOf(id), what, change);
       update({ failed: false });
-      return again ? send(id, what, change) : null;
+      // Withheld time that the other version brought is freed only after its own question.
+      return again ? send(id, what, change.frees ? { ...change, frees: false } : change) : null;
     }
     if (error.status < 500) throw error;
     update({ failed: true });
@@ -72,7 +77,7 @@ export async function save(id, what, change, { joins = false } = {}) {
     else done.push({ id, what, reversals: [answer.reversal] });
     undone.length = 0;
   }
-  update({ saving: false, undoable: done.length > 0 });
+  finish();
   return answer?.sheet ?? null;
 }
 
@@ -96,25 +101,15 @@ const reverse = (from, to, verb, did) => async () => {
       from.push({ ...step, reversals: step.reversals.slice(back.reversals.length) });
   }
   if (back.reversals.length) to.push(back);
-  update({ saving: false, undoable: done.length > 0 });
+  finish();
   if (shown) await open(shown);
 };
 
 export const undo = reverse(done, undone, "undo", "Undid");
 export const redo = reverse(undone, done, "redo", "Redid");
 
-/** Coming back from another tab. An edit that has begun keeps its version, and meets the conflict. */
-async function catchUp() {
-  const shown = state.sheet;
-  forgetOtherSheets();
-  const [sheet, { progress, failures }] = await Promise.all([
-    fetchSheet(shown.id),
-    askJson(["worklist"], { query: { show: "withheld" } }),
-  ]);
-  update({ progress, failures });
-  if (sheet.version === shown.version || state.waiting > 1 || state.typing || state.draft) return;
-  adopt(sheet);
-  toast("This interaction was changed elsewhere. It is now up to date.");
-}
+/** The step that an undo would take back. */
+export const lastStep = () => done.at(-1);
 
-addEventListener("focus", () => state.sheet && !state.waiting && inTurn(catchUp, { steady: true }));
+/** As an undo that can't be redone. */
+export const cancelLastStep = reverse(done, [], "cancel", "Cancelled");

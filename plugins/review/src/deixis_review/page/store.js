@@ -1,6 +1,7 @@
 // Sheets, frames and sound, fetched once. Nothing is kept outside this tab's memory.
 
 import { ask, askJson, Recent } from "./api.js";
+import { frameAt } from "./frames.js";
 import { state, update } from "./state.js";
 
 const sheets = new Recent(200);
@@ -15,7 +16,11 @@ export const sheetOf = (id) => sheets.obtain(id, () => fetchSheet(id));
 export function adopt(sheet) {
   sheets.set(sheet.id, Promise.resolve(sheet));
   outlines.set(sheet.session, sheet.interactions);
-  update({ saved: sheet, sheet: state.sheet?.id === sheet.id ? sheet : state.sheet });
+  if (state.sheet?.id !== sheet.id) return update({ saved: sheet });
+  const { start_ms, end_ms, opening_ms } = sheet;
+  const hasMoved = start_ms !== state.sheet.start_ms || end_ms !== state.sheet.end_ms;
+  const isLeftOut = hasMoved && (state.time_ms < start_ms || state.time_ms > end_ms);
+  update({ saved: sheet, sheet, time_ms: isLeftOut ? opening_ms : state.time_ms });
 }
 
 /** The interactions of a sheet's session, with what was saved since that sheet was fetched. */
@@ -32,8 +37,8 @@ export function forgetOtherSheets(near) {
 
 /** Stands for all but the frame's index that its picture and its cues depend on. */
 export function lookOf({ id, marks, views }, view) {
-  const blur = state.blurred && views.find(({ name }) => name === view).blur;
-  return JSON.stringify([id, view, marks, blur]);
+  const { blur } = views.find(({ name }) => name === view);
+  return JSON.stringify([id, view, marks, state.blurred && [blur, state.versions.consent]]);
 }
 
 /** `{blob, cues}` of a frame. */
@@ -43,6 +48,15 @@ export const frameOf = (sheet, view, index) =>
     const response = await ask(["interactions", sheet.id, "frames", view, index], { query });
     return { blob: await response.blob(), cues: JSON.parse(response.headers.get("X-Cues")) };
   });
+
+/** Resolves when each view's frame of that time is fetched, or has failed. */
+export const framesAt = (sheet, time_ms) =>
+  Promise.allSettled(
+    sheet.views.map((view) => {
+      const index = frameAt(sheet, view, time_ms);
+      return index === null ? null : frameOf(sheet, view.name, index);
+    }),
+  );
 
 /** `{buffer, peak, start_ms}` of a sheet's span, or null if the session has no sound. */
 export const soundOf = ({ session, span_ms: [start_ms, end_ms] }) =>

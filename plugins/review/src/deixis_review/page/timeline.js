@@ -8,7 +8,7 @@ import { save } from "./saving.js";
 import { state, watch } from "./state.js";
 import { outlinesOf } from "./store.js";
 import { boundHere, momentHere, saveMoment } from "./timing.js";
-import { minutes } from "./wording.js";
+import { minutes, seconds } from "./wording.js";
 
 const BAR_PX = 3;
 const QUIETEST_PEAK = 0.03;
@@ -21,10 +21,17 @@ function share(time_ms) {
   return (time_ms - first_ms) / (last_ms - first_ms);
 }
 
-function place(element, start_ms, end_ms) {
+export function place(element, start_ms, end_ms) {
   element.style.left = `${100 * share(start_ms)}%`;
   if (end_ms !== undefined) element.style.width = `${100 * (share(end_ms) - share(start_ms))}%`;
   return element;
+}
+
+/** Goes to the frame under the pointer. */
+export function scrub({ clientX }) {
+  const { left, width } = strip.getBoundingClientRect();
+  const [first_ms, last_ms] = state.sheet.span_ms;
+  seek(snapped(first_ms + clamp((clientX - left) / width, 0, 1) * (last_ms - first_ms)));
 }
 
 function drawMarks() {
@@ -80,9 +87,8 @@ function drawSound() {
 function drawCursor({ sheet, time_ms, playing, heard_ms }) {
   if (!sheet) return;
   place($("#cursor"), playing ? heard_ms : time_ms);
-  const seconds = (at_ms) => (Math.round((at_ms - sheet.start_ms) / 10) / 100).toFixed(2);
   $("#clock").textContent =
-    `${seconds(time_ms)} of ${seconds(sheet.end_ms)} s · ${minutes(sheet, time_ms)} in the recording`;
+    `${seconds(sheet, time_ms)} of ${seconds(sheet, sheet.end_ms)} s · ${minutes(sheet, time_ms)} in the recording`;
 }
 
 strip.addEventListener("pointerdown", (down) => {
@@ -91,10 +97,6 @@ strip.addEventListener("pointerdown", (down) => {
   const { grip } = down.target.dataset;
   const isBound = grip === "start" || grip === "end";
   let moved = false;
-  const scrub = ({ clientX }) => {
-    const [{ left, width }, [first_ms, last_ms]] = [strip.getBoundingClientRect(), sheet.span_ms];
-    seek(snapped(first_ms + clamp((clientX - left) / width, 0, 1) * (last_ms - first_ms)));
-  };
   const move = (event) => {
     moved ||= Math.abs(event.clientX - down.clientX) > 3;
     if (!moved || state.sheet?.id !== sheet.id) return;

@@ -6,13 +6,14 @@
 import { $ } from "./dom.js";
 import { onSheet } from "./navigation.js";
 import { inTurn, steady } from "./queue.js";
-import { save } from "./saving.js";
+import { cancelLastStep, lastStep, save } from "./saving.js";
 import { state, update, watch } from "./state.js";
-import { isEditingKey, replayKey } from "./typing.js";
+import { forgetSteps, insert, isEditingKey, noteStep, replayKey, shortcut } from "./typing.js";
 
 const PAUSE_MS = 500;
 const AUTHORS = {
-  person: "checked by a person",
+  person: "corrected by a person",
+  confirmed: "by a model, confirmed by a person",
   model: "by a model",
   simulator: "by the simulator",
 };
@@ -22,7 +23,7 @@ const tidy = (text) => text.trim().split(/\s+/).join(" ");
 const caretToEnd = () => field.setSelectionRange(field.value.length, field.value.length);
 let id = null; // Whose words the field holds.
 let timer;
-let joins = false; // One visit to the field is one step to undo.
+let step = null; // One visit to the field is one step to undo: this, once it has saved something.
 
 export function editTranscript() {
   if (!steady()) return typeAhead();
@@ -35,10 +36,23 @@ function typeAhead() {
   inTurn(onSheet(caretToEnd));
 }
 
-function saveText(of, value) {
-  const saved = save(of, "transcript", { set: "transcript", value }, { joins });
-  joins = true;
-  return saved;
+async function saveText(of, value) {
+  const before = lastStep();
+  await save(of, "transcript", { set: "transcript", value }, { joins: before === step });
+  if (lastStep() !== before) step = lastStep();
+}
+
+/** Brings back the words from before this visit to the field, even if some were saved. */
+async function cancel() {
+  clearTimeout(timer);
+  update({ typing: false });
+  if (step && step === lastStep()) await cancelLastStep();
+  field.value = state.sheet?.transcript ?? "";
+}
+
+function endVisit() {
+  step = null;
+  forgetSteps();
 }
 
 async function flush() {
@@ -56,20 +70,31 @@ function changed() {
 
 function leave({ relatedTarget }) {
   if (relatedTarget === field || relatedTarget === ahead) return;
-  inTurn(() => flush().then(() => (joins = false)), { steady: true });
+  inTurn(() => flush().then(endVisit), { steady: true });
 }
 
 function takeText({ isComposing }) {
   const text = ahead.value;
   if (isComposing || !text) return;
   ahead.value = "";
-  const insert = () => {
-    field.setRangeText(text, field.selectionStart, field.selectionEnd, "end");
+  const replay = () => {
+    insert(field, text, "insertText");
     changed();
   };
-  inTurn(onSheet(insert));
+  inTurn(onSheet(replay));
 }
 
+for (const each of [field, ahead]) {
+  each.addEventListener("keydown", ({ key, isComposing }) => {
+    if (key === "Escape" && !isComposing) inTurn(cancel);
+  });
+}
+field.addEventListener("beforeinput", ({ inputType }) => noteStep(field, inputType));
+field.addEventListener("keydown", (event) => {
+  if (!["y", "z"].includes(shortcut(event))) return;
+  event.preventDefault();
+  if (replayKey(field, event)) changed();
+});
 field.addEventListener("input", changed);
 field.addEventListener("focus", () => steady() || typeAhead());
 field.addEventListener("blur", leave);
@@ -103,6 +128,5 @@ watch(["sheet", "saving"], ({ sheet, typing, saving }) => {
     update({ typing: false });
     inTurn(() => saveText(earlier, value), { steady: true });
   }
-  $("#author").textContent =
-    AUTHORS[sheet.edited_by.transcript ?? (sheet.transcript && "model")] ?? "";
+  $("#author").textContent = sheet.transcript ? AUTHORS[sheet.transcript_origin] : "";
 });

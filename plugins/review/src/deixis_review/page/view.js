@@ -5,7 +5,7 @@ import { $, freshContext } from "./dom.js";
 import { frameAt, nearest, stillOf } from "./frames.js";
 import { Lens } from "./lens.js";
 import { offered } from "./offers.js";
-import { boxShapes, cueShapes, peopleShapes, regionShapes } from "./overlay.js";
+import { boxShapes, cueShapes, namedBox, peopleShapes, regionShapes } from "./overlay.js";
 import { state } from "./state.js";
 import { frameOf, lookOf } from "./store.js";
 
@@ -62,10 +62,14 @@ export class View {
   }
 
   async show({ sheet, index, look }) {
+    const { blurred } = state;
+    // Blurring takes a while, and the sharp picture must not pass for its result meanwhile.
+    this.element.dataset.blurring = !blurred ? "" : this.shown.blurred ? "next" : "first";
     const picture = await this.load(sheet, index);
+    this.element.dataset.blurring = "";
     if (sheet.id !== this.shown.id) this.lens.zoom = 1;
     this.shown.bitmap?.close();
-    this.shown = { id: sheet.id, index, look, ...picture };
+    this.shown = { id: sheet.id, index, look, blurred, ...picture };
     this.loading = null;
     this.paint();
   }
@@ -113,8 +117,22 @@ export class View {
       ...regionShapes(regions, lens),
       ...peopleShapes(people, lens),
       ...cueShapes({ ...cues, rays }, lens),
+      ...this.rayOffer(),
       ...this.boxShapes(),
+      ...this.annotatorsBoxes(),
     ];
+  }
+
+  rayOffer() {
+    const ray_px = this.still?.ray;
+    return Array.isArray(ray_px) ? cueShapes({ rays: [[...ray_px, "offer"]] }, this.lens) : [];
+  }
+
+  annotatorsBoxes() {
+    const isHere = ({ view, index }) => view === this.name && index === this.shown.index;
+    return (state.sheet.disagreement?.labels ?? []).flatMap(({ boxes, annotator }, number) =>
+      boxes.filter(isHere).flatMap(({ box_px }) => namedBox(box_px, annotator, number, this.lens)),
+    );
   }
 
   boxShapes() {

@@ -49,7 +49,7 @@ watch(["sheet", "view", "solo"], ({ view: active, solo }) => {
   }
 });
 
-watch(["sheet", "time_ms", "blurred"], () => views.forEach((view) => view.follow()));
+watch(["sheet", "time_ms", "blurred", "elsewhere"], () => views.forEach((view) => view.follow()));
 watch(["sheet", "view", "draft", "nudging", "offers", "overlays", "tool"], () =>
   views.forEach((view) => view.annotate()),
 );
