@@ -2,12 +2,15 @@ import wave
 
 import av
 import numpy as np
+import pytest
 from pympi import Eaf
 
+import deixis
 from deixis.testing.exporter import AWKWARD_TEXT, check_exporter
 from deixis_exports import ElanOptions
 from deixis_exports.elan import Elan
 from deixis_simulator.devices import frame_number
+from tests.fakes.media import write_media
 from tests.fakes.reviewed import edit, prepared, reviewed_study
 
 
@@ -22,11 +25,12 @@ def test_pympi_reads_the_tiers_with_text_as_text(tmp_path, monkeypatch):
     document = Eaf(str(tmp_path / "P01-01" / "P01-01.eaf"))
     tiers = {name: document.get_annotation_data_for_tier(name) for name in document.tiers}
     assert tiers == {
-        "interaction": [(0, 500, "P01-01-a"), (700, 1000, "P01-01-b")],
-        "transcript": [(0, 500, AWKWARD_TEXT.replace("\x0b", " "))],
-        "words": [(100, 200, "that")],
-        "perspective": [(0, 500, "speaker")],
-        "canonical": [(200, 240, "canonical")],
+        "interaction": [(100, 600, "P01-01-a"), (800, 1100, "P01-01-b")],
+        "transcript": [(100, 600, AWKWARD_TEXT.replace("\x0b", " "))],
+        "words": [(200, 300, "that")],
+        "perspective": [(100, 600, "speaker")],
+        "canonical": [(300, 340, "canonical")],
+        "gesture": [],
     }
     media = [each["RELATIVE_MEDIA_URL"] for each in document.get_linked_files()]
     assert media == ["./exo.mp4", "./ego.mp4", "./audio.wav"]
@@ -57,7 +61,7 @@ def test_media_are_in_step_with_the_tiers_and_blank_between_interactions(tmp_pat
     assert len(frames) > len(lit) >= len(inside) - 2
     for time_s, index in lit:
         assert index in inside
-        assert abs(time_s - (track.times_ns[index] - first.start_ns) / 1e9) <= 1 / 4
+        assert abs(time_s - (track.times_ns[index] - track.times_ns[0]) / 1e9) <= 1 / 4
 
 
 def test_overlapping_interactions_get_a_second_tier(tmp_path, cli):
@@ -69,4 +73,27 @@ def test_overlapping_interactions_get_a_second_tier(tmp_path, cli):
     document = Eaf(str(tmp_path / "out" / "S01-01" / "S01-01.eaf"))
     assert document.get_annotation_data_for_tier("transcript-2")[0][2] == "cup 1 of S01"
     sound, rate_hz = sound_of(tmp_path / "out" / "S01-01" / "audio.wav")
-    assert abs(len(sound) / rate_hz - (second.end_ns - first.start_ns) / 1e9) < 1e-3
+    filmed_ns = second.end_ns - study.timeline("S01-01")["exo.color"].times_ns[0]
+    assert abs(len(sound) / rate_hz - filmed_ns / 1e9) < 1e-3
+
+
+def test_its_times_are_the_recordings_so_it_can_be_imported_as_marks(tmp_path, cli):
+    film, marks = write_media(tmp_path / "cam.mp4", range(100)), tmp_path / "marks.csv"
+    marks.write_text("time,name\n2.5,start\n3,canonical\n3.5,end\n")
+    deixis.import_paths([film, marks], tmp_path / "sessions" / "s", "P01")
+    (tmp_path / "participants.csv").write_text("id,release_consent\nP01,yes\n")
+    spec = tmp_path / "spec.yaml"
+    spec.write_text(
+        "prepare: {transcriber: null, tracker: null}\n"
+        "release: {faces: keep}\n"
+        "executor: {workers: 1}\n"
+    )
+    study = prepared(spec)
+    edit(study, study.interactions[0], status="accepted")
+    assert cli("export", spec, "elan", "--to", tmp_path / "out").code == 0
+    document = tmp_path / "out" / "s" / "s.eaf"
+    assert Eaf(document).get_annotation_data_for_tier("interaction")[0][:2] == (2500, 3500)
+    for number, video in enumerate([film, document.with_name("cam.mp4")]):
+        deixis.import_paths([video, document], tmp_path / f"again{number}", "P01")
+        again = deixis.Session(tmp_path / f"again{number}").streams["cam.marks"]
+        assert [item.time_ns / 1e9 for item in again] == pytest.approx([2.5, 3, 3.5])

@@ -27,6 +27,13 @@ class Phases(Generic[Time]):
     def times(self) -> tuple[Time | None, ...]:
         return self.onset, self.hold_start, self.hold_end, self.end
 
+    def within(self: "Phases[int]", start_ns: int, end_ns: int) -> "Phases[int]":
+        """Without the times that lie outside this span."""
+        times_ns = (
+            ns if ns is not None and start_ns <= ns <= end_ns else None for ns in self.times
+        )
+        return Phases(self.hand, *times_ns)
+
     @property
     def seen_times(self) -> list[Time]:
         return [time for time in self.times if time is not None]

@@ -1,1 +1,1 @@
-"""The way back for the boxes that annotators drew on a `coco` export."""
+"""The way back for what annotators did to a `coco` or an `elan` export."""
