@@ -87,7 +87,7 @@ def main():
     sets = speech_sets(sentences(SHARED / "speech"))
     first = sets["Sentences"][0][0]
     processes = {method: ProcessPoolExecutor(1, get_context("spawn")) for method in METHODS}
-    print("| Speech | The pipeline | `faster-whisper` (target 2×) | `whisper` (1×) |")
+    print("| Speech | The pipeline | `faster-whisper` | `whisper` |")
     print("|---|---|---|---|")
     for name, pairs in sets.items():
         sounds, said = zip(*pairs, strict=True)

@@ -137,6 +137,28 @@ def test_a_window_that_went_wrong_is_heard_again_in_the_same_language(slip):
     assert set(reader.lengths[1:]) == {30}
 
 
+def test_only_the_passages_near_a_skipped_line_are_heard_again():
+    def skips_once(words):
+        return [word for word in words if word.text != " 6" or len(reader.windows) > 1]
+
+    reader = Reader(skips_once)
+    transcripts = reader.transcribe([clip(number) for number in range(1, 13)])
+    assert [each.text for each in transcripts] == [str(number) for number in range(1, 13)]
+    _, again = reader.windows
+    assert [word.text.strip() for word in reader.read(again)] == ["4", "6", "8", "5", "7"]
+
+
+def test_a_sentences_first_word_that_is_stretched_over_the_gap_needs_no_second_try():
+    def stretches(words):
+        one, two, three, four = words
+        return [one, two._replace(text=" 2."), three._replace(start_ns=two.start_ns), four]
+
+    reader = Reader(stretches)
+    transcripts = reader.transcribe([clip(1, 2), clip(3, 4)])
+    assert [each.text for each in transcripts] == ["1 2.", "3 4"]
+    assert len(reader.windows) == 1
+
+
 def test_a_passage_that_failed_alone_in_a_full_window_is_not_heard_again():
     reader = Reader(lambda words: words[:1])
     reader.transcribe([clip(*range(1, 60))])

@@ -8,7 +8,7 @@ import numpy as np
 
 from deixis.contracts.transcriber import Word
 from deixis.voice import RATE_HZ, SAMPLE_NS
-from deixis_whisper_core.windows import Passage
+from deixis_whisper_core.windows import Passage, SpeechWindow
 
 SURE = 0.6
 """A passage whose words' mean probability is lower is doubtful."""
@@ -18,6 +18,8 @@ SLOWEST_S = 2.0
 """With more speech than this for each word, some were skipped."""
 LONGEST_HOLE_S = 2.5
 """The same if no word ends for this long. No pause in a passage is more than a second."""
+REACH = 2
+"""A skipped or repeated line misplaces the words of up to this many passages on each side."""
 
 
 def is_broken(passage: Passage, words: Sequence[Word]) -> bool:
@@ -48,6 +50,23 @@ def without_echo(words: list[Word]) -> list[Word]:
 def stutters(words: Sequence[Word]) -> bool:
     """People double single words often enough, but a doubled phrase is worth a second try."""
     return any(end - start > 1 or len(words) == 2 for start, end in _echoes(words))
+
+
+def suspect_passages(window: SpeechWindow, words: Sequence[Word]) -> list[int]:
+    """The indices of the passages whose words may be wrong or misplaced, in order."""
+    suspect = set()
+    for index, own in enumerate(window.deal(words)):
+        if is_broken(window.passages[index], own):
+            suspect.update(range(index - REACH, index + REACH + 1))
+        elif stutters(own):
+            suspect.add(index)
+    for before, word in zip([None, *words], words, strict=False):
+        # Alignment often stretches a sentence's first word back over the gap, which does no harm.
+        opens_a_sentence = before is not None and not before.text[-1].isalnum()
+        for index in window.straddled(word):
+            if not (opens_a_sentence and window.passage_of(word) == index):
+                suspect.update((index - 1, index))
+    return sorted(suspect.intersection(range(len(window.passages))))
 
 
 def is_doubtful(passage: Passage, words: Sequence[Word]) -> bool:

@@ -4,7 +4,7 @@ import unicodedata
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice, starmap
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,7 +13,7 @@ import numpy as np
 from deixis.contracts.transcriber import Transcriber, Transcript, Word
 from deixis.kit import files_under, locate
 from deixis.voice import RATE_HZ, Sound
-from deixis_whisper_core.faults import is_broken, is_doubtful, stutters, without_echo
+from deixis_whisper_core.faults import is_doubtful, suspect_passages, without_echo
 from deixis_whisper_core.options import WhisperOptions
 from deixis_whisper_core.windows import (
     FULL_SAMPLES,
@@ -85,24 +85,23 @@ class WindowTranscriber(Transcriber):
         results = self.decode([window.sound() for window in windows], samples, language)
         for window, decoded in zip(windows, results, strict=True):
             words = without_echo(_punctuated(decoded.words))
-            dealt = list(zip(window.passages, window.deal(words), strict=True))
-            went_wrong = any(map(window.straddles, words)) or any(starmap(is_broken, dealt))
-            half = len(dealt) // 2
-            if went_wrong and half:
-                # Whisper may skip or repeat a line that is like its neighbour, which misplaces
-                # the words around it too. With less in the window it doesn't.
-                halves = [
-                    SpeechWindow(window.passages[:half]),
-                    SpeechWindow(window.passages[half:]),
-                ]
-                yield from self._hear(halves, FULL_SAMPLES, decoded.language)
-                continue
-            could_differ = half or samples < FULL_SAMPLES
-            for passage, own in dealt:
-                if could_differ and (went_wrong or stutters(own)):
-                    yield from self._hear([SpeechWindow([passage])], FULL_SAMPLES, decoded.language)
-                else:
-                    yield passage, own
+            dealt = window.deal(words)
+            could_differ = len(dealt) > 1 or samples < FULL_SAMPLES
+            suspect = suspect_passages(window, words) if could_differ else []
+            for index, passage in enumerate(window.passages):
+                if index not in suspect:
+                    yield passage, dealt[index]
+            if suspect:
+                yield from self._hear(_regrouped(window, suspect), FULL_SAMPLES, decoded.language)
+
+
+def _regrouped(window: SpeechWindow, chosen: Sequence[int]) -> list[SpeechWindow]:
+    """Windows for a second try. Whisper may skip or repeat a line that is like its neighbour, so
+    the passages get other neighbours, and fewer of them."""
+    even, odd = ([window.passages[index] for index in chosen[first::2]] for first in (0, 1))
+    if len(chosen) < len(window.passages):
+        return [SpeechWindow(even + odd)]
+    return [SpeechWindow(half) for half in (even, odd) if half]
 
 
 def most_tokens(samples: int) -> int:

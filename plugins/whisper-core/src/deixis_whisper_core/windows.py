@@ -72,25 +72,29 @@ class SpeechWindow:
 
     def deal(self, words: Iterable[Word]) -> list[list[Word]]:
         """Each passage's words, on the time of its own clip."""
-        # Alignment stretches a word over the pause before it more often than over the one after,
-        # so a border lies early in its gap, and a word that ends in a voice belongs to it.
-        borders_ns = [(start - GAP_SAMPLES * 3 // 4) * SAMPLE_NS for start in self._starts[1:-1]]
-        voices_ns = [(start + 3 * MARGIN_SAMPLES // 2) * SAMPLE_NS for start in self._starts[1:-1]]
         dealt: list[list[Word]] = [[] for _ in self.passages]
         for word in words:
-            middle_ns = (word.start_ns + word.end_ns) // 2
-            index = max(bisect(borders_ns, middle_ns), bisect(voices_ns, word.end_ns))
+            index = self.passage_of(word)
             start_ns, end_ns = (self._in_clip(index, time_ns) for time_ns in word[1:3])
             dealt[index].append(word._replace(start_ns=start_ns, end_ns=end_ns))
         return dealt
 
-    def straddles(self, word: Word) -> bool:
-        """Whether a word reaches well into the speech on both sides of a gap."""
+    def passage_of(self, word: Word) -> int:
+        # Alignment stretches a word over the pause before it more often than over the one after,
+        # so a border lies early in its gap, and a word that ends in a voice belongs to it.
+        borders_ns = [(start - GAP_SAMPLES * 3 // 4) * SAMPLE_NS for start in self._starts[1:-1]]
+        voices_ns = [(start + 3 * MARGIN_SAMPLES // 2) * SAMPLE_NS for start in self._starts[1:-1]]
+        middle_ns = (word.start_ns + word.end_ns) // 2
+        return max(bisect(borders_ns, middle_ns), bisect(voices_ns, word.end_ns))
+
+    def straddled(self, word: Word) -> list[int]:
+        """The passages that a word reaches well into, from well inside the one before."""
         first, last = word.start_ns // SAMPLE_NS, word.end_ns // SAMPLE_NS
-        return any(
-            first < start - GAP_SAMPLES - 2 * MARGIN_SAMPLES and last > start + MARGIN_SAMPLES
-            for start in self._starts[1:-1]
-        )
+        return [
+            index
+            for index, start in enumerate(self._starts[1:-1], 1)
+            if first < start - GAP_SAMPLES - 2 * MARGIN_SAMPLES and last > start + MARGIN_SAMPLES
+        ]
 
     def _in_clip(self, index: int, time_ns: int) -> int:
         passage = self.passages[index]
