@@ -41,6 +41,10 @@ EXTRAS = {
     "ros": ["ros"],
 }
 """The plugins that each extra adds. `all` adds them all, and the rest are installed by default."""
+PASSED_ON = {"plot": "stats"}
+"""Extras of a default plugin, which the whole has under the same name."""
+
+VERSIONED = re.compile(r"(?m)^(?P<head>Requires-Dist: (?P<name>deixis-[\w-]+)(\[\w+\])?)==[\w.]+")
 
 ROOT = Path(__file__).resolve().parent
 UNDER_PIP = "PIP_BUILD_TRACKER" in os.environ
@@ -50,10 +54,14 @@ FETCHED_BY_PIP = UNDER_PIP and any(
 
 
 class Member(NamedTuple):
-    """A requirement of one member, written in two ways."""
+    name: str
+    version: str
+    location: str
 
-    versioned: str
-    located: str
+    def requirement(self, extras: str = "") -> str:
+        if FETCHED_BY_PIP:
+            return f"{self.name}{extras} @ {self.location}"
+        return f"{self.name}{extras}=={self.version}"
 
 
 class Members(MetadataHookInterface):
@@ -63,18 +71,19 @@ class Members(MetadataHookInterface):
     """
 
     def update(self, metadata: dict[str, Any]) -> None:
-        requirements = {
-            name: member.located if FETCHED_BY_PIP else member.versioned
-            for name, member in members().items()
+        found = members()
+        optional = {name for names in EXTRAS.values() for name in names}
+        extras = {
+            extra: [found[name].requirement() for name in names if name in found]
+            for extra, names in EXTRAS.items()
         }
-        optional = sorted({name for names in EXTRAS.values() for name in names})
+        for extra, name in PASSED_ON.items():
+            extras[extra] = [found[name].requirement(f"[{extra}]")] if name in found else []
         metadata["dependencies"] = [
-            requirement for name, requirement in requirements.items() if name not in optional
+            member.requirement() for name, member in found.items() if name not in optional
         ]
-        metadata["optional-dependencies"] = {
-            extra: [requirements[name] for name in names if name in requirements]
-            for extra, names in (EXTRAS | {"all": optional}).items()
-        }
+        everything = sorted({each for requirements in extras.values() for each in requirements})
+        metadata["optional-dependencies"] = extras | {"all": everything}
 
 
 def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: Any = None) -> str:
@@ -83,10 +92,10 @@ def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: A
         wheel.extractall(metadata_directory)
     [file] = Path(metadata_directory).glob("*.dist-info/METADATA")
     text = file.read_text(encoding="utf-8")
-    for versioned, located in members().values() if UNDER_PIP else ():
-        text = text.replace(f"Requires-Dist: {versioned}\n", f"Requires-Dist: {located}\n")
-        # After an address, a marker needs a space before its semicolon.
-        text = text.replace(f"Requires-Dist: {versioned};", f"Requires-Dist: {located} ;")
+    if UNDER_PIP:
+        locations = {member.name: member.location for member in members().values()}
+        # The space after an address is for a marker, whose semicolon would be taken as part of it.
+        text = VERSIONED.sub(lambda it: f"{it['head']} @ {locations[it['name']]} ", text)
     file.write_text(text, encoding="utf-8")
     return file.parent.name
 
@@ -102,8 +111,7 @@ def members() -> dict[str, Member]:
         project = tomllib.loads(file.read_text(encoding="utf-8"))["project"]
         inside = file.parent.relative_to(ROOT).as_posix()
         location = f"{commit}#subdirectory={inside}" if commit else file.parent.as_uri()
-        name = project["name"]
-        found[file.parent.name] = Member(f"{name}=={project['version']}", f"{name} @ {location}")
+        found[file.parent.name] = Member(project["name"], project["version"], location)
     return found
 
 

@@ -21,11 +21,15 @@ nav:
       - how-to/xdf.md
       - how-to/transcribing.md
       - how-to/review.md
+      - how-to/agreement.md
+      - how-to/gestures.md
+      - how-to/elan.md
       - how-to/releasing.md
       - how-to/datasets.md
       - how-to/training.md
       - how-to/streams.md
       - how-to/fine-tuning.md
+      - how-to/sharing-a-model.md
       - how-to/vlm.md
       - how-to/live.md
       - how-to/scaling.md

@@ -48,12 +48,15 @@ PLUGIN_OF = {
     "sink": {"stdout": "live", "rerun": "rerun", "ros2": "ros"},
     "executor": {"dask": "dask"},
     "recorder": {"simulation": "recorder"},
+    "datasheet_section": {"agreement": "agreement"},
     "command": {
+        "agreement": "agreement",
         "import": "recorder",
         "import-boxes": "exports",
         "init": "simulator",
         "live": "live",
         "new-plugin": "scaffold",
+        "pack": "pack",
         "pupil-cloud": "pupil",
         "record": "recorder",
         "review": "review",
@@ -89,10 +92,10 @@ SUBPACKAGES = ("learn", "live", "recorder", "testing")
 """The parts of the `deixis` package that are distributions of their own, under `plugins/`."""
 
 HELP_ORDER = {
-    "Start": ("predict", "init", "validate", "fetch"),
+    "Start": ("predict", "serve", "init", "validate", "fetch"),
     "Record or import": ("record", "import", "pupil-cloud", "inspect"),
-    "Label, train and answer": ("run", "review", "import-boxes", "evaluate", "live"),
-    "Release": ("stats", "export", "withdraw"),
+    "Label, train and answer": ("run", "review", "import-boxes", "import-elan", "evaluate", "live"),
+    "Release": ("stats", "agreement", "export", "pack", "withdraw"),
     "Extend and maintain": ("plugins", "new-plugin", "schema", "cache"),
 }
 """How `--help` lists the built-in commands that are installed: in the order of their use."""
