@@ -81,5 +81,10 @@ def deixis_commands() -> list[Component]:
             "import-boxes",
             "deixis_exports.returns.command:import_boxes",
             summary="Imports the boxes that annotators drew on a `coco` export.",
-        )
+        ),
+        Component(
+            "import-elan",
+            "deixis_exports.returns.elan:import_elan",
+            summary="Imports the edits that an annotator made in an `elan` export.",
+        ),
     ]
