@@ -11,7 +11,7 @@ from deixis.cues import MissingCue, SessionCues
 from deixis.geometry import Camera
 from deixis.samples import Box, Ray
 from deixis.sessions import Item, SessionWriter, StreamInfo
-from deixis.study.labels import BoxLabel, CueLabel, Label
+from deixis.study.label_types import BoxLabel, CueLabel, Label
 from tests.fakes import trackers
 from tests.fakes.trackers import DotTracker, drawn
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from math import inf
 from typing import Any
 
+from deixis.study.alignment import same_words
 from deixis.study.boxes import TrueBox, boxes_of
 from deixis.study.flags import RecordingFlags
 from deixis.study.gestures import Phases
@@ -14,7 +15,7 @@ from deixis.study.label_types import EDITS, Edit, Label, Moment, Status
 from deixis.study.rays import corrected_rays
 from deixis.study.recording import Recording
 from deixis.study.timeline import Timeline
-from deixis.study.wording import Wording, same_words
+from deixis.study.wording import Wording
 from deixis.study.words import SessionWords, SpanNs
 
 MOVED_NS = 100_000_000

@@ -19,7 +19,7 @@ from deixis.study.annotators import annotator_name
 from deixis.study.boxes import TRUE_BOXES, TrueBox
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
-from deixis.study.label_types import Label
+from deixis.study.label_types import Edit, Label
 from deixis.study.labels import LabelFile
 from deixis.study.participants import Participants
 from deixis.study.recording import Recording
@@ -140,9 +140,11 @@ class Study:
     def side_by_side(self, session: str) -> dict[str, dict[str, Interaction]]:
         """Each interaction that several people have labelled, as each of them has it."""
         sets = self.sessions[session].labels.sets()
-        derived, words = self._details(session) if sets.named else ([], None)
+        if not sets.named:
+            return {}
+        derived, words = self._details(session)
         found: dict[str, dict[str, Interaction]] = defaultdict(dict)
-        for annotator in sets.annotators() if sets.named else ():
+        for annotator in sets.annotators():
             editor = Editor(self.timeline(session), sets.shown_to(annotator), derived, (), words)
             for name, each in editor.unedited.items():
                 if editor.label(name).is_by_person:
@@ -173,7 +175,8 @@ class Study:
         each = self[interaction]
         stamp = _stamp(self.sessions[each.session].labels.path)
         editor, span_ns = self._stored_editor(each.session, stamp), (each.start_ns, each.end_ns)
-        return editor.wording(editor.label(interaction), span_ns) or Wording(span_ns)
+        wording = editor.wording(editor.label(interaction), span_ns) or Wording(span_ns)
+        return wording.retyped(Edit(each.transcript), span_ns)  # the file may have changed since
 
     def transcript(self, session: str, start_ns: int, end_ns: int) -> Transcript:
         """What the transcriber hears in any span of a session, with words in session time."""

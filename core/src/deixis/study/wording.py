@@ -1,11 +1,10 @@
 """An interaction's words with their times and corrections, which follow its bounds."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from difflib import SequenceMatcher
 from typing import Self
 
+from deixis.study.alignment import aligned, is_spaced
 from deixis.study.label_types import Author, Edit, StoredWords, WordLabel
 from deixis.study.timeline import Timeline
 from deixis.study.words import SpanNs, without
@@ -15,8 +14,6 @@ Hear = Callable[[SpanNs], Transcript | None]
 
 SHORTEST_GAP_NS = 10_000_000
 """Less than this holds no word. Storing a time and reading it back may shift it a little."""
-WORD, CHARACTER = re.compile(r"\s*\S+"), re.compile(r"\s*\S")
-"""Each with the space before it."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +77,7 @@ class Wording:
         if text.value.strip() == self.text(span_ns).value:
             return self
         old = self._within(span_ns) or [WordLabel("", *span_ns, timed=False)]
-        texts = _aligned(f" {text.value.strip()}", [word.heard or _text(word) for word in old])
+        texts = aligned(f" {text.value.strip()}", [word.heard or _text(word) for word in old])
         new = [
             replace(word, typed=None if typed == word.heard else typed)
             for word, typed in zip(old, texts, strict=True)
@@ -91,7 +88,7 @@ class Wording:
     def retimed(self, words: Sequence[Word], span_ns: SpanNs) -> Self:
         """With a person's words and times in place of those of that span."""
         new = [WordLabel("", word.start_ns, word.end_ns, f" {word.text}") for word in words]
-        if not all(_is_spaced(word.heard) for word in self._within(span_ns)):
+        if not all(is_spaced(word.heard) for word in self._within(span_ns)):
             new[1:] = [replace(word, typed=_text(word).strip()) for word in new[1:]]
         erased = [replace(word, typed="") for word in self._within(span_ns) if word.heard]
         return replace(self._with(erased + new, span_ns), doubtful=False, typed_by="person")
@@ -145,21 +142,8 @@ class Wording:
         return replace(self, words=_in_order([*outside, *words]))
 
 
-def same_words(one: str, other: str) -> bool:
-    """Whatever their case, spaces and punctuation."""
-    return _bare(one) == _bare(other)
-
-
-def _bare(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
-
-
 def _text(word: WordLabel) -> str:
     return word.heard if word.typed is None else word.typed
-
-
-def _is_spaced(text: str) -> bool:
-    return not text or text[0].isspace()
 
 
 def _middle_ns(word: WordLabel) -> int:
@@ -203,39 +187,4 @@ def _spaced(heard: Transcript) -> list[str]:
         rest = rest.removeprefix(texts[-1])
     if not texts or "".join(texts).strip() == heard.text:
         return texts
-    return _aligned(f" {heard.text}", [f" {word.text}" for word in heard.words])
-
-
-def _aligned(text: str, heard: Sequence[str]) -> list[str]:
-    """Divides a text among the heard words that its parts stand for."""
-    unit = WORD if all(map(_is_spaced, heard)) else CHARACTER  # Chinese has no spaces
-    owners = [at for at, word in enumerate(heard) for _ in unit.findall(word)] or [0]
-    old = [_bare(part) for word in heard for part in unit.findall(word)]
-    parts, texts = unit.findall(text), [""] * len(heard)
-    for first, end, new_first, new_end in _matches(old, [*map(_bare, parts)]):
-        new = parts[new_first:new_end]
-        # An inserted word goes with the one before it, unless that ends a sentence.
-        if first == end and first and new_first and parts[new_first - 1][-1] not in ".?!。":
-            first = end = first - 1
-        for number, part in enumerate(new):
-            at = first + number * (end - first) // len(new)
-            texts[owners[min(at, len(owners) - 1)]] += part
-    return texts
-
-
-def _matches(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
-    """Ranges of `old` and `new` that correspond. Only what lies between their common start and
-    end is compared, since comparing takes quadratic time."""
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
-    old_end, new_end = len(old) - tail, len(new) - tail
-    yield 0, head, 0, head
-    matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end])
-    for _, first, end, new_first, last in matcher.get_opcodes():
-        yield head + first, head + end, head + new_first, head + last
-    yield old_end, len(old), new_end, len(new)
-
-
-def _common_start(old: list[str], new: list[str]) -> int:
-    differing = (at for at, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1])
-    return next(differing, min(len(old), len(new)))
+    return aligned(f" {heard.text}", [f" {word.text}" for word in heard.words])

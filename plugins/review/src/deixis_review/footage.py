@@ -38,7 +38,7 @@ class Footage:
             return None
         samples = track.samples(start_ns, min(end_ns, start_ns + LONGEST_SOUND_S * 10**9))
         written = BytesIO()
-        write_wav(written, track.stream.rate_hz, [mono(samples)])
+        write_wav(written, round(track.stream.rate_hz), [mono(samples)])
         return written.getvalue()
 
     @cached_property

@@ -110,7 +110,7 @@ watch(["sheet", "blurNotes", "blurred"], ({ sheet, blurNotes, blurred }) => {
   const { flags = [], sharp } = blurNotes?.id === sheet.id ? blurNotes : {};
   const notes = [...sheet.flags, ...flags];
   if (sheet.excluded) notes.push({ title: "Can’t be released", advice: sheet.excluded });
-  if (blurred && sharp) notes.push({ title: "Faces aren’t blurred", advice: sharp });
+  if (blurred && sharp) notes.push({ title: "Not blurred", advice: sharp });
   const flag = ({ title, advice }) => html("li", {}, html("b", {}, `⚑ ${title}. `), advice);
   $("#flags").replaceChildren(...notes.map(flag));
 });

@@ -8,6 +8,7 @@ import { state, update } from "./state.js";
 import { adopt, fetchSheet, forgetOtherSheets } from "./store.js";
 
 const EVERY_MS = 1500;
+const PATIENCE_MS = 30_000;
 const MISSES_UNTIL_AWAY = 7;
 
 let misses = 0;
@@ -58,7 +59,7 @@ function take({ sessions, held, versions, progress, failures }) {
 async function beat() {
   if (asking || !state.study) return;
   asking = true;
-  const answer = await fetch("api/pulse")
+  const answer = await fetch("api/pulse", { signal: AbortSignal.timeout(PATIENCE_MS) })
     .then((response) => (response.ok ? response.json() : null))
     .catch(() => null);
   asking = false;
