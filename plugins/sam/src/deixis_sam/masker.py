@@ -1,106 +1,38 @@
-"""Crops an image for SAM, and puts its masks back in the image's pixels."""
+"""The masker, which imports torch and loads SAM only when it is first asked."""
 
-import math
 from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
-import numpy as np
-import torch
-from PIL.Image import Image, Resampling
-from PIL.Image import new as new_image
-from torch import Tensor
-from torch.nn.functional import interpolate
+from PIL import Image
 
 from deixis.contracts.masker import Mask, Masker, Outline
-from deixis.learn import frozen
 from deixis.samples import Box
 from deixis.spec import FeaturesSection
 from deixis_sam import SamOptions
-from deixis_sam.network import BOTTOM_RIGHT, POINT, TOP_LEFT, Sam
 
-Crop = tuple[int, int, int, int]
+if TYPE_CHECKING:
+    from deixis_sam.cropping import Cropping
 
 
 class SamMasker(Masker):
     def __init__(self, options: SamOptions, features: FeaturesSection) -> None:
-        self._options, self._features = options, features
+        self._settings = options, features
 
     def warm_up(self) -> None:
-        self.mask(new_image("RGB", (8, 8)), Box(2, 2, 6, 6))
+        self.mask(Image.new("RGB", (8, 8)), Box(2, 2, 6, 6))
 
-    def mask(self, image: Image, box_px: Box) -> Mask:
-        mask = np.zeros((image.height, image.width), bool)
-        crop = _within(image, _with_surroundings(box_px))
-        if not crop or not _within(image, box_px):
-            return mask
-        x1, y1, x2, y2 = crop
-        corners_px = [[box_px[:2], box_px[2:]]]
-        [logits], [scores] = self._decode(image, crop, corners_px, [TOP_LEFT, BOTTOM_RIGHT])
-        # Of SAM's three masks, one may be a part of the object and one may spill out of the box.
-        fits = torch.tensor([box.iou(box_px) for box in _boxes_px(logits, crop)])
-        best = logits[(scores * fits).argmax()]
-        enlarged = interpolate(best[None, None], (y2 - y1, x2 - x1), mode="bilinear")
-        mask[y1:y2, x1:x2] = enlarged[0, 0].numpy() > 0
-        return mask
+    def mask(self, image: Image.Image, box_px: Box) -> Mask:
+        return _loaded(*self._settings).mask(image, box_px)
 
     def outlines(
-        self, image: Image, points_px: Sequence[tuple[float, float]], region_px: Box
+        self, image: Image.Image, points_px: Sequence[tuple[float, float]], region_px: Box
     ) -> list[Outline]:
-        crop = _within(image, region_px)
-        if not crop or not points_px:
-            return []
-        logits, scores = self._decode(image, crop, [[point] for point in points_px], [POINT])
-        boxes_px = _boxes_px(logits.flatten(0, 1), crop)
-        found = map(Outline, boxes_px, scores.clamp(0, 1).flatten().tolist())
-        return [each for each in found if each.box_px.area]
-
-    @torch.no_grad()
-    def _decode(
-        self,
-        image: Image,
-        crop: Crop,
-        prompts_px: Sequence[Sequence[Sequence[float]]],
-        labels: list[int],
-    ) -> tuple[Tensor, Tensor]:
-        """Three masks of the crop for each prompt, as in `Sam.decode`."""
-        sam, size_px = _network(self._options, self._features), self._options.size_px
-        scaled = image.resize((size_px, size_px), Resampling.BILINEAR, crop, reducing_gap=2)
-        pixels = torch.from_numpy(np.array(scaled)).permute(2, 0, 1).to(sam.device)
-        maps = sam.see(((pixels - sam.mean) / sam.std)[None].contiguous())
-        low, high = torch.tensor(crop).chunk(2)
-        points = (torch.tensor(prompts_px) - low) / (high - low) * size_px
-        points = points.clamp(0, size_px - 1).float().to(sam.device)
-        all_labels = torch.tensor([labels] * len(points), device=sam.device)
-        logits, scores = sam.decode(*(each[0] for each in maps), points, all_labels)
-        return logits.cpu(), scores.cpu()
+        return _loaded(*self._settings).outlines(image, points_px, region_px)
 
 
 @cache
-def _network(options: SamOptions, features: FeaturesSection) -> Sam:
-    return frozen(Sam, options, features)
+def _loaded(options: SamOptions, features: FeaturesSection) -> "Cropping":
+    from deixis_sam.cropping import Cropping
 
-
-def _with_surroundings(box_px: Box) -> Box:
-    """Twice as wide and high, and at least half as wide as it is high, and the reverse."""
-    width, height = box_px.x2 - box_px.x1, box_px.y2 - box_px.y1
-    across, down = max(width, height / 2) / 2, max(height, width / 2) / 2
-    return Box(box_px.x1 - across, box_px.y1 - down, box_px.x2 + across, box_px.y2 + down)
-
-
-def _within(image: Image, box_px: Box) -> Crop | None:
-    """The whole pixels of the image that a box touches; None if there are none."""
-    x1, y1 = max(math.floor(box_px.x1), 0), max(math.floor(box_px.y1), 0)
-    x2, y2 = min(math.ceil(box_px.x2), image.width), min(math.ceil(box_px.y2), image.height)
-    return (x1, y1, x2, y2) if x1 < x2 and y1 < y2 else None
-
-
-def _boxes_px(logits: Tensor, crop: Crop) -> list[Box]:
-    """Around each of a crop's masks (M, H, W). An empty mask's box has no area."""
-    inside = logits > 0
-    columns, rows = inside.any(dim=1).byte(), inside.any(dim=2).byte()
-    side = inside.shape[-1]
-    starts = torch.stack([columns.argmax(dim=1), rows.argmax(dim=1)], dim=-1)
-    ends = side - torch.stack([columns.flip(1).argmax(dim=1), rows.flip(1).argmax(dim=1)], dim=-1)
-    shares = torch.cat([starts, ends], dim=-1) / side * columns.amax(dim=1, keepdim=True)
-    low, high = torch.tensor(crop).chunk(2)
-    return [Box(*box) for box in (low.repeat(2) + shares * (high - low).repeat(2)).tolist()]
+    return Cropping(options, features)
