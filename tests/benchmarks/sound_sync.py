@@ -1,17 +1,19 @@
-"""Synchronising by sound: three recordings of one simulated room, and unrelated pairs.
+"""Synchronising by sound: three recordings of one simulated room, unrelated pairs, and rooms in
+which a prompt or music repeats.
 
 The talk is made of LibriSpeech clips in random order, so each clip comes back many times.
 """
 
 import argparse
 import time
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from deixis.study.clocks import describe
-from tests.fakes import clock_trials
+from tests.fakes import clock_trials, repeats
 from tests.fakes.clocks import synchronised
 from tests.fakes.presses import read
 from tests.fakes.rooms import Microphone, talk, write_sounds
@@ -42,16 +44,31 @@ def long_take(folder, clips, length_s):
         )
 
 
+def repeating_rooms(count):
+    verdicts = Counter()
+    for seed in range(1000, 1000 + count):
+        with TemporaryDirectory() as scratch:
+            outcome, overlap_s = repeats.trial(Path(scratch, "s"), seed)
+        verdict = "right" if outcome.true_ms <= outcome.stated_ms else f"WRONG (seed {seed})"
+        overlap = "10 s or more in common" if overlap_s >= 10 else "less in common"
+        kind = ("prompts", "music")[seed % 2]
+        verdicts[kind, overlap, "untied" if outcome.method == "none" else verdict] += 1
+    for key, number in sorted(verdicts.items()):
+        print(f"{', '.join(key)}: {number}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--speech", type=Path, default=Path("../shared/data/speech"))
     parser.add_argument("--minutes", type=float, default=60)
     parser.add_argument("--pairs", type=int, default=200)
+    parser.add_argument("--rooms", type=int, default=200)
     options = parser.parse_args()
     clips = [read(path) for path in sorted(options.speech.glob("*.flac"))]
     if options.minutes:
         with TemporaryDirectory() as scratch:
             long_take(Path(scratch), clips, options.minutes * 60)
+    repeating_rooms(options.rooms)
     tied = 0
     for seed in range(2000, 2000 + options.pairs):
         with TemporaryDirectory() as scratch:

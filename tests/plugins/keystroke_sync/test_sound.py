@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from deixis.study.clocks import describe
-from tests.fakes import clock_trials
+from deixis.study.clocks import describe, unplaced
+from tests.fakes import clock_trials, repeats
 from tests.fakes.clocks import synchronised
 from tests.fakes.media import write_media
 from tests.fakes.presses import phrases
@@ -82,6 +82,28 @@ def test_a_recording_of_something_else_does_not_keep_the_others_apart(tied):
 def test_sound_that_fits_in_several_places_ties_nothing(tied, sound):
     samples = (2000 * sound).astype(np.int16)[:, None]
     assert not tied(a=samples, b=samples[round(7.3 * RATE_HZ) : 40 * RATE_HZ])["b.audio"]
+
+
+def test_a_prompt_that_is_played_twice_is_checked_against_the_talk_around_it(tied):
+    prompt = talk(28, seed=1, pause_s=0.3)
+    said = np.concatenate([prompt, talk(30, seed=2), prompt, talk(30, seed=3)])
+    first, second = Microphone(0, 58, noise_db=-25), Microphone(27, 112, noise_db=-25)
+    track = tied(a=first.record(said, 1), b=second.record(said, 2))["b.audio"]
+    assert worst_ms(track, second.true_s(track.stream.times_ns)) < 2
+
+
+def test_where_two_offsets_fit_the_clock_is_left_untied_and_both_are_named(tied):
+    music = np.tile(repeats.tune(20, np.random.default_rng(0)), 3).astype(np.float32)
+    first, second = Microphone(0, 35, noise_db=-25), Microphone(13, 45, noise_db=-25)
+    timeline = tied(a=first.record(music, 1), b=second.record(music, 2))
+    [warning] = unplaced(timeline)
+    assert "b.audio may have begun 7.0 s before or 13.0 s after a.audio" in warning
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_in_seeded_rooms_with_repeating_sound_no_clock_is_wrong(tmp_path, seed):
+    outcome, _ = repeats.trial(tmp_path / "s", seed)
+    assert outcome.method == "none" or outcome.true_ms <= outcome.stated_ms
 
 
 @pytest.mark.parametrize("stock", [False, True])

@@ -4,7 +4,7 @@ Session time is the raw time of one clock, the reference: the host's in a record
 other clock is mapped onto it by straight pieces, with a new piece at each step or restart.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -58,6 +58,8 @@ class ClockFit:
     """The evidence that was used, such as `probes`, `arrivals` or `marks`."""
     pieces: tuple[Piece, ...] = ()
     """In the order in which they happened."""
+    doubt: str = field(default="", repr=False)
+    """If it has no pieces although there is evidence: why, as a sentence for the user."""
 
     @classmethod
     def reference(cls) -> Self:

@@ -32,12 +32,14 @@ def describe(fit: ClockFit) -> dict[str, Any]:
         "steps": steps,
         "error_ns": max((piece.error_ns for piece in fit.pieces), default=None),
         "pieces": [asdict(piece) for piece in fit.pieces],
-    }
+    } | ({"doubt": fit.doubt} if fit.doubt else {})
 
 
 def fits(described: Mapping[str, Any]) -> dict[str, ClockFit]:
     return {
-        clock: ClockFit(fit["method"], tuple(Piece(**piece) for piece in fit["pieces"]))
+        clock: ClockFit(
+            fit["method"], tuple(Piece(**piece) for piece in fit["pieces"]), fit.get("doubt", "")
+        )
         for clock, fit in described.items()
     }
 
@@ -62,10 +64,12 @@ def unplaced(timeline: Timeline) -> Iterator[str]:
         if left_out:
             others = (each.stream.device for each in tied if each and each.stream.clock != clock)
             anchor = next(others, "another device")
+            cause = timeline.clocks[clock].doubt
+            cause = cause or f"It has no sound or marks in common with {anchor}."
             yield (
                 f"{timeline.session.path}: nothing ties {'part of ' * bool(fitted)}the clock "
-                f"{clock} to the others, which leaves out {', '.join(left_out)}. It has no sound "
-                f"or marks in common with {anchor}. Find a clap or another moment that both "
-                "recorded, and save its time in each as a table like `time,name` / `12.3,clap`. "
+                f"{clock} to the others, which leaves out {', '.join(left_out)}. {cause} "
+                "Find a clap or another moment that both recorded, and save its time in each as a "
+                "table like `time,name` / `12.3,clap`. "
                 f"Then run `{command}{streams[0].device}`, and the same for {anchor}."
             )

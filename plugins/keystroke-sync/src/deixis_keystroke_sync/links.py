@@ -8,6 +8,7 @@ from deixis.contracts.synchronizer import REFERENCE
 from deixis.sessions import HOST, AudioStream, Session, Stream
 from deixis.study import UNKNOWN_NS, Timeline, Track
 from deixis_keystroke_sync import shared_marks, shared_sound
+from deixis_keystroke_sync.alignment import align
 from deixis_keystroke_sync.correlation import echo_s
 from deixis_keystroke_sync.estimates import Estimates, fit_marks, fit_sound
 from deixis_keystroke_sync.events import shareable_marks
@@ -23,7 +24,9 @@ class Links:
     def __init__(self, session: Session) -> None:
         self.session = session
         self._soundtracks = cache(lambda stream: soundtracks(stream, shared_sound.SHORTEST_S))
-        self._matches = cache(shared_sound.match)
+        self._aligned = cache(align)
+        self.doubts: dict[tuple[str, str], str] = {}
+        """By a clock and one that it might be tied to: the offsets at which their sound fits."""
 
     def by_sound(self, timeline: Timeline, clock: str, segment: int) -> list[Line]:
         """From the pair of streams that has the most sound in common."""
@@ -60,7 +63,10 @@ class Links:
         travel_s = 0 if track.fit.method == "sound" else shared_sound.TRAVEL_S
         count, lines = 0, []
         for own, other in pairs:
-            for match in self._matches(own, other):
+            matches, rivals = self._aligned(own, other)
+            if rivals:
+                self.doubts[stream.clock, track.stream.clock] = _doubt(own, other, rivals)
+            for match in matches:
                 heard = Estimates(
                     own.times_ns(match.own_s, stream.times_ns),
                     other.times_ns(match.other_s, track.times_ns),
@@ -71,6 +77,15 @@ class Links:
                 lines += [line.worse_by(error_ns) for line in fit_sound(heard)]
                 count += len(heard)
         return count, sorted(lines, key=lambda line: line.piece.start_ns)
+
+
+def _doubt(own: Soundtrack, other: Soundtrack, rivals: tuple[shared_sound.Match, ...]) -> str:
+    def begun_s(track: Soundtrack) -> float:
+        return int(track.stream.times_ns[track.items.start] - track.stream.times_ns[0]) / 1e9
+
+    lags_s = [each.lag_at(0) + begun_s(other) - begun_s(own) for each in rivals]
+    starts = [f"{abs(lag_s):.1f} s {'before' if lag_s < 0 else 'after'}" for lag_s in lags_s]
+    return f"{own.stream.name} may have begun {' or '.join(starts)} {other.stream.name}"
 
 
 def _marked(stream: Stream, segment: int, track: Track[Stream]) -> tuple[int, list[Line]]:

@@ -32,7 +32,11 @@ class Timestamp(Synchronizer):
         for reference in self._references(session):
             if not any(fits[reference].pieces for fits in attempts):
                 attempts.append(self._tied_to(reference, links))
-        return max(attempts, key=lambda fits: _reach(session, fits))
+        best = max(attempts, key=lambda fits: _reach(session, fits))
+        for (clock, other), doubt in links.doubts.items():
+            if best[other].pieces and not best[clock].pieces:
+                best[clock] = ClockFit(doubt=f"Its sound repeats, so {doubt}.")
+        return best
 
     def _check_latencies(self, session: Session) -> None:
         """Only a warning, as a study's sessions needn't all have the same devices."""
