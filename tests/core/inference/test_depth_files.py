@@ -44,6 +44,7 @@ def predict(cli, tmp_path, monkeypatch):
         ("d.npy", METRES, []),
         ("d.npy", MM[::2, ::2, None], []),
         ("d.tiff", METRES, []),
+        ("d.tiff", 1000 * METRES, []),
         ("d.png", MM * 5, ["--depth-unit-mm", "0.2"]),
     ],
 )
@@ -65,7 +66,7 @@ def test_intrinsics_and_the_unit_come_from_a_file_above_the_depth(predict, tmp_p
         ("d.png", MM, "0,9,4,4", "fx is a number above 0"),
         ("d.png", MM, "100,100,40", "it has 3 numbers"),
         ("d.png", MM.astype(np.uint8), "100,100,40,30", "holds no distances"),
-        ("d.npy", 1000 * METRES, "100,100,40,30", "with --depth-unit-mm"),
+        ("d.png", 5 * MM, "100,100,40,30", "with --depth-unit-mm"),
     ],
 )
 def test_what_would_give_a_wrong_point_is_refused(predict, name, values, lens, message):

@@ -7,7 +7,8 @@ appear in its colour image at `camera.project(camera.from_depth_frame(joints_mm)
 
 from deixis.geometry.camera import Camera
 from deixis.geometry.depth import Point, point_at_pixel, point_in_box
-from deixis.geometry.depth_files import read_depth, read_rgbd
+from deixis.geometry.depth_files import depth_values, read_depth, read_rgbd
+from deixis.geometry.depth_units import depth_unit_mm
 from deixis.geometry.intrinsics import intrinsics_beside, read_intrinsics, same_shape
 from deixis.geometry.joints import PARENTS, Joint, Layout
 from deixis.geometry.transforms import NoTransform, Transform, TransformTree
@@ -21,6 +22,8 @@ __all__ = [
     "Point",
     "Transform",
     "TransformTree",
+    "depth_unit_mm",
+    "depth_values",
     "intrinsics_beside",
     "point_at_pixel",
     "point_in_box",

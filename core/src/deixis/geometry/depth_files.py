@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from deixis.geometry.camera import Camera
+from deixis.geometry.depth_units import depth_unit_mm
 from deixis.geometry.intrinsics import Size, read_intrinsics
 from deixis.kit.errors import InputError
 
@@ -23,10 +24,10 @@ def read_depth(
 ) -> NDArray[np.uint16]:
     """(H, W) in mm, where 0 means no reading, from a file or its contents.
 
-    A value of 1 is `unit_mm`: by default 1 mm, or 1 m in floats. A message that asks for another
-    unit names `unit_option`.
+    A value of 1 is `unit_mm`: by default 1 mm, or 1 m in floats that fit metres. A message that
+    asks for another unit names `unit_option`.
     """
-    return _in_mm(_values(file), unit_mm, _name(file), unit_option)
+    return _in_mm(depth_values(file), unit_mm, _name(file), unit_option)
 
 
 def read_rgbd(
@@ -41,7 +42,7 @@ def read_rgbd(
     The files are those of `read_depth` and `read_intrinsics`. `options` are the names that
     messages give to the intrinsics and the unit.
     """
-    values = _values(depth)
+    values = depth_values(depth)
     depth_px = values.shape[1], values.shape[0]
     camera, stated_mm = read_intrinsics(intrinsics, [depth_px, image_px], options[0])
     return _in_mm(values, unit_mm or stated_mm, _name(depth), options[1]), camera
@@ -51,7 +52,8 @@ def _name(file: Path | bytes) -> str:
     return str(file) if isinstance(file, Path) else "The depth image"
 
 
-def _values(file: Path | bytes) -> NDArray[np.generic]:
+def depth_values(file: Path | bytes) -> NDArray[np.generic]:
+    """The (H, W) numbers of a depth file, in its own unit."""
     name = _name(file)
     try:
         values = _decoded(file.read_bytes() if isinstance(file, Path) else file)
@@ -71,7 +73,10 @@ def _values(file: Path | bytes) -> NDArray[np.generic]:
 def _in_mm(
     values: NDArray[np.generic], unit_mm: float | None, name: str, unit_option: str
 ) -> NDArray[np.uint16]:
-    unit_mm = unit_mm or (1000 if values.dtype.kind == "f" else 1)
+    try:
+        unit_mm = unit_mm or depth_unit_mm(values, unit_option) or 1
+    except InputError as error:
+        raise InputError(f"{name} {error}") from None
     depth_mm = (values.astype(float) * unit_mm).round()
     is_read = np.isfinite(depth_mm) & (depth_mm > 0)
     in_range = is_read & (depth_mm <= FARTHEST_MM)
