@@ -28,6 +28,14 @@ class Shapes:
         self._masker, self._why_none = masker, "features.masker is null"
         self._recent: deque[tuple[tuple[str, Box], Mask]] = deque(maxlen=RECENT_MASKS)
 
+    def warm_up(self) -> None:
+        """Loads the masker now, so that the first answer needn't wait for it."""
+        try:
+            if self._masker:
+                self._masker.warm_up()
+        except InputError as error:
+            self._masker, self._why_none = None, str(error)
+
     def add(
         self,
         prediction: Prediction,
