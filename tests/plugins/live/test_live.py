@@ -204,7 +204,6 @@ def test_h264_is_decoded_from_its_last_keyframe_only_when_asked_and_goes_stale()
     ("spec", "options", "message"),
     [
         ("prepare: {}", [], "has no record.sensors"),
-        ("prepare: {transcriber: null}", [], "needs one"),
         ("record: {sensors: {rig: simulated}}", ["--fast"], "--fast needs"),
         ("prepare: {}", ["--replay", "nowhere"], "nowhere"),
     ],

@@ -6,27 +6,35 @@ from typing import Annotated, Any
 
 import typer
 
+from deixis.cli import predict_inputs as inputs
 from deixis.cli.arguments import AsJson, PluginFiles, Settings
 from deixis.kit.errors import InputError
 from deixis.kit.files import whole
 from deixis.kit.progress import warn
-from deixis.predictions import Alternative, Prediction
+from deixis.predictions import Prediction
 from deixis.samples import Perspective, Sample
 from deixis.spec.overrides import parse_settings
 
 DRAWN_AS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
-NEEDS_BOTH = "A 3D point needs both --depth and --intrinsics."
+FILMED_AS = (".mp4", ".mov", ".mkv")
 
 
 def predict(
-    text: Annotated[str, typer.Option(help="The referring expression, or the question.")],
     model: Annotated[
         Path | None,
         typer.Argument(
-            metavar="MODEL", help="A trained model's folder; by default the ready model."
+            metavar="MODEL",
+            help="A trained model's folder, or its name on the hub; by default the ready model.",
         ),
     ] = None,
+    text: Annotated[
+        str | None, typer.Option(help="The sentence or the question. A --video may speak it.")
+    ] = None,
     image: Annotated[Path | None, typer.Option(metavar="FILE", help="The picture.")] = None,
+    video: Annotated[
+        Path | None,
+        typer.Option(metavar="CLIP", help="Answer each utterance of a video, or else --text."),
+    ] = None,
     choices: Annotated[
         list[str] | None,
         typer.Option("--choice", metavar="TEXT", help="An option of the question; repeatable."),
@@ -70,118 +78,107 @@ def predict(
         ),
     ] = None,
     draw: Annotated[
-        Path | None, typer.Option(metavar="OUT.png", help="Save the picture with the answer on it.")
+        Path | None,
+        typer.Option(metavar="OUT.png|OUT.mp4", help="Save the picture or video, with answers."),
+    ] = None,
+    mask: Annotated[
+        Path | None,
+        typer.Option(metavar="OUT.png", help="Save the object's mask, and add it to the JSON."),
     ] = None,
     as_json: AsJson = False,
     settings: Settings = None,
     plugins: PluginFiles = None,
 ) -> None:
     """Say which object is meant. Without MODEL, the ready model answers, with no training."""
-    ray_px, gaze_px = _numbers("--ray", ray, 4), _numbers("--gaze", gaze, 2)
-    if depth is None and intrinsics is not None:
-        raise InputError(NEEDS_BOTH)
     if model is not None:
-        _check_model(model)
-    if draw is not None:
-        _check_drawing(draw, image)
+        inputs.check_model(model)
+    if depth is None and intrinsics is not None:
+        raise InputError(inputs.NEEDS_BOTH)
+    overrides = parse_settings(settings or ())
 
+    if video is not None:
+        for_images: dict[str, object] = {"--image": image, "--mask": mask, "--choice": choices}
+        for_images |= {"--ray": ray, "--gaze": gaze, "--perspective": perspective}
+        _check_video(video, draw, for_images | {"--context": context, "--stream": streams})
+
+        from deixis.live.video import Clip, print_answers
+
+        clip = Clip(video, depth, intrinsics, depth_unit_mm)
+        print_answers(clip, text, model, overrides, plugins or (), pointing, draw, as_json)
+        return
+
+    if text is None:
+        raise InputError("Give the sentence as --text, or a --video in which it is spoken.")
+    given: dict[str, Any] = {
+        "choices": choices or (),
+        "ray": inputs.numbers_of("--ray", ray, 4),
+        "gaze": inputs.numbers_of("--gaze", gaze, 2),
+        "pointing": pointing,
+        "perspective": perspective,
+        "context": context or (),
+        "streams": dict(map(inputs.read_stream, streams or ())),
+        "mask": mask is not None,
+    }
+    _check_files(image, depth, draw, mask)
+
+    from deixis.inference.model import load
+    from deixis.inference.wording import in_words
     from deixis.samples.pictures import open_image
 
     pixels = None if image is None else open_image(image)
-    depth_mm, camera = None, None
     if pixels and depth:
-        depth_mm, camera = _read_depth(depth, intrinsics, depth_unit_mm, pixels.size)
-    arrays = dict(map(_read_stream, streams or ()))
-
-    from deixis.inference.model import load
-
-    predictor = load(model, overrides=parse_settings(settings or ()), plugins=plugins or ())
-    prediction = predictor.predict(
-        pixels,
-        text,
-        choices=choices or (),
-        ray=ray_px,
-        gaze=gaze_px,
-        pointing=pointing,
-        perspective=perspective,
-        context=context or (),
-        depth=depth_mm,
-        camera=camera,
-        streams=arrays,
-    )
+        given |= inputs.read_depth(depth, intrinsics, depth_unit_mm, pixels.size)
+    predictor = load(model, overrides=overrides, plugins=plugins or ())
+    prediction = predictor.predict(pixels, text, **given)
     for note in prediction.notes:
         warn(note)
     if draw is not None:
         with whole(draw) as draft:
             prediction.draw().save(draft, DRAWN_AS[draw.suffix.lower()])
+    if pixels and mask:
+        _save_mask(prediction, pixels.size, mask)
+    question = Sample(id="", image=None, text=text, choices=tuple(choices or ()))
     if as_json:
         print(json.dumps(prediction.to_json()))
-        return
-    question = Sample(id="", image=None, text=text, choices=tuple(choices or ()))
-    answers: list[Prediction | Alternative] = [prediction, *prediction.alternatives]
-    for answer in answers:
-        given = predictor.task.answer(answer)
-        shown = "no answer" if given is None else predictor.task.describe(given, question)
-        score = "" if answer.score is None else f" (score {answer.score:.2f})"
-        print(f"{'' if answer is prediction else 'or '}{shown}{score}")
-        if answer is prediction and prediction.point_mm:
-            print("at " + ", ".join(f"{mm:.0f}" for mm in prediction.point_mm) + " mm")
-    print(": ".join(filter(None, (prediction.decision, prediction.question))))
+    else:
+        print(in_words(prediction, question, predictor.task))
 
 
-def _check_model(path: Path) -> None:
-    """Any stray word of the command becomes MODEL."""
-    if path.is_file():
-        raise InputError(
-            f"{path} is a file, but MODEL is a trained model's folder. "
-            "Give a picture as `--image FILE`."
-        )
-    if not path.exists():
-        raise InputError(
-            f"{path}: no such model's folder. A run's results.json names the folder of each "
-            "model. If this is a word of --text, put the text in quotes."
-        )
+def _check_video(video: Path, draw: Path | None, for_images: dict[str, object]) -> None:
+    for option, value in for_images.items():
+        if value:
+            raise InputError(f"{option} is for one picture, and can't go with --video.")
+    if inputs.media_type(video) == "image":
+        raise InputError(f"{video} is a picture, not a video. Give it as --image.")
+    if draw is not None:
+        inputs.check_output("--draw", draw, FILMED_AS, {"--video": video})
 
 
-def _check_drawing(path: Path, image: Path | None) -> None:
+def _check_files(
+    image: Path | None, depth: Path | None, draw: Path | None, mask: Path | None
+) -> None:
     if image is None:
-        raise InputError("--draw needs an --image to draw on.")
-    if path.suffix.lower() not in DRAWN_AS or path.is_dir():
-        raise InputError(f"--draw {path}: expected the name of a .png or .jpg file.")
-    if path.exists() and image.exists() and path.samefile(image):
-        raise InputError(f"--draw {path} would overwrite the --image. Choose another name.")
+        for option, path in {"--depth": depth, "--draw": draw, "--mask": mask}.items():
+            if path is not None:
+                raise InputError(f"{option} needs an --image.")
+        return
+    inputs.refuse_video(image, "a picture")
+    sources = {"--image": image, "--depth": depth}
+    if draw is not None:
+        inputs.check_output("--draw", draw, DRAWN_AS, sources)
+    if mask is not None:
+        inputs.check_output("--mask", mask, [".png"], sources | {"--draw": draw})
 
 
-def _read_depth(
-    path: Path, intrinsics: str | None, unit_mm: float | None, size_px: tuple[int, int]
-) -> tuple[Any, Any]:
-    from deixis.geometry import intrinsics_beside, read_rgbd
+def _save_mask(prediction: Prediction, size_px: tuple[int, int], path: Path) -> None:
+    """White on the object. With no object it is all black, so that no earlier mask is left."""
+    from PIL import Image
 
-    given = intrinsics or intrinsics_beside(path.parent, "--intrinsics")
-    if given is None:
-        raise InputError(NEEDS_BOTH)
-    return read_rgbd(path, given, size_px, unit_mm, ("--intrinsics", "--depth-unit-mm"))
-
-
-def _read_stream(given: str) -> tuple[str, Any]:
-    from deixis.samples.streams import read_step
-
-    name, _, value = (part.strip() for part in given.partition("="))
-    if not value:
-        raise InputError(f'--stream: expected NAME=VALUE, not "{given}".')
-    try:
-        return name, read_step(value, Path())
-    except InputError as error:
-        raise InputError(f"--stream {name}: {error}.") from None
-
-
-def _numbers(option: str, text: str | None, count: int) -> list[float] | None:
-    if text is None:
-        return None
-    try:
-        numbers = [float(number) for number in text.strip("()[] ").split(",")]
-    except ValueError:
-        numbers = []
-    if len(numbers) != count:
-        raise InputError(f'{option}: expected {count} numbers with commas between, not "{text}".')
-    return numbers
+    if prediction.mask is not None:
+        image = Image.fromarray(prediction.mask).convert("L")
+    elif prediction.box is None or prediction.decision == "absent":
+        image = Image.new("L", size_px)
+    else:
+        raise InputError(f"--mask {path} was not written, as the masker can't be used.")
+    with whole(path) as draft:
+        image.save(draft, "PNG")

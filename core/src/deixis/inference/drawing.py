@@ -6,6 +6,7 @@ from typing import Self
 from PIL import Image
 
 from deixis.contracts.task import Task
+from deixis.inference.wording import verdict
 from deixis.predictions import Alternative, Prediction
 from deixis.samples import Sample
 from deixis.samples.pen import Pen
@@ -38,23 +39,36 @@ class Drawing:
         pen = Pen(open_image(self.sample.image).copy())
         if gaze_px := self.sample.cues.gaze_px:
             pen.line([gaze_px], CUE, 2)
-        draw_answer(pen, prediction, self.sample.text, self.task)
+        draw_objects(pen, prediction, self.task)
+        draw_words(pen, prediction, self.sample.text)
         return pen.image
 
 
-def draw_answer(pen: Pen, prediction: Prediction, text: str, task: Task) -> None:
-    for ray in prediction.rays:
-        if ray.source == "head":  # only a stub, as it says little
-            pen.line([(ray.x0, ray.y0), (ray.x1, ray.y1)], CUE, 0.3)
-        else:
-            pen.ray(ray, CUE, 0.8, dashed=True)
-    colour = DECISIONS[prediction.decision or "ask"]
-    others = [each for each in prediction.alternatives if each.score >= FAINTEST]
-    for other in reversed(others):
-        _draw_shape(pen, other, task, ALTERNATIVE, 0.5)
-    _draw_shape(pen, prediction, task, colour, 1)
-    verdict = ": ".join(filter(None, (prediction.decision, prediction.question)))
-    pen.captions([(f'"{text}"', "white"), (verdict, colour)])
+def draw_objects(pen: Pen, prediction: Prediction, task: Task) -> None:
+    """The rays, and each reference with its alternatives."""
+    for answer in prediction.references or [prediction]:
+        colour = _colour(answer)
+        if answer.mask is not None:
+            pen.mask(answer.mask, colour)
+        for ray in answer.rays:
+            if ray.source == "head":  # only a stub, as it says little
+                pen.line([(ray.x0, ray.y0), (ray.x1, ray.y1)], CUE, 0.3)
+            else:
+                pen.ray(ray, CUE, 0.8, dashed=True)
+        for other in reversed(answer.alternatives):
+            if other.score >= FAINTEST:
+                _draw_shape(pen, other, task, ALTERNATIVE, 0.5)
+        _draw_shape(pen, answer, task, colour, 1)
+        if answer.point_px:
+            pen.ring(answer.point_px, colour)
+
+
+def draw_words(pen: Pen, prediction: Prediction, text: str) -> None:
+    pen.captions([(f'"{text}"', "white"), (verdict(prediction), _colour(prediction))])
+
+
+def _colour(prediction: Prediction) -> str:
+    return DECISIONS[prediction.decision or "ask"]
 
 
 def _draw_shape(

@@ -6,16 +6,27 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deixis.cli.arguments import PluginFiles, Settings, SpecFile, open_spec
+from deixis.cli.arguments import PluginFiles, Settings
+from deixis.cli.predict_inputs import refuse_video
 from deixis.kit.errors import InputError
+from deixis.spec.loader import load_spec
+from deixis.spec.overrides import parse_settings
 from deixis.spec.study import PrepareSection
 
 if TYPE_CHECKING:
     from deixis.live.feed import Feed
 
+WEBCAM = {"record": {"sensors": {"camera": {"use": "camera"}, "microphone": {"use": "microphone"}}}}
+"""The spec where none is given."""
+
 
 def live(
-    spec: SpecFile,
+    spec: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="SPEC", help="The YAML spec. Without one: the default camera and microphone."
+        ),
+    ] = None,
     model: Annotated[
         Path | None,
         typer.Option(
@@ -36,12 +47,15 @@ def live(
     plugins: PluginFiles = None,
 ) -> None:
     """Answer as a person speaks: which object they mean, and where it is."""
-    loaded = open_spec(spec, settings, plugins)
+    for path, wanted in ((spec, "a spec"), (session, "a session")):
+        if path is not None:
+            refuse_video(path, wanted)
+    default = WEBCAM if session is None else {}
+    overrides = parse_settings(settings or ())
+    loaded = load_spec(spec or default, overrides, plugins or ())
     record, data, section = loaded.sections.record, loaded.sections.data, loaded.sections.live
     context = {"folder": loaded.folder, "registry": loaded.registry}
     prepare = loaded.sections.prepare or PrepareSection.model_validate({}, context=context)
-    if prepare.transcriber is None:
-        raise InputError(f"{spec}: prepare.transcriber is null, and a live answer needs one.")
     if fast and session is None:
         raise InputError("--fast needs a session to --replay.")
     options = data.as_written() if data else {}
@@ -49,13 +63,13 @@ def live(
 
     source: AbstractContextManager[Feed]
     if session is not None:
-        from deixis.inference.folder import read_facts
+        from deixis.inference.folder import locate_model, read_facts
         from deixis.live.replay import replay
         from deixis.live.streams import stream_of
         from deixis.sessions.manifest import read_manifest
 
         read_manifest(session)  # a wrong session is named before a wrong model
-        needed = read_facts(model).get("streams", {}) if model else {}
+        needed = read_facts(locate_model(model, plugins or ())).get("streams", {}) if model else {}
         also = {stream_of(name, needed) for name in needed}
         source = nullcontext(replay(session, prepare.synchronizer.build(), not fast, also))
     elif record is not None:
@@ -70,7 +84,10 @@ def live(
     from deixis.live.loop import answer_live
     from deixis.live.sinks import Sinks
 
-    predictor = load(model, plugins=plugins or ())
+    if spec is not None:  # its `model` and `features` are for training, but for the masker
+        masker = loaded.sections.features.masker
+        overrides = {"features.masker": masker.as_written() if masker else None}
+    predictor = load(model, overrides=overrides, plugins=plugins or ())
     with (
         suppress(KeyboardInterrupt),
         source as feed,
@@ -79,7 +96,7 @@ def live(
         answer_live(
             sinks.feed,
             predictor,
-            prepare.transcriber.build(),
+            prepare.transcriber.build() if prepare.transcriber else None,
             sinks.send,
             views=views,
             audio=prepare.audio,

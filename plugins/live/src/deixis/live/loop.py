@@ -32,7 +32,7 @@ DROPPED = "answers fell behind, so this utterance was dropped unheard"
 def answer_live(
     feed: Feed,
     predictor: LoadedModel,
-    transcriber: Transcriber,
+    transcriber: Transcriber | None,
     tell: Callable[[Answer], object],
     *,
     views: Sequence[str] = (),
@@ -48,9 +48,16 @@ def answer_live(
 
     `views` are the view and its context views, and `audio` a stream; by default, the first ones.
     `tracker` looks for pointing if the view has no skeleton, and `on_people` gets whom it finds.
+    A stream of text takes the place of sound, and then no `transcriber` is needed.
     A question stays open for `reply_s`. The `language` is English by default.
     """
+    if isinstance(predictor, LoadedModel) and predictor.predictor.is_remote:
+        raise InputError(
+            "`live` sends whatever the camera sees, so it uses only a model on this computer."
+        )
     sources = LiveStreams(feed, views, audio)
+    if transcriber is None and not sources.text:
+        raise InputError("prepare.transcriber is null, and an answer to speech needs one.")
     streams = RecentStreams(feed, getattr(predictor, "streams", {}))
     reader = (
         TextReader(streams.feed, sources)
@@ -69,7 +76,9 @@ def answer_live(
         tell(answer | {"start_s": start_s, "end_s": end_s, "delay_ms": delay_ms})
 
     def drop(query: Query, cause: str = DROPPED) -> None:
+        """It may have been "never mind", so no later reply settles an earlier question."""
         warn(cause)
+        answerer.forget()
         tell_of(query, NO_ANSWER | {"text": "", "dropped": True, "notes": [cause]})
 
     def work(event: Snapshot | Query) -> None:
@@ -90,11 +99,13 @@ def answer_live(
                 tell_of(event, answer)
 
     # With the weights loaded, the first answer is as quick as the rest.
-    if not sources.text:
+    if transcriber and not sources.text:
         transcriber.warm_up()
     tracking.warm_up()
     image = np.zeros((64, 64, 3), np.uint8)
     predictor.predict(image, "a cup", pointing=False, streams=streams.blanks())
+    if isinstance(predictor, LoadedModel):
+        predictor.shapes.warm_up()
     if feed.realtime:
         say("Listening. Ctrl+C stops.")
     with closing(tracking), closing(Backlog(work, drop)) as backlog:
