@@ -28,6 +28,8 @@ class TopicOptions(Options):
     """The sample rate of uncompressed 16-bit audio that has no `audio_info` topic."""
     audio_channels: int = Field(1, ge=1, le=255)
     """The number of channels that goes with `audio_rate_hz`."""
+    depth_unit_mm: float | None = Field(None, gt=0)
+    """What a depth value of 1 stands for. By default 1 mm, or 1 m in floats that fit metres."""
 
     @field_validator("topics", mode="before")
     @classmethod
