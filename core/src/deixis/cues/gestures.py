@@ -133,7 +133,7 @@ def tracked_path(frames: Sequence[tuple[int, Person]], hand: Hand | None) -> Han
     mm_per_px = ADULT_MM / max(np.median([person.height_px for person in people] or [1]), 1)
 
     def places_mm(joint: str) -> Floats:
-        return np.array([person.joints_px[joint] for person in people], float) * float(mm_per_px)
+        return np.array([np.multiply(each.joints_px[joint], mm_per_px) for each in people], float)
 
     times_ns = np.array([time_ns for time_ns, _ in seen], np.int64)
     shoulders_mm = places_mm(shoulder) if has_shoulder else None

@@ -56,8 +56,10 @@ def places_in(value: Any, key: str) -> Iterator[tuple[str, Path | AnyUrl]]:
         yield key, value
     elif isinstance(value, Part):
         yield from places_in(value.options, key)
-    elif isinstance(value, BaseModel | dict):
-        for name, inner in dict(value).items():
+    elif isinstance(value, BaseModel):
+        yield from places_in(vars(value), key)
+    elif isinstance(value, dict):
+        for name, inner in value.items():
             yield from places_in(inner, f"{key}.{name}")
     elif isinstance(value, list | tuple):
         for inner in value:

@@ -37,7 +37,7 @@ def model_card(shared: SharedModel, licence: str | None) -> str:
         version=version("deixis-core"),
         task=sections.task.name,
         parts=parts,
-        plugins=_plugins([*parts, sections.features.engine] if checkpoints else parts),
+        plugins=_plugins([*parts, *(it for _, it in sections.features if isinstance(it, Part))]),
         on_hub=on_hub,
         has_own_checkpoints=len(on_hub) < len(checkpoints),
         streams=list(shared.facts.get("streams", ())),

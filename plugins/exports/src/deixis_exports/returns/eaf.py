@@ -27,9 +27,11 @@ class Document:
 def read_document(file: Path) -> Document:
     if file.stat().st_size > MAX_BYTES:
         raise InputError(f"{file}: an ELAN document may be at most {MAX_BYTES >> 20} MiB.")
+    tiers: Tiers = {name: [] for name in ("interaction", *PARTS)}
     try:
         eaf = Eaf(file, suppress_version_warning=True)
-        rows = {name: eaf.get_annotation_data_for_tier(name) for name in eaf.get_tier_names()}
+        known = [name for name in eaf.tiers if _LANE.sub("", name) in tiers]
+        rows = {name: eaf.get_annotation_data_for_tier(name) for name in known}
     except Exception as error:  # pympi raises a bare `Exception`
         raise InputError(f"{file}: not an ELAN document ({error!r}). Save it again.") from None
     try:
@@ -40,19 +42,14 @@ def read_document(file: Path) -> Document:
             "Export the study again, and edit that file."
         ) from None
 
-    tiers: Tiers = {name: [] for name in ("interaction", *PARTS)}
     if missing := [name for name in tiers if name not in rows]:
         raise InputError(f'{file}: the tier "{missing[0]}" was deleted or renamed. Restore it.')
-    other_tiers = []
     for name, annotations in rows.items():
-        own = tiers.get(_LANE.sub("", name))
-        if own is None:
-            other_tiers += [name] if annotations else []
-            continue
+        own = tiers[_LANE.sub("", name)]
         for start_ms, end_ms, text, *_ in annotations:
             if start_ms is None or end_ms is None:
                 raise InputError(f'{file}: "{text}" in the tier "{name}" has no time. Align it.')
             if text.strip():
                 own.append(Annotation(start_ms, end_ms, text.strip()))
         own.sort()
-    return Document(file, exported, tiers, other_tiers)
+    return Document(file, exported, tiers, [name for name in eaf.tiers if name not in known])

@@ -108,8 +108,11 @@ def save(found: Matches, study: Study, own: Study, source: str) -> None:
             labels[name] = stored(session).get(name, Label())
             if own[name].canonical_ns != study[name].canonical_ns:
                 labels[name] = _at_moments_of(counting(session)[name], labels[name])
-        how = "confirmed" if _is_as_shown(frame, box, by="model") else "drawn"
-        labels[name] = labels[name].with_box(BoxLabel(frame.moment, box, "person", source, how))
+        drawn = BoxLabel(frame.moment, box, "person", source, how="drawn")
+        is_proposal = _is_as_shown(frame, box, by="model")
+        labels[name] = labels[name].with_box(
+            replace(drawn, how="confirmed") if is_proposal else drawn
+        )
     own.save_many(labels)
 
 
