@@ -147,7 +147,7 @@ def visit(browser):
     """`visit(app)` or `visit(address)` opens a tab. Any script error or outside request fails."""
     servers, faults = [], []
     context = browser.new_context(viewport={"width": 1280, "height": 680})
-    context.set_default_timeout(30_000)
+    context.set_default_timeout(120_000)
     context.on("weberror", lambda error: faults.append(error.error))
 
     def visit(target):

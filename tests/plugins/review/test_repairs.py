@@ -96,6 +96,13 @@ def test_the_words_follow_the_bounds_and_are_accepted_as_shown(folder, ids, tab)
     assert one.sheet["edited_by"]["transcript"] == "person"
 
 
+def test_a_study_takes_in_a_merge_that_was_made_elsewhere(folder, ids, tab):
+    study = folder.prepared()
+    tab(folder.app(), ids[0]).set("merge", neighbour="next")
+    study.refresh_all()
+    assert (ids[0] in study, ids[1] in study) == (True, False)
+
+
 def test_a_corrected_word_comes_back_with_its_time(folder, ids, tab):
     one = tab(folder.app(), ids[0])
     one.set("transcript", value="that cup")

@@ -318,7 +318,7 @@ class Study:
         self.interactions[first : first + len(places)] = after
         self._by_id.update((each.id, each) for each in after)
         for name in before.keys() - editor.unedited.keys():
-            del self._by_id[name]
+            self._by_id.pop(name, None)
         self._stamps[session] = stamp
 
     def _is_current(self, session: str) -> bool:
