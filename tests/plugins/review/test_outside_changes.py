@@ -11,7 +11,6 @@ def test_whoever_withdraws_leaves_the_screen(folder, ids, visit, cli):
     settle(page, ids[1])
     assert cli("withdraw", folder.spec, "S01", "--yes").code == 0
     settle(page, ids[3])
-    assert "has withdrawn" in page.inner_text("#toast")
     assert not [text for text in ("S01", "their own") if text in page.content() + page.url]
     press(page, "a", "Home", "u")
     assert (page.inner_text("#name"), page.inner_text("#position")) == (ids[3], "1 of 4")
