@@ -4,6 +4,7 @@ A hold is where the hand stays while it points. The movements to it and from it 
 they pass 15%, 50% and 85% of their way. The hand is fast there, so jitter hardly shifts those.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -25,7 +26,6 @@ RESTING_MM = 40
 LONGEST_GAP_S = 0.45
 """Nothing is inferred across a longer time in which the hand wasn't seen."""
 LONGEST_EASING_S = 0.3
-FRAMES_ASKED = 7
 
 
 @dataclass(frozen=True)
@@ -92,20 +92,26 @@ def _still_frames(times_s: Floats, places_mm: Floats) -> list[list[int]]:
     is_steady = (moved_mm < STEADY_MM * waited_s / STEP_S) & (waited_s <= LONGEST_GAP_S)
     is_steady[later[is_steady]] = True
 
+    places = places_mm.tolist()  # frame by frame, lists are quicker than arrays
     stays: list[list[int]] = []
+    centre_mm: list[float] = []
     for frame in np.flatnonzero(is_steady).tolist():
-        if stays:
-            since_mm = places_mm[stays[-1][-1] : frame + 1] - places_mm[stays[-1]].mean(axis=0)
-            if np.linalg.norm(since_mm, axis=1).max() < HOLD_MM:
-                stays[-1].append(frame)
-                continue
-        stays.append([frame])
+        since = places[stays[-1][-1] : frame + 1] if stays else []
+        if since and all(math.dist(place, centre_mm) < HOLD_MM for place in since):
+            stays[-1].append(frame)
+            offsets = zip(centre_mm, places[frame], strict=True)
+            centre_mm = [mean + (mm - mean) / len(stays[-1]) for mean, mm in offsets]
+        else:
+            stays.append([frame])
+            centre_mm = places[frame]
     return [stay for stay in stays if times_s[stay[-1]] - times_s[stay[0]] >= STEP_S]
 
 
 def _points_in(path: HandPath, frames: list[int]) -> bool:
-    asked = frames[:: 1 + len(frames) // FRAMES_ASKED]
-    return 2 * sum(map(path.points, asked)) >= len(asked)
+    """Whether it does so in two of three frames: a quarter, half and three quarters through."""
+    early, middle, late = (frames[len(frames) * quarters // 4] for quarters in (1, 2, 3))
+    points_early = path.points(early)
+    return points_early if points_early == path.points(late) else path.points(middle)
 
 
 def _movement(times_s: Floats, away_mm: Floats) -> tuple[float | None, float | None]:
