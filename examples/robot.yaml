@@ -1,5 +1,6 @@
-# Answers on a ROS 2 robot that has a RealSense and audio_capture. See docs/how-to/ros.md.
+# Answers on a ROS 2 robot that has a RealSense and audio_capture. See docs/how-to/ros-live.md.
 #
+#   ros2 launch realsense2_camera rs_launch.py align_depth.enable:=true
 #   deixis live examples/robot.yaml
 record:
   sensors:

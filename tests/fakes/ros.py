@@ -137,9 +137,9 @@ def write_bag(path, published, form="mcap", compression=None):
 class Robot(Thread):
     """Publishes over real DDS. `script(start_ns)` gives each period's (topic, when, message)."""
 
-    def __init__(self, script, period_s=1):
+    def __init__(self, script, period_s=1, latched=("_static", "audio_info")):
         super().__init__()
-        self.period_s = period_s
+        self.period_s, self.latched = period_s, latched
         self.script, self.node = script, Node(NetworkOptions(domain=DOMAIN))
         self.muted, self._done, self._publications = set(), Event(), {}
 
@@ -158,7 +158,7 @@ class Robot(Thread):
             for topic, due_ns, message in sorted(self.script(start_ns), key=lambda each: each[1]):
                 if self._done.wait(max(due_ns - time.time_ns(), 0) / 1e9):
                     return
-                latched = topic.endswith(("_static", "audio_info"))
+                latched = topic.endswith(self.latched)
                 if topic not in self._publications:
                     advertised = self.node.advertise(topic, message.__msgtype__, 50, latched)
                     self._publications[topic] = advertised
@@ -174,6 +174,11 @@ class Subscriber:
 
     TYPES = (
         ("point", "geometry_msgs/msg/PointStamped"),
+        ("destination", "geometry_msgs/msg/PointStamped"),
+        ("cloud", "sensor_msgs/msg/PointCloud2"),
+        ("mask", "sensor_msgs/msg/Image"),
+        ("object_id", "std_msgs/msg/Int32"),
+        ("intent", "std_msgs/msg/String"),
         ("detections", "vision_msgs/msg/Detection3DArray"),
         ("question", "std_msgs/msg/String"),
         ("answer", "std_msgs/msg/String"),

@@ -19,7 +19,8 @@ from deixis.contracts.sensor import Alarm, Take
 from deixis.geometry import TransformTree
 from deixis.testing.sensor import check_sensor
 from deixis_ros import NetworkOptions, RosSensorOptions
-from deixis_ros.dds import Node, configuration
+from deixis_ros.dds import Node, Publisher, configuration
+from deixis_ros.discovery import without_copies
 from deixis_ros.sensor import Ros2Sensor
 from tests.fakes.ros import DOMAIN, Messages, Robot
 
@@ -62,6 +63,7 @@ def robot():
 @pytest.fixture(autouse=True)
 def _hurried(monkeypatch):
     monkeypatch.setattr("deixis_ros.sensor.SETTLE_S", 0.3)
+    monkeypatch.setattr("deixis_ros.discovery.STRAGGLERS_S", 0.15)
 
 
 def sensor(**options):
@@ -81,7 +83,7 @@ def test_record_finds_the_topics_and_stores_them_on_their_headers_clock(robot, c
         f"record: {{sensors: {{robot: {{use: ros2, domain: {DOMAIN}, timeout_s: 12}}}}}}"
     )
     done = cli("record", spec, "--participant", "P01", "--seconds", 1)
-    assert done.code == 0, done.err
+    assert done.code == ("The take has problems" in done.out), done.err  # such as a lost frame
     assert '/flow/image has the image encoding "16SC1"' in done.err
     streams = Session(tmp_path / "sessions" / "P01-01").streams
     assert set(streams) == {"robot.color", "robot.depth", "robot.audio", "robot.tf"}
@@ -109,6 +111,7 @@ def test_it_keeps_the_contract(robot):
             1,
             r'Nobody publishes /camera/color/image on this computer.*mean "/',
         ),
+        ("/d435/aligned_depth_to_color/image_raw", 0.2, "align_depth.enable:=true"),
         ("chatter", 30, "/chatter is a std_msgs/msg/String, not images"),
         ("/flow/image", 30, '/flow/image has the image encoding "16SC1"'),
     ],
@@ -173,3 +176,39 @@ def test_every_socket_is_tied_to_loopback_unless_a_network_is_named():
             tied.append(each.laddr.ip == "127.0.0.1" or device.rstrip(b"\0") == b"lo")
     assert len(tied) >= 2
     assert all(tied)
+
+
+def test_of_an_images_transports_and_twins_only_one_is_taken():
+    raw = ["/a/image_raw", "/a/image_raw/_buf_cpu", "/a/image_raw/left"]
+    compressed = [f"/a/image_raw/{name}" for name in ("compressed", "zstd", "unheard_of")]
+    compressed += [f"/b/depth/{name}" for name in ("compressed", "compressedDepth", "h264")]
+    publishers = dict.fromkeys(raw, Publisher("sensor_msgs/msg/Image", False))
+    publishers |= dict.fromkeys(compressed, Publisher("sensor_msgs/msg/CompressedImage", False))
+    taken = ["/a/image_raw", "/a/image_raw/left", "/b/depth/compressedDepth"]
+    assert without_copies(publishers) == taken
+
+
+def test_it_waits_for_an_audio_info_that_is_not_latched_and_comes_late():
+    def stereo(start_ns):
+        blocks = range(start_ns, start_ns + 2000 * MS, 100 * MS)
+        sound = [("/mic/audio_stamped", at, make.audio(NOISE.tobytes(), at)) for at in blocks]
+        return [("/mic/audio_info", start_ns, make.audio_info(8000, 2)), *sound]
+
+    with Robot(stereo, period_s=2, latched=()), closing(sensor()) as opened:
+        assert opened.open(TAKE).streams[0].rate_hz == 8000
+
+
+@pytest.mark.parametrize("has_room", [True, False])
+def test_with_a_small_receive_buffer_images_are_read_reliably(robot, monkeypatch, capsys, has_room):
+    monkeypatch.setattr("deixis_ros.sensor.has_room_for_images", lambda: has_room)
+    subscribe, reliable = Node.subscribe, {}
+
+    def noting(node, topic, type_name, kept, is_reliable, latched):
+        reliable[topic] = is_reliable
+        return subscribe(node, topic, type_name, kept, is_reliable, latched)
+
+    monkeypatch.setattr(Node, "subscribe", noting)
+    with closing(sensor(topics=["/camera/color/image_raw"])) as opened:
+        opened.open(TAKE)
+    assert reliable["/camera/color/image_raw"] != has_room
+    assert ("net.core.rmem_max" in capsys.readouterr().err) != has_room

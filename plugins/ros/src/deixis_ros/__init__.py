@@ -54,9 +54,12 @@ class NetworkOptions(Options):
 
 
 class RosSensorOptions(TopicOptions, NetworkOptions):
-    reliable: bool = False
-    """Whether lost messages are sent again, which their publishers must offer. By default, topics
-    are read with ROS's sensor-data QoS."""
+    text_topic: TopicName | None = None
+    """A `std_msgs/String` topic of sentences, such as those of the robot's own speech recogniser.
+    `deixis live` then answers them in place of sound."""
+    reliable: bool | None = None
+    """Whether lost messages are sent again, which their publishers must offer. By default they are
+    only for images, where this computer's receive buffer is too small to hold a few."""
     timeout_s: float = Field(4, gt=0)
     """How long to wait for publishers, and then for their first messages."""
 

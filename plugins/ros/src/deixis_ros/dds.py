@@ -7,6 +7,7 @@ import os
 import re
 import socket
 import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple, Self, cast
 
@@ -36,12 +37,17 @@ PARTICIPANTS = 64
 """How many programs of one computer are looked for where there is no multicast."""
 BATCH = 256
 FIRST_PORT, PORTS_PER_DOMAIN = 7400, 250
+RECEIVE_BYTES, ENOUGH_BYTES = 16 << 20, 4 << 20
+"""The receive buffer that is asked for, and the least with which raw images come whole. Fast DDS
+sends an image in one burst, and many Linux systems allow only 208 KiB."""
 
 
 class Publisher(NamedTuple):
     type: str
     latched: bool
     """Whether it keeps its last messages for a late subscriber."""
+    reliable: bool = True
+    """Whether it sends lost messages again, if a subscriber asks for that."""
 
 
 class Subscription:
@@ -88,8 +94,11 @@ class Node:
                 elif each.topic_name.startswith("rt/"):
                     name = re.sub(r"::(dds_::)?", "/", each.type_name).removesuffix("_")
                     latched = Policy.Durability.TransientLocal in each.qos
-                    self._publishers[each.key] = each.topic_name[2:], Publisher(name, latched)
-        return dict(self._publishers.values())
+                    reliable = Policy.Reliability.BestEffort not in each.qos
+                    publisher = Publisher(name, latched, reliable)
+                    self._publishers[each.key] = each.topic_name[2:], publisher
+        # Of a topic's publishers, one that isn't reliable stands for all: what fits it fits them.
+        return dict(sorted(self._publishers.values(), key=lambda pair: not pair[1].reliable))
 
     def subscribe(
         self, topic: str, type_name: str, kept: int, reliable: bool = False, latched: bool = False
@@ -130,8 +139,17 @@ class Publication:
         self._writer.write(self._writer.topic.data_type.deserialize(raw))
 
     def flush(self, seconds: float) -> None:
-        """Waits until reliable subscribers have everything."""
-        self._writer.wait_for_acks(round(seconds * 1e9))
+        """Waits until reliable subscribers have everything. One that has died never will."""
+        with suppress(AttributeError):  # how cyclonedds 11.0.1 reports a time-out, by a slip
+            self._writer.wait_for_acks(round(seconds * 1e9))
+
+
+def has_room_for_images() -> bool:
+    """Whether the system grants a receive buffer that is large enough."""
+    with socket.socket(type=socket.SOCK_DGRAM) as unbound:
+        with suppress(OSError):  # macOS refuses, where Linux gives less
+            unbound.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, ENOUGH_BYTES)
+        return unbound.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) >= ENOUGH_BYTES
 
 
 def configuration(options: NetworkOptions) -> str:
@@ -150,7 +168,7 @@ def configuration(options: NetworkOptions) -> str:
             <MaxAutoParticipantIndex>{PARTICIPANTS}</MaxAutoParticipantIndex>
             <Peers>{addresses}</Peers>
         </Discovery>
-        <Internal><SocketReceiveBufferSize max="16MiB"/></Internal>
+        <Internal><SocketReceiveBufferSize max="{RECEIVE_BYTES}B"/></Internal>
     </Domain></CycloneDDS>"""
 
 

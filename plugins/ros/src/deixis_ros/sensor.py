@@ -1,21 +1,24 @@
 """The `ros2` sensor."""
 
 import math
+import re
 import time
 from collections.abc import Iterator
 
 from deixis import InputError
 from deixis.contracts.sensor import Alarm, Device, Reading, Sensor, Take
-from deixis.kit import suggest, warn
-from deixis.sessions import HOST, StreamInfo, host_ns
+from deixis.kit import warn
+from deixis.sessions import HOST, Item, StreamInfo, host_ns
 from deixis_ros import RosSensorOptions
 from deixis_ros.cameras import TRANSPORT
-from deixis_ros.dds import Node, Publisher, Subscription
+from deixis_ros.dds import ENOUGH_BYTES, Node, Publisher, Subscription, has_room_for_images
+from deixis_ros.discovery import STRING, discover, without_copies
 from deixis_ros.messages import (
     AUDIO_INFO,
     CAMERA_INFO,
+    IMAGE,
     IMAGES,
-    READABLE,
+    SOUNDS,
     STREAMED,
     TF,
     Unreadable,
@@ -26,9 +29,13 @@ from deixis_ros.survey import Survey, is_static
 
 WAIT_S = 0.1
 SETTLE_S = 1
-"""How long discovery, and then the topics, are watched for, to learn what there is."""
+"""How long the topics are watched for, to learn their formats and rates."""
+AUDIO_INFO_S = 6
+"""audio_capture doesn't latch its audio_info, and repeats it every 5 s."""
+MP3_START = re.compile(rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]")
 SILENT_S = 3
 KEPT_IMAGES, KEPT_OTHERS = 10, 500
+TEXT_STREAM = "text"
 
 
 class Ros2Sensor(Sensor):
@@ -42,22 +49,20 @@ class Ros2Sensor(Sensor):
 
     def open(self, take: Take) -> Device:
         self._node = node = Node(self._options)
-        publishers = self._discover(node)
-        chosen = self._options.topics or _without_copies(publishers)
+        publishers = discover(node, self._options)
+        chosen = self._options.topics or without_copies(publishers)
         extras = {
             topic: each
             for topic, each in publishers.items()
             if each.type in (TF, CAMERA_INFO, AUDIO_INFO)
         }
         wanted = extras | {"/tf": Publisher(TF, False), "/tf_static": Publisher(TF, True)}
-        for topic, (type_name, latched) in ({t: publishers[t] for t in chosen} | wanted).items():
-            self._types[topic] = type_name
-            self._subscriptions[topic] = node.subscribe(
-                topic,
-                type_name,
-                KEPT_IMAGES if type_name in IMAGES else KEPT_OTHERS,
-                self._options.reliable and type_name in STREAMED,
-                latched and type_name not in STREAMED,
+        for topic, publisher in ({topic: publishers[topic] for topic in chosen} | wanted).items():
+            self._subscribe(node, topic, publisher)
+        if IMAGE in self._types.values() and not has_room_for_images():
+            warn(
+                "This computer's receive buffer is too small for raw images, so some may be lost "
+                f"or late. On Linux, run `sudo sysctl -w net.core.rmem_max={ENOUGH_BYTES}`."
             )
         survey = self._survey(node, [topic for topic in chosen if self._types[topic] in STREAMED])
         self._streams = streams = Streams(survey, self._options, take.sensor)
@@ -69,11 +74,16 @@ class Ros2Sensor(Sensor):
         transforms = StreamInfo(
             TF_STREAM, "transforms", HOST, None, False, {"topic": "/tf and /tf_static"}
         )
-        return Device([*streams.infos.values(), transforms], {"domain": node.domain_id})
+        infos = [*streams.infos.values(), transforms]
+        if topic := self._options.text_topic:  # its publisher may come later
+            self._subscribe(node, topic, publishers.get(topic, Publisher(STRING, False)))
+            infos.append(StreamInfo(TEXT_STREAM, "text", HOST, None, False, {"topic": topic}))
+        return Device(infos, {"domain": node.domain_id})
 
     def start(self) -> None:
-        for topic in self._streams.infos:
-            self._subscriptions[topic].take()  # these are stale, and when they arrived is unknown
+        for topic, subscription in self._subscriptions.items():
+            if self._types[topic] != TF:
+                subscription.take()  # these are stale, and when they arrived is unknown
         self._heard_s = dict.fromkeys(self._streams.infos, time.monotonic())
 
     def read(self) -> list[Reading]:
@@ -94,61 +104,38 @@ class Ros2Sensor(Sensor):
             self._node.close()
             self._node = None
 
-    def _discover(self, node: Node) -> dict[str, Publisher]:
-        named, deadline_s = self._options.topics, time.monotonic() + self._options.timeout_s
-        while time.monotonic() < deadline_s:
-            found = node.publishers()
-            if all(topic in found for topic in named) if named else _without_copies(found):
-                time.sleep(SETTLE_S / 2)  # for the other programs of the robot to answer too
-                break
-            time.sleep(WAIT_S / 2)
-        found = node.publishers()
-        usable = [topic for topic, each in found.items() if each.type in STREAMED]
-        hint = (
-            f"Found: {', '.join(sorted(found)[:20])}."
-            if found
-            else "No topic was found at all. Check `domain` and `network`, and that ROS runs."
-        )
-        problems = (
-            [] if named or usable else [f"Nobody publishes images or audio {node.place}. {hint}"]
-        )
-        for topic in named:
-            if topic not in found:
-                advice = suggest(topic, usable) if usable else hint
-                problems.append(f"Nobody publishes {topic} {node.place}. {advice}")
-            elif found[topic].type not in READABLE:
-                problems.append(f"{topic} is a {found[topic].type}, not images, audio, IMU or tf.")
-        if problems:
-            raise InputError(*problems)
-        return found
+    def _subscribe(self, node: Node, topic: str, publisher: Publisher) -> None:
+        self._types[topic] = type_name = publisher.type
+        kept = KEPT_IMAGES if type_name in IMAGES else KEPT_OTHERS
+        # An old image is of no use, and an old sentence must not move the robot.
+        latched = publisher.latched and type_name not in (*STREAMED, STRING)
+        reliable = self._is_reliable(publisher)
+        self._subscriptions[topic] = node.subscribe(topic, type_name, kept, reliable, latched)
+
+    def _is_reliable(self, publisher: Publisher) -> bool:
+        if publisher.type in STREAMED and self._options.reliable is not None:
+            return self._options.reliable
+        if publisher.type in IMAGES:
+            return publisher.reliable and not has_room_for_images()
+        return publisher.reliable and publisher.type in (STRING, AUDIO_INFO)
 
     def _survey(self, node: Node, streamed: list[str]) -> Survey:
         """Listens until each topic has shown its format and rate."""
-        survey, began_s, faults = Survey(), time.monotonic(), {}
-        infos = [topic for topic, name in self._types.items() if name == CAMERA_INFO]
-        folders = {TRANSPORT.sub("", topic).rpartition("/")[0] for topic in streamed}
-        awaited = [*streamed, *(topic for topic in infos if topic.rpartition("/")[0] in folders)]
-        while (passed_s := time.monotonic() - began_s) < self._options.timeout_s:
+        survey, began_s = Survey(), time.monotonic()
+        faults: dict[str, str] = {}
+        awaited = [*streamed, *self._beside(streamed, CAMERA_INFO)]
+        while True:
             node.wait(WAIT_S)
-            for topic, subscription in self._subscriptions.items():
-                for raw in subscription.take():
-                    try:
-                        message = decode(raw, self._types[topic])
-                    except Unreadable as error:
-                        faults[topic] = f"{topic} {error}."
-                        continue
-                    survey.add(topic, self._types[topic], message, time.time_ns())
-                    if is_static(topic) and self._types[topic] == TF:
-                        self._early_transforms.append(
-                            Streams.transform_item(topic, message, host_ns())
-                        )
+            self._take_into(survey, faults)
+            passed_s = time.monotonic() - began_s
+            if passed_s < AUDIO_INFO_S and self._lacks_audio_info(survey):
+                continue
             if passed_s > SETTLE_S and all(topic in survey.topics for topic in awaited):
                 return survey
+            if passed_s >= self._options.timeout_s:
+                break
         silent = [
-            faults.get(topic)
-            or f"{topic} has a publisher, but no message came within {passed_s:.0f} s."
-            + " Large images can be lost on the way: try `reliable: true`."
-            * self._may_be_lost(topic)
+            faults.get(topic) or self._never_came(topic, passed_s)
             for topic in streamed
             if topic not in survey.topics
         ]
@@ -158,12 +145,42 @@ class Ros2Sensor(Sensor):
             warn(problem)
         return survey
 
-    def _may_be_lost(self, topic: str) -> bool:
-        return self._types[topic] in IMAGES and not self._options.reliable
+    def _take_into(self, survey: Survey, faults: dict[str, str]) -> None:
+        for topic, subscription in self._subscriptions.items():
+            for raw in subscription.take():
+                try:
+                    message = decode(raw, self._types[topic])
+                except Unreadable as error:
+                    faults[topic] = f"{topic} {error}."
+                    continue
+                survey.add(topic, self._types[topic], message, time.time_ns())
+                if is_static(topic) and self._types[topic] == TF:
+                    self._early_transforms.append(Streams.transform_item(topic, message, host_ns()))
+
+    def _beside(self, topics: list[str], type_name: str) -> list[str]:
+        """The subscribed topics of a type that are in the same namespace as one of these."""
+        namespaces = {TRANSPORT.sub("", topic).rpartition("/")[0] for topic in topics}
+        typed = (topic for topic, name in self._types.items() if name == type_name)
+        return [topic for topic in typed if topic.rpartition("/")[0] in namespaces]
+
+    def _lacks_audio_info(self, survey: Survey) -> bool:
+        """MP3 needs none, as it states its own format."""
+        plain = [it.name for it in survey.of_type(*SOUNDS) if not MP3_START.match(it.payloads[0])]
+        infos = [] if self._options.audio_rate_hz else self._beside(plain, AUDIO_INFO)
+        return any(topic not in survey.topics for topic in infos)
+
+    def _never_came(self, topic: str, passed_s: float) -> str:
+        problem = f"{topic} has a publisher, but no message came within {passed_s:.0f} s."
+        if self._types[topic] in IMAGES and not self._options.reliable:
+            return f"{problem} Large images can be lost on the way: try `reliable: true`."
+        return problem
 
     def _readings(self, topic: str, raw: bytes, arrival_ns: int, received_ns: int) -> list[Reading]:
-        if (type_name := self._types[topic]) == TF:
+        type_name = self._types[topic]
+        if type_name == TF:
             return [Streams.transform_item(topic, decode(raw, TF), arrival_ns)]
+        if type_name == STRING:
+            return [Item(TEXT_STREAM, arrival_ns, {"text": _text(raw)})]
         if topic not in self._streams.infos:
             return []
         self._heard_s[topic] = time.monotonic()
@@ -189,11 +206,8 @@ class Ros2Sensor(Sensor):
         return [Alarm(problem)] if is_new else []
 
 
-def _without_copies(publishers: dict[str, Publisher]) -> list[str]:
-    """One transport of each image, raw if there is one: a camera compresses for each subscriber."""
-    topics: dict[str, str] = {}
-    for topic in sorted(t for t, each in publishers.items() if each.type in STREAMED):
-        image = TRANSPORT.sub("", topic)
-        if image not in topics or (topics[image] != image and "depth" in image):
-            topics[image] = topic
-    return list(topics.values())
+def _text(raw: bytes) -> str:
+    try:
+        return str(decode(raw, STRING).data)
+    except UnicodeDecodeError:
+        raise Unreadable("holds text that isn't UTF-8") from None
