@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from deixis.samples import Box
 
@@ -12,10 +12,9 @@ SIDE_PX = 320
 GRID = 96
 """The side of the square to which a region is scaled, to compare it."""
 LOOK_GRID = 6
+FAINT = 4
+"""A contrast, in levels of 255, that is just above a camera's noise."""
 WINDOW = np.outer(np.hanning(GRID), np.hanning(GRID)) ** 0.5
-FREQUENCY = np.hypot(*np.meshgrid(np.fft.rfftfreq(GRID), np.fft.fftfreq(GRID)))
-BLUR = np.exp(-((FREQUENCY / 0.2) ** 2))
-"""Fine detail no longer matches once the camera has rolled or come nearer."""
 
 Floats = NDArray[np.float64]
 
@@ -30,7 +29,7 @@ class Miniature:
 
     def shift_px(self, later: "Miniature") -> tuple[float, float]:
         """How far most of the scene has moved in the later image."""
-        x, y = _phase_shift(self._whole, later._whole)
+        x, y = _best_shift(self._whole, later._whole)
         return x * self.size_px[0], y * self.size_px[1]
 
     def follow(self, box: Box, later: "Miniature") -> Box:
@@ -41,7 +40,7 @@ class Miniature:
         after = later._spectrum(_square_around(guess, side_px))
         # No further than this, or a look-alike beside it could pass for an object that has gone.
         reach_px = 0.6 * min(box.x2 - box.x1, box.y2 - box.y1)
-        x, y = _phase_shift(before, after, reach_px / side_px)
+        x, y = _best_shift(before, after, reach_px / side_px)
         return shifted(guess, x * side_px, y * side_px)
 
     def look(self, box: Box) -> Floats:
@@ -57,8 +56,11 @@ class Miniature:
         return self._spectrum(Box(0, 0, *self.size_px))
 
     def _spectrum(self, box: Box) -> NDArray[np.complex128]:
-        levels = np.asarray(self._region(box, GRID), float).transpose(2, 0, 1)
-        return np.fft.rfft2((levels - levels.mean((1, 2), keepdims=True)) * WINDOW)
+        """Of the region's detail. Bold detail counts no more than faint, or a striped sleeve that
+        moves would outweigh the room."""
+        region = self._region(box, GRID)
+        detail = np.asarray(region, float) - np.asarray(region.filter(ImageFilter.GaussianBlur(3)))
+        return np.fft.rfft2(np.tanh(detail / FAINT).transpose(2, 0, 1) * WINDOW)
 
     def _region(self, box: Box, side: int) -> Image.Image:
         """What lies outside the image repeats its edge, which then makes no false line."""
@@ -78,13 +80,21 @@ def _square_around(box: Box, side_px: float) -> Box:
     return shifted(Box(-half, -half, half, half), (box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2)
 
 
-def _phase_shift(
+def _best_shift(
     before: NDArray[np.complex128], after: NDArray[np.complex128], reach: float = 0.5
 ) -> tuple[float, float]:
-    """By phase correlation, as shares of the width and the height, up to `reach`."""
-    cross = (after * before.conj()).sum(0)
-    match = np.fft.irfft2(BLUR * cross / (abs(cross) ** 0.75 + 1e-9))
+    """By cross-correlation, as shares of the width and the height, up to `reach`."""
+    match = np.fft.irfft2((after * before.conj()).sum(0))
     shares = np.fft.fftfreq(GRID)
-    match[np.hypot(shares[:, None], shares) > reach] = -np.inf
-    row, column = np.unravel_index(match.argmax(), match.shape)
-    return float(shares[column]), float(shares[row])
+    is_in_reach = np.hypot(shares[:, None], shares) <= reach
+    row, column = np.unravel_index(np.where(is_in_reach, match, -np.inf).argmax(), match.shape)
+    x = shares[column] + _between_cells(match[row], int(column)) / GRID
+    y = shares[row] + _between_cells(match[:, column], int(row)) / GRID
+    return float(x), float(y)
+
+
+def _between_cells(values: Floats, peak: int) -> float:
+    """How far from the peak's cell the top of a parabola through it and its neighbours lies."""
+    before, top, after = values.take([peak - 1, peak, peak + 1], mode="wrap")
+    bend = 2 * top - before - after
+    return float(np.clip((after - before) / (2 * bend), -0.5, 0.5)) if bend > 0 else 0

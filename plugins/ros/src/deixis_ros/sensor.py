@@ -75,9 +75,9 @@ class Ros2Sensor(Sensor):
             TF_STREAM, "transforms", HOST, None, False, {"topic": "/tf and /tf_static"}
         )
         infos = [*streams.infos.values(), transforms]
-        if topic := self._options.text_topic:  # its publisher may come later
-            self._subscribe(node, topic, publishers.get(topic, Publisher(STRING, False)))
-            infos.append(StreamInfo(TEXT_STREAM, "text", HOST, None, False, {"topic": topic}))
+        if texts := self._options.text_topic:  # its publisher may come later
+            self._subscribe(node, texts, publishers.get(texts, Publisher(STRING, False)))
+            infos.append(StreamInfo(TEXT_STREAM, "text", HOST, None, False, {"topic": texts}))
         return Device(infos, {"domain": node.domain_id})
 
     def start(self) -> None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 import av
+import numpy as np
 from PIL import Image
 
 from deixis.contracts.sink import Answer
@@ -56,8 +57,6 @@ class Overlay:
             frame = Image.fromarray(self.view[index].data)
             marks = Image.new("RGBA", frame.size)
             draw_objects(Pen(marks), Prediction.from_json(found), self.task)
-            # Pillow leaves a tint on a clear sheet multiplied by its opacity.
-            marks = Image.frombytes("RGBa", marks.size, marks.tobytes()).convert("RGBA")
             sheets.append((marks, Miniature(frame)))
         return sheets
 
@@ -86,7 +85,7 @@ def write_video(
             image = Image.fromarray(item.data).copy()
             if shown and time_s <= shown.answer["end_s"] + LINGER_S:
                 shown.draw_on(image)
-            frame = av.VideoFrame.from_image(image)
+            frame = av.VideoFrame.from_ndarray(np.asarray(image), "rgb24")
             frame.pts = ticks = max(round(time_s * TICKS_PER_S), ticks + 1)
             frame.time_base = video.codec_context.time_base
             file.mux(video.encode(frame))
