@@ -62,3 +62,24 @@ def test_mp3_which_audio_capture_sends_by_default_keeps_a_sound_at_its_time(impo
     ]
     sound = imported(published)[0]["robot.audio"].span(START_NS, START_NS + 2000 * MS)
     assert np.argmax(np.abs(sound) > 3000) == pytest.approx(16_000, abs=16)
+
+
+@pytest.mark.parametrize(
+    ("rate_hz", "channels", "code"),
+    [(22_050, 1, 2), (22_050, 4, 2), (20_000, 2, 2), (24_000, 2, 0)],
+)
+def test_a_format_that_the_rate_of_the_bytes_contradicts_is_pointed_out(
+    imported, rate_hz, channels, code
+):
+    published = unstamped([bytes(2205 * 4)] * 30, 100)
+    options = f"rosbag.audio_rate_hz={rate_hz}", "--set", f"rosbag.audio_channels={channels}"
+    said = imported(published, "--set", *options, code=code)[1]
+    assert f"but {rate_hz} Hz in {channels} channel(s) would give {2 * rate_hz * channels}" in said
+
+
+def test_options_take_the_place_of_an_audio_info_that_is_wrong(imported, tmp_path):
+    published = unstamped([bytes(6400)] * 30, 100)
+    published.append(("/audio_info", START_NS, make.audio_info(16_000)))
+    assert "would give 32000" in imported(published, code=2)[1]
+    options = "--set", "rosbag.audio_rate_hz=16000", "--set", "rosbag.audio_channels=2"
+    assert imported(tmp_path / "bag", *options)[0]["robot.audio"].samples().shape == (48_000, 2)

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from deixis.geometry import Camera, NoTransform, TransformTree
-from deixis_ros.images import camera_of, is_infrared
-from deixis_ros.messages import CAMERA_INFO, Unreadable
+from deixis_ros.frames import FrameReader, is_infrared, is_named_depth
+from deixis_ros.images import camera_of
+from deixis_ros.messages import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, Unreadable
 from deixis_ros.survey import Survey, Topic
 
-TRANSPORT = re.compile(r"/(compressed|compressedDepth|h264)$")
+TRANSPORT = re.compile(
+    r"/(compressed|compressedDepth|h26[45]|zstd|theora|ffmpeg|foxglove|_buf_cpu)$"
+)
 ALIGNED = re.compile(r"aligned|registered|to_rgb|to_color")
 MAX_BASELINE_MM = 250
 """Cameras further apart are not one device, and one may move against the other."""
@@ -20,8 +23,27 @@ MAX_BASELINE_MM = 250
 @dataclass
 class ImageTopic:
     topic: Topic
-    kind: str
+    reader: FrameReader
     camera: Camera | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.reader.kind
+
+    @property
+    def is_colourless(self) -> bool:
+        """Whether it is a poor main camera: a grey one, or depth that was coloured for viewing."""
+        return self.reader.is_grey or is_infrared(self.name) or is_named_depth(self.name)
+
+    @property
+    def preference(self) -> int:
+        """Among the transports of one image, the lowest is taken. Depth is exact when raw, and a
+        JPEG can be stored as it is."""
+        if self.kind != "video":
+            return int(self.topic.type != IMAGE)
+        if self.reader.is_video:
+            return 4
+        return 2 if self.topic.type == COMPRESSED_IMAGE else 3
 
     @property
     def name(self) -> str:

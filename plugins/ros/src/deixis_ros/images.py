@@ -37,25 +37,12 @@ NUMBER_ENCODINGS = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4", "64FC1": "f8"}
 DEPTH_HEADER = struct.Struct("<4xff")
 """Before a `compressedDepth` PNG: a and b, where metres = a / (pixel - b) for float depth."""
 JPEG, PNG = b"\xff\xd8", b"\x89PNG"
-INFRARED = re.compile(r"(?<![a-z])(ir|infra|infrared|confidence|amplitude|thermal)(?![a-z])")
-H264_PARAMETERS = re.compile(rb"\x00\x00\x01[\x27\x47\x67]")
 
 Pixels = NDArray[Any]
 
 
-def stream_kind(topic: str, frame: Packet | Pixels) -> str:
-    """An encoding doesn't say what was measured, so the topic's name helps."""
-    if isinstance(frame, Packet) or frame.ndim == 3:
-        return "video"
-    return "infrared" if is_infrared(topic) else "depth"
-
-
-def is_infrared(topic: str) -> bool:
-    return bool(INFRARED.search(topic.lower()))
-
-
 def decode_image(message: Any) -> Packet | Pixels:
-    """Colour as a `Packet` or RGB, and anything of one deep channel as uint16, in mm if depth."""
+    """Colour as a `Packet` or RGB, and anything of one deep channel as its own numbers."""
     return _compressed(message) if hasattr(message, "format") else _raw(message)
 
 
@@ -86,8 +73,7 @@ def _raw(image: Any) -> Pixels:
     order = ">" if image.is_bigendian else "<"
     if image.encoding in NUMBER_ENCODINGS:
         number = np.dtype(order + NUMBER_ENCODINGS[image.encoding])
-        values = _rows(image, number.itemsize).view(number)
-        return _millimetres(values) if number.kind == "f" else values.astype(np.uint16, copy=False)
+        return _rows(image, number.itemsize).view(number).astype(number.type, copy=False)
     if image.encoding not in COLOR_ENCODINGS:
         known = ", ".join([*COLOR_ENCODINGS, *NUMBER_ENCODINGS])
         raise Unreadable(f'has the image encoding "{image.encoding}", which is none of {known}')
@@ -117,8 +103,6 @@ def _compressed(image: Any) -> Packet | Pixels:
     exchanged = "compressed rgb" in form
     if payload.startswith(JPEG) and not exchanged:
         return Packet("mjpeg", payload)
-    if "h264" in form.lower():
-        return Packet("h264", payload, bool(H264_PARAMETERS.search(payload, 0, 256)))
     has_header = payload.startswith(PNG, DEPTH_HEADER.size)
     try:
         picture = Image.open(io.BytesIO(payload[DEPTH_HEADER.size * has_header :]))
@@ -126,18 +110,13 @@ def _compressed(image: Any) -> Packet | Pixels:
         pixels = np.asarray(picture if deep else picture.convert("RGB"))
     except (OSError, SyntaxError, Image.DecompressionBombError):
         raise Unreadable(
-            f'has images of the format "{form}" that are not whole JPEG, PNG, TIFF or H.264'
+            f'has images of the format "{form}" that are neither whole JPEG, PNG or TIFF, nor '
+            "H.264, H.265, VP8, VP9 or AV1"
         ) from None
     if has_header and form.startswith("32FC1"):
         a, b = DEPTH_HEADER.unpack_from(payload)
         with np.errstate(all="ignore"):
-            return _millimetres(np.where(pixels > 0, a / (pixels - b), 0))
+            return np.where(pixels > 0, a / (pixels - b), 0)
     if deep:
-        return _millimetres(pixels) if picture.mode == "F" else pixels.astype(np.uint16)
+        return pixels if picture.mode == "F" else pixels.astype(np.uint16)
     return pixels[..., ::-1] if exchanged else pixels
-
-
-def _millimetres(metres: Pixels) -> Pixels:
-    """NaN, infinity and what 16 bits can't hold become 0, which means no reading."""
-    with np.errstate(all="ignore"):
-        return np.where((metres > 0) & (metres < 65.535), metres * 1000 + 0.5, 0).astype(np.uint16)

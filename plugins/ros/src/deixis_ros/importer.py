@@ -1,20 +1,25 @@
 """The `rosbag` importer. It reads a bag twice: to learn its topics, and to copy them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from deixis import InputError, Session
 from deixis.contracts.importer import Content, Imported, Importer, Lack
 from deixis.contracts.sensor import Device
 from deixis.kit import UNFINISHED, suggest, track
+from deixis.sessions import Item
 from deixis_ros import TopicOptions, bags
-from deixis_ros.messages import READABLE, STREAMED, TRANSFORMS, Unreadable, decode
+from deixis_ros.messages import READABLE, STREAMED, TRANSFORMS, Unreadable, decode, peek_stamp_ns
 from deixis_ros.repair import is_realsense_recording
+from deixis_ros.stamps import Mended, Times, mend
 from deixis_ros.streams import Streams
-from deixis_ros.survey import Survey
+from deixis_ros.survey import Survey, Topic
+from deixis_ros.video import decoder_for
 
 NAME = "robot"
 LOGS = ("/rosout", "/rosout_agg", "/parameter_events", "/clock", "/events/write_split")
@@ -50,8 +55,8 @@ class BagImporter(Importer):
                     *unreadable,
                     *bag.lacks,
                 )
-            lacks = [*bag.lacks, *(f"Left out: {why}" for why in unreadable), *streams.notes]
-            device = Device([*streams.infos.values(), *streams.transforms])
+            lacks = [*bag.lacks, *(f"Left out: {why}" for why in unreadable)]
+            device = Device([*streams.declared, *streams.transforms])
             yield Imported(name, device, bag.contents(streams, lacks))
 
     def _check_topics(self, path: Path, types: dict[str, str]) -> None:
@@ -70,8 +75,11 @@ class _Bag:
         self.unreadable: dict[str, str] = {}
         self._files = files
         self._cuts: dict[Path, str] = {}
+        times_ns = defaultdict[str, list[tuple[int, int]]](list)
         for topic, type_name, received_ns, raw, ros1 in track(self._records(), "Finding topics"):
-            if self.types.setdefault(topic, type_name) in READABLE and self.survey.wants(topic):
+            if self.types.setdefault(topic, type_name) in STREAMED:
+                times_ns[topic].append((peek_stamp_ns(raw, type_name, bool(ros1)), received_ns))
+            if self.types[topic] in READABLE and self.survey.wants(topic):
                 try:
                     message = decode(raw, self.types[topic], bool(ros1))
                 except Unreadable as error:
@@ -80,6 +88,21 @@ class _Bag:
                     self.survey.add(topic, self.types[topic], message, received_ns)
         for topic in self.survey.topics:
             self.unreadable.pop(topic, None)
+        self._mended = {
+            topic.name: self._mend(topic, *np.array(times_ns[topic.name]).T)
+            for topic in self.survey.of_type(*STREAMED)
+        }
+
+    def _mend(self, topic: Topic, stamps_ns: Times, received_ns: Times) -> Mended:
+        """The survey's rates and delays then come from the mended stamps too."""
+        mended = mend(stamps_ns, received_ns, bool(decoder_for(getattr(topic.first, "format", ""))))
+        surveyed = len(topic.received_ns)
+        topic.stamps_ns = mended.stamps_ns[:surveyed].tolist()
+        topic.received_ns = received_ns[:surveyed].tolist()
+        if mended.stuck and not topic.is_stamped and not np.ptp(received_ns):
+            self.unreadable[topic.name] = f"{topic.name} has the same time on all its messages."
+            del self.survey.topics[topic.name]
+        return mended
 
     @property
     def lacks(self) -> list[str]:
@@ -94,21 +117,38 @@ class _Bag:
 
     def contents(self, streams: Streams, lacks: Sequence[str]) -> Iterator[Content]:
         yield from map(Lack, lacks)
-        skipped = Counter[str]()
-        for topic, _, received_ns, raw, ros1 in self._records():
-            try:
-                if topic in streams.infos:
-                    yield from streams.items(
-                        topic, decode(raw, self.types[topic], bool(ros1)), received_ns
-                    )
-                elif self.types[topic] in TRANSFORMS and topic in self.survey.topics:
-                    message = decode(raw, self.types[topic], bool(ros1))
-                    time_ns = streams.time_ns(topic, message, received_ns)
-                    yield streams.transform_item(topic, message, time_ns)
-            except Unreadable as error:
-                skipped[f"{topic} {error}"] += 1
+        skipped, filled = Counter[str](), set[str]()
+        for item in chain(self._items(streams, skipped), streams.finish()):
+            filled.add(item.stream)
+            yield item
+        yield from map(Lack, streams.notes)
         for why, number in list(skipped.items())[:LISTED]:
             yield Lack(f"{number} of its messages were left out: {why}.")
+        for topic, info in streams.infos.items():
+            _, stuck, jumped = self._mended[topic]
+            for number, fault in ((stuck, "stick"), (jumped, "jump")):
+                if number:
+                    yield Lack(
+                        f"The stamps of {topic} {fault}, so {number} of its messages are timed by "
+                        "when they arrived."
+                    )
+            if info.name not in filled:
+                yield Lack(f"Left out: {topic} has nothing that can be decoded, or no keyframe.")
+
+    def _items(self, streams: Streams, skipped: Counter[str]) -> Iterator[Item]:
+        seen = Counter[str]()
+        for topic, _, received_ns, raw, ros1 in self._records():
+            seen[topic] += 1
+            try:
+                if topic in streams.infos:
+                    message = decode(raw, self.types[topic], bool(ros1))
+                    stamp_ns = int(self._mended[topic].stamps_ns[seen[topic] - 1])
+                    yield from streams.items(topic, message, received_ns, stamp_ns)
+                elif self.types[topic] in TRANSFORMS and topic in self.survey.topics:
+                    message = decode(raw, self.types[topic], bool(ros1))
+                    yield streams.transform_item(topic, message, streams.arrival_ns(received_ns))
+            except Unreadable as error:
+                skipped[f"{topic} {error}"] += 1
 
     def _records(self) -> Iterator[bags.Record]:
         for file in self._files:

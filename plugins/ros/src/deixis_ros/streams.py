@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from deixis.kit import as_name
-from deixis.sessions import Imu, Item, StreamInfo
+from deixis.sessions import Item, StreamInfo
 from deixis_ros import TopicOptions
-from deixis_ros.audio import AudioDecoder
-from deixis_ros.cameras import ImageTopic, group_cameras, shared_path
-from deixis_ros.images import decode_image, is_infrared, stream_kind
+from deixis_ros.audio import AudioDecoder, Flow
+from deixis_ros.cameras import TRANSPORT, CameraGroup, ImageTopic, group_cameras, shared_path
+from deixis_ros.frames import FrameReader, is_infrared
+from deixis_ros.imus import ImuReader, imu_readers
 from deixis_ros.messages import (
     AUDIO,
     AUDIO_INFO,
-    COMPRESSED_IMAGE,
     IMAGES,
     IMU,
     SOUNDS,
@@ -39,20 +39,31 @@ OTHER_CLOCK_NS = 3_000_000_000
 class Streams:
     def __init__(self, survey: Survey, options: TopicOptions, device: str) -> None:
         self.infos: dict[str, StreamInfo] = {}
-        """By topic."""
+        """By topic. The two topics of one IMU share theirs."""
         self.unreadable: list[str] = []
-        self.notes: list[str] = []
-        """What is missing or was assumed, in sentences."""
+        self._notes: list[str] = []
         self._survey, self._options, self._device = survey, options, device
         self._decoders: dict[str, AudioDecoder] = {}
+        self._frames: dict[str, FrameReader] = {}
+        self._imus: dict[str, ImuReader] = {}
         self._taken = Counter[str]()
         named = options.topics or sorted(survey.topics)
         topics = [t for name in named if (t := survey.topics.get(name)) and t.type in STREAMED]
         self._add_cameras([topic for topic in topics if topic.type in IMAGES])
         self._add_sounds([topic for topic in topics if topic.type in SOUNDS])
-        for topic in (each for each in topics if each.type == IMU):
-            self._add(topic, "imu", topic.rate_hz)
+        self._add_imus([topic for topic in topics if topic.type == IMU])
         self._shifts_ns, self._arrival_shift_ns = self._clocks()
+
+    @property
+    def notes(self) -> list[str]:
+        """What is missing or was assumed so far, in sentences."""
+        readers: dict[str, FrameReader | AudioDecoder] = {**self._frames, **self._decoders}
+        assumed = [f"{topic} {reader.note}." for topic, reader in readers.items() if reader.note]
+        return [*self._notes, *assumed]
+
+    @property
+    def declared(self) -> list[StreamInfo]:
+        return list({info.name: info for info in self.infos.values()}.values())
 
     @property
     def transforms(self) -> list[StreamInfo]:
@@ -60,27 +71,33 @@ class Streams:
         info = StreamInfo(TF_STREAM, "transforms", CLOCK, required=False)
         return [info] if self._survey.of_type(*TRANSFORMS) else []
 
-    def time_ns(self, topic: str, message: Any, received_ns: int) -> int:
-        """On the headers' clock."""
-        if (stamp := stamp_ns(message)) is None:
-            return received_ns - self._arrival_shift_ns
-        return stamp + self._shifts_ns.get(topic, 0)
+    def items(
+        self, topic: str, message: Any, received_ns: int, mended_ns: int | None = None
+    ) -> Iterator[Item]:
+        """Of a message on one of the topics in `infos`. Raises `Unreadable`.
 
-    def items(self, topic: str, message: Any, received_ns: int) -> Iterator[Item]:
-        """Of a message on one of the topics in `infos`. Raises `Unreadable`."""
-        info, time_ns = self.infos[topic], self.time_ns(topic, message, received_ns)
+        `mended_ns` takes the place of the message's own stamp, and 0 says that it has none.
+        """
+        info, stamp = self.infos[topic], stamp_ns(message) if mended_ns is None else mended_ns
+        time_ns = stamp + self._shifts_ns.get(topic, 0) if stamp else self.arrival_ns(received_ns)
+        timed: Iterator[tuple[int, Any]]
         if info.kind == "audio":
-            blocks = self._decoders[topic].blocks(message, time_ns, bool(stamp_ns(message)))
-            yield from (Item(info.name, start_ns, block) for start_ns, block in blocks)
+            timed = self._decoders[topic].blocks(message, time_ns, bool(stamp))
         elif info.kind == "imu":
-            accel, gyro = message.linear_acceleration, message.angular_velocity
-            yield Item(
-                info.name, time_ns, Imu((accel.x, accel.y, accel.z), (gyro.x, gyro.y, gyro.z))
-            )
-        elif stream_kind(topic, frame := decode_image(message)) == info.kind:
-            yield Item(info.name, time_ns, frame)
+            timed = self._imus[topic].readings(topic, message, time_ns)
         else:
-            raise Unreadable(f"began with {info.kind} images, and has others too")
+            timed = self._frames[topic].frames(message, time_ns)
+        return (Item(info.name, *each) for each in timed)
+
+    def finish(self) -> Iterator[Item]:
+        """The items that were waiting for later messages."""
+        for readers in (self._frames, self._imus):
+            for topic, reader in readers.items():
+                yield from (Item(self.infos[topic].name, *each) for each in reader.finish())
+
+    def arrival_ns(self, received_ns: int) -> int:
+        """On the headers' clock."""
+        return received_ns - self._arrival_shift_ns
 
     @staticmethod
     def transform_item(topic: str, message: Any, time_ns: int) -> Item:
@@ -89,20 +106,12 @@ class Streams:
         return Item(TF_STREAM, time_ns, {"transforms": links})
 
     def _add_cameras(self, topics: list[Topic]) -> None:
-        images: dict[str, ImageTopic] = {}
-        for topic in topics:
-            try:
-                image = ImageTopic(topic, stream_kind(topic.name, decode_image(topic.first)))
-            except Unreadable as error:
-                self.unreadable.append(f"{topic.name} {error}.")
-                continue
-            # Of two transports of one image, depth is exact when raw, and a JPEG is kept as it is.
-            is_better = (topic.type == COMPRESSED_IMAGE) == (image.kind == "video")
-            if image.name not in images or is_better:
-                images[image.name] = image
-        groups = group_cameras(list(images.values()), self._survey, self.notes)
+        images = self._best_transports(topics)
         if not self._options.topics:
-            groups.sort(key=lambda group: (not group.of_kind("video"), not group.of_kind("depth")))
+            images.sort(key=lambda image: image.is_colourless)
+        groups = group_cameras(images, self._survey, self._notes)
+        if not self._options.topics:
+            groups.sort(key=_rank)
         for index, group in enumerate(groups):
             parts = group.images[0].name.split("/")[1:]
             own = parts[shared_path(group.images[0].name, groups[0].images[0].name) :] or parts
@@ -110,6 +119,32 @@ class Streams:
             for image in group.images:
                 camera = {"camera": image.camera.to_json()} if image.camera else {}
                 self._add(image.topic, image.kind, image.topic.rate_hz, device, **camera)
+                self._frames[image.topic.name] = image.reader
+
+    def _best_transports(self, topics: list[Topic]) -> list[ImageTopic]:
+        """One topic for each image. A copy that can't be read matters only if all others fail."""
+        images: dict[str, ImageTopic] = {}
+        faults = {}
+        for topic in topics:
+            try:
+                reader = FrameReader(topic.name, topic.first, self._options.depth_unit_mm)
+            except Unreadable as error:
+                faults[topic.name] = f"{topic.name} {error}."
+                continue
+            image = ImageTopic(topic, reader)
+            if image.name not in images or image.preference < images[image.name].preference:
+                images[image.name] = image
+        for name, fault in faults.items():
+            if self._options.topics or TRANSPORT.sub("", name) not in images:
+                self.unreadable.append(fault)
+        return list(images.values())
+
+    def _add_imus(self, topics: list[Topic]) -> None:
+        for reader in imu_readers(topics):
+            first = reader.topics[0]
+            self._add(first, "imu", first.rate_hz)
+            for topic in reader.topics:
+                self.infos[topic.name], self._imus[topic.name] = self.infos[first.name], reader
 
     def _add_sounds(self, topics: list[Topic]) -> None:
         stamped = {topic.name.removesuffix("_stamped") for topic in topics if topic.type != AUDIO}
@@ -119,9 +154,10 @@ class Streams:
             beside = f"{topic.name.rpartition('/')[0]}/"
             infos = (i for i in self._survey.of_type(AUDIO_INFO) if i.name.startswith(beside))
             info = min(infos, key=lambda each: len(each.name), default=None)
+            flow = Flow(topic.bytes_per_s, topic.span_s)
             try:
                 self._decoders[topic.name] = decoder = AudioDecoder(
-                    b"".join(topic.payloads), info and info.first, topic.bytes_per_s, self._options
+                    b"".join(topic.payloads), info and info.first, flow, self._options
                 )
             except Unreadable as error:
                 self.unreadable.append(f"{topic.name} {error}.")
@@ -149,8 +185,13 @@ class Streams:
         for topic in others:
             if abs(apart_ns := topic.delay_ns - main.delay_ns) > OTHER_CLOCK_NS:
                 shifts_ns[topic.name] = apart_ns
-                self.notes.append(
+                self._notes.append(
                     f"The stamps of {topic.name} are {abs(apart_ns) / 1e9:.1f} s from those of "
                     f"{main.name}, so the two were lined up by when their messages arrived."
                 )
         return shifts_ns, 0 if 0 <= main.delay_ns <= LATENCY_NS else main.delay_ns
+
+
+def _rank(group: CameraGroup) -> tuple[bool, bool, bool]:
+    """The main camera is one that has colour, and if possible depth too."""
+    return not group.of_kind("video"), group.images[0].is_colourless, not group.of_kind("depth")

@@ -7,13 +7,14 @@ import numpy as np
 
 from deixis.geometry import Transform, TransformTree
 from deixis_ros import audio
-from deixis_ros.messages import SOUNDS, TRANSFORMS, frame_name, stamp_ns
+from deixis_ros.messages import IMU, SOUNDS, TRANSFORMS, frame_name, stamp_ns
 
-SAMPLED, SAMPLED_TF = 60, 1000
-"""How many messages of a topic are looked at. On tf, a fast publisher must not hide a slow one."""
+SAMPLED, SAMPLED_LONG = 60, 1000
+"""How many messages of a topic are looked at. On tf, a fast publisher must not hide a slow one,
+and the rate of sound must be measured closely."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Topic:
     name: str
     type: str
@@ -22,6 +23,9 @@ class Topic:
     stamps_ns: list[int | None] = field(default_factory=list)
     payloads: list[bytes] = field(default_factory=list)
     """Of audio."""
+    has_accel: bool = False
+    has_gyro: bool = False
+    """Whether an IMU gave a reading other than zero."""
 
     @property
     def frame(self) -> str:
@@ -44,10 +48,18 @@ class Topic:
         return float(f"{1e9 / usual_ns:.3g}") if usual_ns > 0 else None
 
     @property
+    def span_s(self) -> float:
+        return (self._times_ns[-1] - self._times_ns[0]) / 1e9
+
+    @property
     def bytes_per_s(self) -> float:
-        times_ns = self._times_ns
-        sizes = sum(map(len, self.payloads[1:]))
-        return sizes * 1e9 / span_ns if (span_ns := times_ns[-1] - times_ns[0]) > 0 else 0
+        """The median of overlapping stretches, which a burst or a loss doesn't move."""
+        times_ns = np.array(self._times_ns)
+        totals = np.cumsum([len(payload) for payload in self.payloads[: len(times_ns)]])
+        step = max(len(totals) // 5, 1)
+        sizes, spans_ns = totals[step:] - totals[:-step], times_ns[step:] - times_ns[:-step]
+        rates = sizes[spans_ns > 0] * 1e9 / spans_ns[spans_ns > 0]
+        return float(np.median(rates)) if len(rates) else 0
 
     @property
     def _times_ns(self) -> list[int]:
@@ -62,7 +74,8 @@ class Survey:
     def wants(self, name: str) -> bool:
         if (known := self.topics.get(name)) is None or is_static(name):
             return True
-        return len(known.received_ns) < (SAMPLED_TF if known.type in TRANSFORMS else SAMPLED)
+        is_long = known.type in (*TRANSFORMS, *SOUNDS)
+        return len(known.received_ns) < (SAMPLED_LONG if is_long else SAMPLED)
 
     def add(self, name: str, type_name: str, message: Any, received_ns: int) -> None:
         topic = self.topics.setdefault(name, Topic(name, type_name, message))
@@ -70,6 +83,10 @@ class Survey:
         topic.stamps_ns.append(stamp_ns(message))
         if type_name in SOUNDS:
             topic.payloads.append(audio.payload(message))
+        elif type_name == IMU:
+            accel, gyro = message.linear_acceleration, message.angular_velocity
+            topic.has_accel |= any((accel.x, accel.y, accel.z))
+            topic.has_gyro |= any((gyro.x, gyro.y, gyro.z))
         elif type_name in TRANSFORMS:
             for link in transforms(name, message):
                 self.tree.add(link)
