@@ -125,3 +125,26 @@ def test_what_is_not_depth_or_its_intrinsics_is_refused(tmp_path):
     for lens in ("600,600,320,240", "1,2,3", "missing.json"):
         with pytest.raises(InputError, match="Can't read intrinsics"):
             imported(folder, intrinsics=lens)
+
+
+def test_depth_that_is_too_far_for_millimetres_is_refused_unless_it_is_tums(tmp_path):
+    fifths = (DEPTHS // 8 + 4000).astype(np.uint16)
+    folder = folder_of(tmp_path / "rgbd", depths=fifths)
+    with pytest.raises(InputError, match=r"may not be millimetres.*media\.depth_unit_mm"):
+        imported(folder)
+    (folder / "depth.txt").write_text("# depth maps\n# file: 'rgbd_dataset_freiburg1_xyz.bag'\n")
+    [depth] = imported(folder)[0].of_kind("depth")
+    assert np.array_equal(depth[0].data, np.round(fifths[0] / 5))
+
+
+def test_numbers_that_may_be_times_are_read_as_the_user_says(tmp_path):
+    folder = folder_of(tmp_path / "rgbd", "depth/{n}00.png", "color/{n}00.jpg")
+    with pytest.raises(InputError, match=r"800\.png and 900\.png have numbers about 100 apart"):
+        imported(folder)
+    assert_rgbd(imported(folder, numbers="ms", intrinsics=LENS)[0], 100)
+
+
+def test_a_folder_named_infrared_is_not_taken_for_depth(tmp_path):
+    session, _ = imported(folder_of(tmp_path / "infrared", "{n}.png", ""), fps=10)
+    [stream] = session.streams.values()
+    assert (stream.kind, stream[1].data.tolist()) == ("infrared", DEPTHS[1].tolist())

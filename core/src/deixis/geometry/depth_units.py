@@ -7,7 +7,7 @@ from deixis.kit.errors import InputError
 
 NEAREST_MM = 200
 """Most of a scene lies further away than this. If not, the values may be centimetres."""
-FAR_MM, CLEAR_MM = 6000, 2500
+FAR_MM, CLEAR_MM = 5000, 2500
 """A scene that is mostly this far, with nothing in front of this, is probably in a finer unit."""
 METRES = 0.05, 65
 FEWEST_SHARE = 0.01
@@ -30,7 +30,7 @@ def depth_unit_mm(values: NDArray[np.generic], option: str = "unit_mm") -> float
     if values.dtype.kind == "f" and usual >= METRES[0] and nearest < METRES[1] / 2:
         return 1000
     is_far = usual > FAR_MM and nearest > CLEAR_MM
-    if usual >= NEAREST_MM and not is_far and not (usual > FAR_MM / 2 and _is_multiplied(readings)):
+    if usual >= NEAREST_MM and not is_far and not (usual > CLEAR_MM and _is_multiplied(readings)):
         return 1
     raise InputError(
         f"has depth values of around {usual:.4g}, which may not be millimetres. Say how many mm a "

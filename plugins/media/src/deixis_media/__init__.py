@@ -1,5 +1,7 @@
 """Webcams, microphones and media files for Deixis."""
 
+from typing import Literal
+
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from deixis import Component, Options, hookimpl
@@ -36,9 +38,12 @@ class MediaOptions(Options):
     """The depth's camera: a file, or `FX,FY,CX,CY` in pixels. By default, a file such as
     `intrinsics.json` beside the depth."""
     depth_unit_mm: PositiveFloat | None = None
-    """What a depth value of 1 stands for; by default 1 mm, or 1 m in images of floats."""
+    """What a depth value of 1 stands for; by default 1 mm, or 1 m in floats that fit metres."""
     fps: PositiveFloat | None = None
     """The frame rate of a folder of images whose names are counts rather than times."""
+    numbers: Literal["count", "s", "ms", "us", "ns"] | None = None
+    """What the number in each image's name is: its count, or its time in this unit. By default
+    that is worked out from the names."""
 
 
 @hookimpl

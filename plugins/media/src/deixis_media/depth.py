@@ -1,32 +1,48 @@
 """Depth that comes as a video or a folder of images, and the colour camera that it belongs to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from deixis import InputError, Session
 from deixis.contracts.importer import Lack
+from deixis.geometry import depth_unit_mm, intrinsics_beside, read_intrinsics, same_shape
 from deixis.kit import as_name
 from deixis.sessions import FrameStream
 from deixis_media import MediaOptions
-from deixis_media.intrinsics import Size, intrinsics_for, same_shape
 
 SAME_LENGTH_S = 1
+INTRINSICS_OPTION, UNIT_OPTION = "--set media.intrinsics", "--set media.depth_unit_mm=MM"
+TUM_UNIT_MM = 0.2
+
+Size = tuple[int, int]
 
 
 class DepthCalibration(NamedTuple):
     depth: dict[str, object]
     """The depth stream's details."""
     colour: dict[str, object]
-    unit_mm: float | None
+    unit_mm: float
     lacks: list[Lack]
 
 
 def calibrate(
-    source: Path, options: MediaOptions, depth_px: Size, colour_px: Size | None
+    source: Path,
+    options: MediaOptions,
+    images: Iterable[NDArray[np.generic]],
+    depth_px: Size,
+    colour_px: Size | None,
 ) -> DepthCalibration:
-    """Depth is taken to be aligned to the colour image, at any scale."""
-    camera, unit_mm = intrinsics_for(source, options, [depth_px, colour_px or depth_px])
+    """Depth is taken to be aligned to the colour image, at any scale. Its `images` are read only
+    as far as is needed to find their unit."""
+    camera, stated_mm = None, None
+    if given := options.intrinsics or intrinsics_beside(source, INTRINSICS_OPTION):
+        sizes_px = [depth_px, colour_px or depth_px]
+        camera, stated_mm = read_intrinsics(given, sizes_px, INTRINSICS_OPTION)
+    unit_mm = options.depth_unit_mm or stated_mm or _unit_mm(source, images)
     details: dict[str, object] = {"camera": camera.to_json()} if camera else {}
     if colour_px is None:
         lack = "its depth belongs to no camera"
@@ -40,6 +56,22 @@ def calibrate(
     else:
         return DepthCalibration(details, details, unit_mm, [])
     return DepthCalibration(details, {}, unit_mm, [Lack(f"{lack}. To get 3D points, {advice}.")])
+
+
+def _unit_mm(source: Path, images: Iterable[NDArray[np.generic]]) -> float:
+    listing = source / "depth.txt"
+    if listing.is_file() and b"rgbd_dataset_freiburg" in listing.read_bytes():
+        return TUM_UNIT_MM
+    is_float = False
+    for values in images:
+        is_float = values.dtype.kind == "f"
+        try:
+            unit_mm = depth_unit_mm(values, UNIT_OPTION)
+        except InputError as error:
+            raise InputError(f"{source} {error}") from None
+        if unit_mm:
+            return unit_mm
+    return 1000 if is_float else 1
 
 
 def colour_of(

@@ -7,6 +7,8 @@ from itertools import chain
 from pathlib import Path
 
 import av
+import numpy as np
+from numpy.typing import NDArray
 
 from deixis import InputError, Session
 from deixis.contracts.importer import Imported, Importer, Lack
@@ -69,8 +71,9 @@ class Media(Importer):
                 lengths = depth.frames, (file.duration or 0) / 1e6 or None
                 colour = colour_of(path, *lengths, session, self.companions, self.options)
                 colour_px = colour.size_px if colour else None
-            known = calibrate(path, self.options, (depth.width, depth.height), colour_px)
-            unit = {"unit_mm": known.unit_mm} if known.unit_mm else {}
+            images, depth_px = _depth_images(file, depth), (depth.width, depth.height)
+            known = calibrate(path, self.options, images, depth_px, colour_px)
+            unit = {} if known.unit_mm == 1 else {"unit_mm": known.unit_mm}
             streams["depth"] = replace(streams["depth"], details=known.depth | unit)
             if own or colour:
                 declared = StreamInfo(colour.short_name, "video") if colour else streams["video"]
@@ -130,6 +133,14 @@ def _tracks(file: av.container.InputContainer) -> dict[str, av.VideoStream | av.
         if audio.codec_context and audio.rate and audio.format:
             tracks[f"audio-{number}" if number > 1 else "audio"] = audio
     return tracks
+
+
+def _depth_images(
+    file: av.container.InputContainer, track: av.VideoStream
+) -> Iterator[NDArray[np.generic]]:
+    with suppress(av.FFmpegError):  # copying it will say what is damaged
+        for frame in file.decode(track):
+            yield frame.to_ndarray(format="gray16le")
 
 
 def _unused(

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from decimal import Decimal
-from io import BytesIO
 from itertools import chain
 from pathlib import Path
 
@@ -15,10 +13,12 @@ from PIL import ExifTags, Image
 from deixis import InputError, Session
 from deixis.contracts.importer import Content, Imported, Lack
 from deixis.contracts.sensor import Device
+from deixis.geometry import depth_values, read_depth
 from deixis.samples.pictures import open_image
 from deixis.sessions import Item, Packet, StreamInfo
 from deixis_media import MediaOptions
-from deixis_media.depth import calibrate, colour_of
+from deixis_media.depth import UNIT_OPTION, DepthCalibration, calibrate, colour_of
+from deixis_media.frame_names import NUMBER, read_names, usual_step
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".ppm", ".bmp", ".npy")
 USUAL_FPS = 30
@@ -26,12 +26,10 @@ ASSUMED_FPS = (
     f"{USUAL_FPS} frames a second are assumed. If that is wrong, import it into a new session "
     "with --set media.fps=RATE."
 )
-UNIX_DIGITS = 10
-"""Of a Unix time in seconds. Each further three make it ms, µs or ns."""
+OTHER_RATE = 5
+"""Names that give a rate this many times off the one that the user states are misread."""
 _COLOUR = re.compile("colou?r|rgb|image", re.IGNORECASE)
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
-
-Numbered = dict[Decimal, Path]
+_INFRARED = re.compile("(?<![a-z])(ir|infra|infrared|thermal)(?![a-z])", re.IGNORECASE)
 
 
 def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -43,13 +41,13 @@ def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
         for file in sorted(files)
         if file.suffix.lower() in SUFFIXES
         and not file.name.startswith(".")
-        and _NUMBER.search(file.stem)
+        and NUMBER.search(file.stem)
     }
     if depth := [file for file, name in names.items() if _is_depth(name)]:
         colour = [f for f, name in names.items() if _COLOUR.search(name) and not _is_depth(name)]
         return depth, colour
     with suppress(InputError):
-        if names and (_is_depth(folder.resolve().name) or _depth_values(min(names)).size):
+        if names and (_is_depth(folder.resolve().name) or depth_values(min(names)).size):
             return list(names), []
     return [], []
 
@@ -57,35 +55,45 @@ def find_images(folder: Path) -> tuple[list[Path], list[Path]]:
 def read_images(
     folder: Path, options: MediaOptions, session: Session, companions: Sequence[str]
 ) -> Imported:
-    depths, colours = map(_numbered, find_images(folder))
-    if not depths:
+    depth_files, colour_files = find_images(folder)
+    if not depth_files:
         raise InputError(f"{folder}: it holds no numbered depth images.")
+    depths, are_timed = read_names(depth_files, options.numbers)
+    colours = _colours(colour_files, are_timed, options)
     video = None if colours else colour_of(folder, len(depths), None, session, companions, options)
-    height, width = _depth_values(depths[min(depths)]).shape
     colour_px = open_image(colours[min(colours)]).size if colours else video and video.size_px
-    known = calibrate(folder, options, (width, height), colour_px or None)
+    if _is_infrared(folder, depth_files[0]):
+        kind, known = "infrared", DepthCalibration({}, {}, 1, [])
+    else:
+        height, width = depth_values(depth_files[0]).shape
+        images = map(depth_values, depths.values())
+        kind, known = (
+            "depth",
+            calibrate(folder, options, images, (width, height), colour_px or None),
+        )
+    keys = sorted({*depths, *colours})
     fps = options.fps or (video.rate_hz if video else None)
-    numbers = sorted({*depths, *colours})
-    if (times_ns := _stamps_ns(numbers)) is not None:
-        fps = None
-    elif video and len(video) == len(numbers) and not options.fps:
+    if are_timed:
+        _check_rate(folder, list(depths), options)
+        fps, times_ns = None, [key - keys[0] for key in keys]
+    elif video and len(video) == len(keys) and not options.fps:
         times_ns = video.times_ns.tolist()
     else:
         if not fps:
             known.lacks.append(Lack(ASSUMED_FPS))
         fps = fps or USUAL_FPS
-        times_ns = [round(int(number - numbers[0]) * 1e9 / fps) for number in numbers]
+        times_ns = [round((key - keys[0]) * 1e9 / fps) for key in keys]
 
     def items() -> Iterator[Content]:
-        for number, time_ns in zip(numbers, times_ns, strict=True):
-            if number in colours:
-                yield Item("video", time_ns, _colour(colours[number], colour_px))
-            if number in depths:
-                yield Item("depth", time_ns, _depth_mm(depths[number], known.unit_mm))
+        for key, time_ns in zip(keys, times_ns, strict=True):
+            if key in colours:
+                yield Item("video", time_ns, _colour(colours[key], colour_px))
+            if key in depths:
+                yield Item(kind, time_ns, read_depth(depths[key], known.unit_mm, UNIT_OPTION))
         yield from known.lacks
 
     clock = video.clock if video else "file"
-    streams = [StreamInfo("depth", "depth", clock, fps, details=known.depth)]
+    streams = [StreamInfo(kind, kind, clock, fps, details=known.depth)]
     if colours or video:
         name = video.short_name if video else "video"
         streams.insert(0, StreamInfo(name, "video", clock, fps, details=known.colour))
@@ -100,50 +108,33 @@ def _is_depth(name: str) -> bool:
     return "depth" in name.lower()
 
 
-def _numbered(files: list[Path]) -> Numbered:
-    """By the last number in each name."""
-    found: Numbered = {}
-    for file in files:
-        if (other := found.setdefault(Decimal(_NUMBER.findall(file.stem)[-1]), file)) != file:
-            raise InputError(f"{other} and {file} have the same number. Keep one in the folder.")
-    return found
+def _is_infrared(folder: Path, file: Path) -> bool:
+    name = f"{folder.resolve().name}/{file.relative_to(folder)}"
+    return bool(_INFRARED.search(name)) and not _is_depth(name)
 
 
-def _stamps_ns(numbers: list[Decimal]) -> list[int] | None:
-    """Since the first, if the numbers are times rather than counts."""
-    digits = len(str(int(numbers[0])))
-    if digits < UNIX_DIGITS and all(number.as_tuple().exponent == 0 for number in numbers):
-        return None
-    unit_ns = 10**9 // 1000 ** min(3, max(0, digits - UNIX_DIGITS) // 3)
-    return [int((number - numbers[0]) * unit_ns) for number in numbers]
-
-
-def _depth_values(file: Path) -> NDArray[np.generic]:
-    try:
-        is_array = file.suffix.lower() == ".npy"
-        values = np.load(file) if is_array else np.asarray(Image.open(BytesIO(file.read_bytes())))
-    except (OSError, EOFError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"{file}: can't read it ({error}). Move it out of the folder.") from None
-    if values.ndim != 2 or values.itemsize < 2 or values.dtype.kind not in "uif":
+def _colours(files: list[Path], are_timed: bool, options: MediaOptions) -> dict[int, Path]:
+    if not files:
+        return {}
+    colours = read_names(files, options.numbers)
+    if colours.are_timed != are_timed:
         raise InputError(
-            f"{file} is a picture of depth, and holds no distances. Save depth as 16-bit PNG."
+            f"{files[0].parent}: of the colour and the depth images, one kind is named by time and "
+            "the other by number, so they can't be paired. Name both in the same way."
         )
-    return np.asarray(values)
+    return colours.files
 
 
-def _depth_mm(file: Path, unit_mm: float | None) -> NDArray[np.uint16]:
-    """Floats are metres, unless the unit is given."""
-    values = _depth_values(file)
-    depth_mm = (
-        values.astype(float) * (unit_mm or (1000 if values.dtype.kind == "f" else 1))
-    ).round()
-    in_range = (depth_mm > 0) & (depth_mm < 1 << 16)
-    if in_range.sum() < np.sum(np.isfinite(depth_mm) & (depth_mm > 0)) / 2:
+def _check_rate(folder: Path, times_ns: list[int], options: MediaOptions) -> None:
+    if not options.fps or options.numbers or len(times_ns) < 2:
+        return
+    fps = 1e9 / usual_step(times_ns)
+    if not 1 / OTHER_RATE < fps / options.fps < OTHER_RATE:
         raise InputError(
-            f"{file}: most of it lies beyond 65 m, so its unit must be another. Say how many mm "
-            "a value of 1 is, with --set media.depth_unit_mm=MM."
+            f"{folder}: as times, the names give {fps:.3g} frames a second, and media.fps is "
+            f"{options.fps:g}. Leave that out, or say what the number in a name is, with "
+            "--set media.numbers=count, s, ms, us or ns."
         )
-    return np.where(in_range, depth_mm, 0).astype(np.uint16)
 
 
 def _colour(file: Path, size_px: object) -> Packet | NDArray[np.uint8]:
