@@ -46,10 +46,11 @@ def long_take(folder, clips, length_s):
 
 def repeating_rooms(count):
     verdicts = Counter()
-    for seed in range(1000, 1000 + count):
+    for seed in range(3000, 3000 + count):
         with TemporaryDirectory() as scratch:
             outcome, overlap_s = repeats.trial(Path(scratch, "s"), seed)
-        verdict = "right" if outcome.true_ms <= outcome.stated_ms else f"WRONG (seed {seed})"
+        miss = f"{outcome.true_ms:.0f} ms off with {outcome.stated_ms:.0f} stated (seed {seed})"
+        verdict = "right" if outcome.true_ms <= outcome.stated_ms else miss
         overlap = "10 s or more in common" if overlap_s >= 10 else "less in common"
         kind = ("prompts", "music")[seed % 2]
         verdicts[kind, overlap, "untied" if outcome.method == "none" else verdict] += 1

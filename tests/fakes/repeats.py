@@ -55,7 +55,11 @@ def recordings(seed):
 def trial(path, seed):
     """The outcome, and for how long the two recordings truly overlap."""
     (first, second), (a, b) = recordings(seed)
-    track = synchronised(write_sounds(path, a=a, b=b))["b.audio"]
-    true_s = second.true_s(track.stream.times_ns) - first.start_s
+    timeline = synchronised(write_sounds(path, a=a, b=b))
+    own, reference, track = second, first, timeline["b.audio"]
+    if track.fit.method == "reference":
+        own, reference, track = first, second, timeline["a.audio"]
+    true_s = own.true_s(track.stream.times_ns) - reference.start_s
+    true_s *= 1 + reference.drift_ppm / 1e6
     overlap_s = min(first.end_s, second.end_s) - max(first.start_s, second.start_s)
     return outcome(track, true_s * 1e9), overlap_s

@@ -64,7 +64,11 @@ def align(own: Soundtrack, other: Soundtrack) -> Alignment:
             return Alignment([], (best.seed, rival))
     if elsewhere and unique_s < DECISIVE_S:
         is_weak = _overlap_is_brief(own, other, best.seed) or best.unexplained.in_both_s > STRAY_S
-        if unique_s < LEAST_OWN_S or (is_weak and any(map(_is_like_a_prompt, elsewhere))):
+        if (
+            unique_s < LEAST_OWN_S
+            or (is_weak and any(map(_is_like_a_prompt, elsewhere)))
+            or any(_is_clearer(each, best.seed) for each in elsewhere)
+        ):
             return Alignment([], (best.seed, max(elsewhere, key=lambda each: each.heights.sum())))
     return Alignment(best.chain)
 
@@ -74,6 +78,12 @@ def _overlap_is_brief(own: Soundtrack, other: Soundtrack, match: Match) -> bool:
     lag_s = match.lag_at(0)
     overlap_s = min(own.length_s, other.length_s - lag_s) - max(0, -lag_s)
     return overlap_s < min(LONGEST_PROMPT_S, own.length_s / 2, other.length_s / 2)
+
+
+def _is_clearer(match: Match, seed: Match) -> bool:
+    """Whether it fits far better, however short it is. The seed then has only music to go by."""
+    is_higher = np.median(match.heights) > 2 * np.quantile(seed.heights, 0.75)
+    return bool(is_higher and len(match.heights) >= 3)
 
 
 def _is_like_a_prompt(match: Match) -> bool:
