@@ -4,6 +4,8 @@ from pathlib import Path
 
 import torch
 
+from deixis.inference.decisions import decided
+from deixis.inference.sentences import sentence_of
 from deixis.learn import Batch, Candidates, Features
 from deixis.plugins import Registry
 from deixis.samples import Box, Picture, Sample
@@ -15,6 +17,7 @@ PICTURE = Picture(Path(), "made up", 640, 480)
 MATCH, NO_MATCH, ANYTHING = -0.5, -8.0, 0.0
 BODY = ("person", "hand", "shoe")
 PAINTS = {"red": (190, 30, 40), "green": (40, 150, 60), "blue": (40, 80, 200), "black": (9, 9, 9)}
+BOXES = Registry().part("task", "boxes").build()
 UNTRAINED = Registry().part("head", "select").build(WIDTHS).eval()
 
 
@@ -57,4 +60,5 @@ def fused(batch):
 @torch.no_grad()
 def ask(text, things, head=UNTRAINED, **fields):
     batch = scene(things, text, **fields)
-    return head.predict(head(fused(batch), batch), batch)[0]
+    [found], [sample] = head.predict(head(fused(batch), batch), batch), batch.samples
+    return decided(found, sample, BOXES, sentence_of(text))

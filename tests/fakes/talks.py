@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from scipy import ndimage
 
 from deixis import Component, hookimpl
@@ -11,8 +13,9 @@ from deixis.contracts.predictor import Predictor
 from deixis.contracts.transcriber import Transcriber, Transcript
 from deixis.inference import LoadedModel
 from deixis.live.feed import Feed, FeedItem
+from deixis.plugins import Registry
 from deixis.predictions import Alternative, Prediction
-from deixis.samples import Box
+from deixis.samples import Box, Picture, Sample
 from deixis.samples.pictures import open_image
 from deixis.sessions import Gaze, StreamInfo
 from deixis.spec import load_spec
@@ -70,6 +73,20 @@ class Plugin:
 def squares_model():
     spec = {"model": "squares", "features": {"masker": "paint"}}
     return LoadedModel(load_spec(spec, plugins=[Plugin(), maskers]).sections)
+
+
+class StandIn:
+    """The base of a fake model that has only `see` and `predict`."""
+
+    task = Registry().part("task", "boxes").build()
+
+    def ground(self, sight, text, **given):
+        pixels = Image.new("RGB", (sight.picture.width, sight.picture.height))
+        picture = Picture(Path(), "blank", *pixels.size, pixels)
+        return Sample(id="", image=picture, text=text), self.predict(sight, text, **given)
+
+    def shaped(self, referents):
+        return [answer for each in referents for answer in each.answers()]
 
 
 @dataclass

@@ -22,9 +22,8 @@ def last_answer(model, xs_px, replies, **options):
         ((LEFT, RIGHT), ["the one on my left"], "act", RIGHT),
         ((LEFT, RIGHT), ["nice weather", "right"], "act", RIGHT),
         ((LEFT, RIGHT), ["that one"], "ask", LEFT),
-        ((LEFT, RIGHT), ["never mind"], "absent", LEFT),
+        ((LEFT, RIGHT), ["never mind"], "none", LEFT),
         ((LEFT, RIGHT), ["neither"], "absent", LEFT),
-        ((LEFT, RIGHT), ["the right one", "yes"], "ask", LEFT),
         ((LEFT, MIDDLE, RIGHT), ["no"], "ask", MIDDLE),
         ((LEFT, MIDDLE, RIGHT), ["no", "the left one"], "act", MIDDLE),
         ((LEFT, MIDDLE, RIGHT), ["the second from the right"], "act", MIDDLE),
@@ -45,5 +44,5 @@ def test_a_gesture_chooses_among_the_same_objects(model):
     assert answer.draw().size == (160, 120)
 
 
-def test_a_late_reply_is_a_new_request(model):
-    assert last_answer(model, (LEFT, RIGHT), ["yes"], reply_s=0).decision == "ask"
+def test_a_late_yes_is_no_reply(model):
+    assert last_answer(model, (LEFT, RIGHT), ["yes"], reply_s=0).decision == "none"

@@ -26,7 +26,7 @@ def test_it_keeps_the_contract():
         ("Put that in there.", [("that one", 1), ("that one", 3)]),
         ("Move this cup over there, please.", [("this cup", 1), ("that one", 4)]),
         ("put the cup on the left in that box", [("the cup on the left", 2), ("that box", 7)]),
-        ("Take that cup and put it in this bowl", [("take that cup", 1), ("this bowl", 7)]),
+        ("Take that cup and put it in this bowl", [("that cup", 1), ("this bowl", 7)]),
         ("this cup and that bowl", [("this cup", 0), ("that bowl", 3)]),
         ("swap this with that", [("that one", 1), ("that one", 3)]),
         ("that cup over there", 0),
@@ -34,7 +34,6 @@ def test_it_keeps_the_contract():
         ("the red and blue cup", 1),
         ("the cup between the bowl and the lamp", 1),
         ("the man with the hat and the tie", 1),
-        ("move the cup to the left", 2),
     ],
 )
 def test_references(said, expected):

@@ -90,12 +90,9 @@ def test_whose_left_it_is(text, perspective):
 @pytest.mark.parametrize(
     ("text", "unclear"),
     [
-        ("die Tasse ganz links", ("tasse", "ganz")),
-        ("左边的杯子", ("左边的杯子",)),
-        ("the cup opposite the lamp", ("opposite",)),
+        ("the cup opposite the lamp", ("opposite the lamp",)),
         ("the cup that isn't broken", ("not broken",)),
-        ("not that one", ("not that one",)),
-        ("the cup, no wait", ("wait",)),
+        ("the cup, not that one", ("not that one",)),
         ("the grey colander next to the tv", ()),
         ("that lighter", ()),
     ],

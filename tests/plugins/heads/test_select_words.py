@@ -21,7 +21,6 @@ AT_RED = Cues((Ray(320, 60, 195, 180),))
         ("the cup that is not on the left", BLUE),
         ("the cup that isn't on my left", RED),
         ("the cup, not the red one", BLUE),
-        ("not the blue cup", RED),
         ("any cup except the right one", RED),
         ("the cup that is not next to the lamp", RED),
         ("not the cup, the bowl", BOWL),
@@ -66,11 +65,6 @@ def test_what_a_negation_leaves_open_is_asked():
         "the lamp that is not black",
         "the lamp between the cup and the bowl",
         "the dog",
-        "okay, I'm ready",
-        "I'll be right back",
-        "that's great, thank you",
-        "one moment please",
-        "what time is it",
     ],
 )
 def test_nothing_fits(text, cues):
@@ -83,9 +77,10 @@ def test_nothing_fits(text, cues):
     [
         ("the blorpy cup", '"blorpy"'),
         ("the cheapest cup", '"cheapest"'),
-        ("not that one", '"not that one"'),
+        ("the cup, not that one", '"not that one"'),
+        ("the cup behind the bowl on the left", '"on the left"'),
+        ("the cup next to the bowl behind the lamp", '"behind the lamp"'),
         ("the cup next to the dog", '"dog" was not found'),
-        ("", "no words"),
     ],
 )
 def test_ignored_words_lower_the_score_and_are_named(text, note):

@@ -33,13 +33,13 @@ def timed(text, *ends_s):
 
 def test_the_answer_is_worked_out_in_the_pause_and_told_when_it_ends(model, monkeypatch):
     talk, events = Talk(["that square"], gaze_px=lambda *_: LEFT), []
-    predict, end_s = model.predict, len(SENTENCE) / 16_000
+    predict, end_s = model.ground, len(SENTENCE) / 16_000
 
     def noting(image, text, **given):
         events.append((text, talk.time_s - end_s))
         return predict(image, text, **given)
 
-    monkeypatch.setattr(model, "predict", noting)
+    monkeypatch.setattr(model, "ground", noting)
     answer_live(talk.feed(), model, talk, lambda _: events.append(("told", talk.time_s - end_s)))
     _, (text, predicted_s), (_, told_s) = events
     assert text == "that square"
@@ -147,4 +147,4 @@ def test_a_glance_without_words_settles_nothing(model):
 
 def test_a_question_times_out(model):
     _, late = answers(model, Talk(["the square", "yes"]), reply_s=1)
-    assert (late["decision"], late["reply_to"]) == ("ask", None)
+    assert (late["decision"], late["reply_to"]) == ("none", None)

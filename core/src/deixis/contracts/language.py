@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
-from deixis.predictions import Alternative
+from deixis.predictions import Alternative, Intent, Role
 
-__all__ = ["Language", "Question", "Reference", "Reply"]
+__all__ = ["Anchor", "Language", "Mention", "Question", "Reference", "Reply", "Sentence"]
 
 
 class Reference(NamedTuple):
@@ -15,6 +15,54 @@ class Reference(NamedTuple):
     """What to ask the model."""
     word: int
     """The index of the word that its gesture goes with, such as "that"."""
+
+
+class Anchor(NamedTuple):
+    """The object with no name from which another is found, as in "the thing next to that"."""
+
+    relation: str
+    """How the other lies to it: left, right, above, below, front, behind, near or far."""
+    is_earlier: bool = False
+    """Whether it may be the object that was last referred to, and not only the one pointed at."""
+
+
+@dataclass(frozen=True)
+class Mention:
+    """The words for one object, one group of like objects, or one place."""
+
+    text: str
+    """What to ask the model. For a group, it describes one member."""
+    word: int = 0
+    """The index of the word that its gesture goes with."""
+    _: KW_ONLY
+    verb: str | None = None
+    role: Role = "object"
+    relation: str | None = None
+    """For a destination, such as "in"."""
+    count: int | None = 1
+    """None for all that there are."""
+    any_will_do: bool = False
+    """As for "a glass"."""
+    is_named: bool = False
+    """Whether the words say what kind of thing it is."""
+    is_pointed_at: bool = False
+    """Whether a word such as "that" promises a gesture."""
+    is_spot: bool = False
+    """A free place, such as "over there"."""
+    is_earlier: bool = False
+    """As for "it": what was last referred to."""
+    anchor: Anchor | None = None
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """What an utterance does. Only a request with no doubts can be acted on."""
+
+    intent: Intent
+    mentions: tuple[Mention, ...] = ()
+    """In spoken order, and none for talk about no object."""
+    doubts: tuple[str, ...] = ()
+    """Why it may be no request after all, such as words that were not understood."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +76,8 @@ class Question:
     """The likely objects, the answer first, with boxes in fractions of the image. Those that the
     question names have a `label`."""
     facing_camera: bool | None = None
+    others: Sequence[Alternative] = ()
+    """The other objects that the request fits. A reply counts them on after `objects`."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +99,13 @@ class Language(ABC):
     @abstractmethod
     def references(self, words: Sequence[str]) -> list[Reference]:
         """One or more, in spoken order, for one or more words as they were transcribed."""
+
+    def read(self, text: str) -> Sentence | None:
+        """Its mentions go with `references`, one by one.
+
+        With None, Deixis takes each reference as a request unless it reads as another in English.
+        """
+        return None
 
     @abstractmethod
     def reply(self, text: str, question: Question) -> Reply | None:

@@ -32,6 +32,8 @@ class Task(ABC):
     """The metrics to report unless the spec names others."""
     main_metric: str | None = None
     """The one that breakdowns show and that decides the best model; by default the first."""
+    takes_requests: bool = False
+    """Whether its texts ask for an object. Deixis then reads them, and acts only on a request."""
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -74,6 +76,12 @@ class Task(ABC):
         It may leave out the last ones, if it can't tell them apart.
         """
         return {index: self.describe(each, sample) for index, each in enumerate(answers)}
+
+    def offer(
+        self, answers: Sequence[Alternative], in_view: Sequence[Alternative], sample: Sample
+    ) -> Mapping[int, str]:
+        """As `labels`, but knowing each answer's name and colour, and what else is in view."""
+        return self.labels([self.answer(each) for each in answers], sample)
 
     def draw(self, answer: Any) -> Sequence[Line]:
         """An answer or a target as lines on the image."""

@@ -1,125 +1,52 @@
-"""Lets the next utterance settle an answer whose decision was `ask`."""
+"""Lets an utterance settle an open question, or refer to what the last one did."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
-from deixis.contracts.language import Language, Question, Reply
-from deixis.cues.motion import is_same_view, outline
-from deixis.inference.decisions import ACT_ABOVE, decided
+from deixis.contracts.language import Language, Sentence
+from deixis.inference.decisions import is_absent, is_clear
+from deixis.inference.identities import ObjectIds
 from deixis.inference.model import LoadedModel, Sight
-from deixis.plugins.registry import Registry
-from deixis.predictions import Alternative, Prediction
-from deixis.samples import Sample
-from deixis.samples.pictures import ImageLike, open_image
+from deixis.inference.referents import Moment, Referent, joined, lead_of
+from deixis.inference.replies import Asked
+from deixis.inference.resolving import Resolver, apart_from
+from deixis.inference.sentences import check_text, default_language, sentence_of
+from deixis.predictions import Prediction
+from deixis.samples.pictures import ImageLike
 from deixis.spec.live import REPLY_S
 
-LIKELY = 0.1
-"""A reply is about the objects that have this share of the best one's score."""
-SAME_OBJECT_IOU = 0.5
-GESTURES = ("ray", "gaze", "cues")
-
-
-def default_language() -> Language:
-    language: Language = Registry().part("language", "english").build()
-    return language
+MEMORY_S = 120
+"""For so long, "it" means the object that was last referred to."""
 
 
 @dataclass(frozen=True)
-class Turn:
-    """A request, and what is known so far of the object that it means."""
+class Exchange:
+    """One utterance and its answer."""
 
-    model: LoadedModel
-    sight: Sight
-    """The image that the prediction's boxes are in."""
-    request: str
-    given: Mapping[str, Any]
-    """The other arguments of `predict`."""
-    prediction: Prediction
-
-    @classmethod
-    def of(cls, model: LoadedModel, sight: Sight, request: str, given: Mapping[str, Any]) -> Self:
-        return cls(model, sight, request, given, model.predict(sight, request, **given))
+    resolver: Resolver
+    """Of the sentence that is answered, which for a reply is the earlier request."""
+    referents: Sequence[Referent]
+    answers: Sequence[Prediction]
+    """One for each object and destination."""
+    reply_to: str | None = None
 
     @property
-    def is_open(self) -> bool:
-        return self.prediction.decision == "ask" and self.prediction.box is not None
+    def moments(self) -> list[Moment]:
+        """For each answer, the moment that its boxes are in."""
+        return [each.moment for each in self.referents for _ in each.answers()]
 
-    def read(self, text: str, language: Language) -> Reply | None:
-        """What a text says to this turn's question; None if it is no reply."""
-        scale = 1 / self.sight.picture.width, 1 / self.sight.picture.height
-        objects = [replace(it, box=it.box.scaled(*scale)) for it in self._likely() if it.box]
-        cues = self.given.get("cues") or (self.sight.seen and self.sight.seen.cues)
-        asked = self.prediction.question or ""
-        facing = cues.facing_camera if cues else None
-        return language.reply(text, Question(self.request, asked, objects, facing))
-
-    def after(self, reply: Reply, sight: Sight | None, given: Mapping[str, Any]) -> Self:
-        """`sight` and `given` are of the reply's own moment, and matter if it leaves a choice."""
-        likely = self._likely()
-        kept = [likely[index] for index in reply.kept]
-        if reply.request or len(kept) > 1:
-            if sight and _has_gesture(sight, given):
-                return self._asked_again(reply.request or self.request, kept, sight, given)
-            if reply.request:
-                before = {key: value for key, value in self.given.items() if key not in GESTURES}
-                return self._asked_again(reply.request, kept, self.sight, before)
-        if kept:
-            is_chosen = len(kept) == 1 and (bool(kept[0].label) or not reply.only_rejects)
-            return self._among(kept, is_chosen)
-        if not reply.cancels and (faint := _objects(self.prediction)[len(likely) :]):
-            return self._among(faint, is_chosen=False)
-        gone = replace(self.prediction, decision="absent", question=None, score=0.0)
-        note = "the speaker withdrew the request" if reply.cancels else "the reply leaves no object"
-        return replace(self, prediction=gone.noting(note))
-
-    def _likely(self) -> list[Alternative]:
-        objects = _objects(self.prediction)
-        return [it for it in objects if it.label or it.score >= LIKELY * objects[0].score]
-
-    def _asked_again(
-        self, request: str, kept: Sequence[Alternative], sight: Sight, given: Mapping[str, Any]
-    ) -> Self:
-        """The model's new answer, among the same objects unless they can't be what is meant."""
-        fresh = self.of(self.model, sight, request, given)
-        found = _objects(fresh.prediction)
-        scores = [sum(each.score for each in found if _is_same(each, it)) for it in kept]
-        outlines = (outline(open_image(each.picture)) for each in (self.sight, sight))
-        is_elsewhere = 2 * sum(scores) <= sum(each.score for each in found)
-        if fresh.prediction.decision == "absent" or is_elsewhere or not is_same_view(*outlines):
-            return fresh
-        rescored = [replace(it, score=score) for it, score in zip(kept, scores, strict=True)]
-        told = replace(self.prediction, rays=fresh.prediction.rays, notes=fresh.prediction.notes)
-        turn = replace(self, request=request, prediction=told)
-        return turn._among(rescored, max(scores) >= ACT_ABOVE * sum(scores))
-
-    def _among(self, objects: Sequence[Alternative], is_chosen: bool) -> Self:
-        """These objects share the chance that any of those found was meant."""
-        total = min(sum(each.score for each in _objects(self.prediction)), 1)
-        scale = total / (sum(each.score for each in objects) or 1)
-        ranked = sorted(objects, key=lambda each: -each.score)
-        best, *others = (replace(it, score=it.score * scale, label=None) for it in ranked)
-        narrowed = replace(
-            self.prediction,
-            box=best.box,
-            point_mm=best.point_mm,
-            score=best.score,
-            alternatives=tuple(others),
-            decision="act" if is_chosen else "ask",
-            question=None,
-            label=None,
-        )
-        sample = Sample(id="", image=self.sight.picture, text=self.request)
-        narrowed = decided(narrowed, sample, self.model.task)
-        shaped = self.model.shapes.add(narrowed, self.sight.picture, **self.given)
-        return replace(self, prediction=shaped)
+    @property
+    def lead(self) -> Referent:
+        return self.referents[lead_of([each.prediction for each in self.referents])]
 
 
 class Conversation:
     """Answers as its model does, but after an `ask` it takes the next text as the reply.
 
-    A new request drops the question, and so does `reply_s` without a reply.
+    A new request drops the question, and so does `reply_s` without a reply. "It" is the object that
+    was last referred to, and each object keeps its `object_id` while it stays in view.
     """
 
     def __init__(
@@ -127,36 +54,105 @@ class Conversation:
     ) -> None:
         self.model, self._reply_s = model, reply_s
         self._language = language or default_language()
-        self._asked: Turn | None = None
-        self._until_s = 0.0
+        self._ids = ObjectIds()
+        self._last: Exchange | None = None
+        """The last one that was about an object."""
+        self._last_s = 0.0
 
     def predict(self, image: ImageLike | Sight, text: str, **given: Any) -> Prediction:
         """Takes the arguments of `LoadedModel.predict`. A reply may bring a new `ray` or `gaze`."""
-        asked = self._asked if time.monotonic() < self._until_s else None
+        if not self.model.task.takes_requests:
+            return self.model.predict(image, text, **given)
         tracks = given.get("pointing", True) and given.get("ray") is given.get("cues") is None
-        sight = self.model.see(image, pointing=tracks)
-        if asked and (reply := asked.read(text, self._language)):
-            turn = asked.after(reply, sight, given)
-        else:
-            turn = Turn.of(self.model, sight, text, given)
-            if turn.prediction.decision == "absent":  # such as other talk, before the reply
-                return turn.prediction
-        self._asked = turn if turn.is_open else None
-        self._until_s = time.monotonic() + self._reply_s
-        return turn.prediction
+        began_s = time.monotonic()
+        moment = Moment(self.model.see(image, pointing=tracks), given)
+        exchange = self.consider(text, [moment], began_s)
+        return self.accept(exchange, time.monotonic())
+
+    def consider(self, text: str, moments: Sequence[Moment], now_s: float) -> Exchange:
+        """Works an answer out and changes nothing, so it may be called ahead of need.
+
+        There is a moment for each of the language's `references`, or one for all.
+        """
+        check_text(text)
+        sentence = sentence_of(text, self._language)
+        last = self._last if now_s - self._last_s <= self._reply_s else None
+        if last and _is_open(last) and len(moments) == 1:
+            asked = Asked(last.resolver, last.lead)
+            reply = self._language.reply(text, asked.question())
+            if reply and (text.strip() or _points(moments[0])):
+                settled = asked.after(reply, moments[0] if moments[0].sight else None)
+                return self._replied(last, settled)
+            if reply:  # a cough and a glance are no reply
+                return replace(last, reply_to=last.lead.mention.text)
+        is_continued = last is not None and _continues(sentence, last.resolver.sentence)
+        if last and is_continued:
+            sentence = _in_the_spirit_of(last.resolver.sentence, sentence)
+        resolver = Resolver(self.model, text, sentence, self._earlier(now_s))
+        return self._exchange(resolver, resolver.referents(moments))
+
+    def accept(self, exchange: Exchange, now_s: float) -> Prediction:
+        """Goes on from this exchange, and gives its answer."""
+        if not _is_other_talk(exchange):
+            self._last, self._last_s = exchange, now_s
+        pictures = [each.sample.image for each in exchange.referents for _ in each.answers()]
+        answers = []
+        for answer, picture in zip(exchange.answers, pictures, strict=True):
+            answers.append(self._ids.assign(answer, picture) if picture else answer)
+        return joined(answers)
+
+    def forget(self) -> None:
+        """Closes any open question, and forgets what "it" means. Objects keep their ids."""
+        self._last = None
+
+    def _replied(self, last: Exchange, settled: Referent) -> Exchange:
+        lead = last.lead
+        others = [each for each in last.referents if each is not lead]
+        settled = last.resolver.decided(apart_from(others, settled))
+        referents = [settled if each is lead else each for each in last.referents]
+        return replace(self._exchange(last.resolver, referents), reply_to=lead.mention.text)
+
+    def _exchange(self, resolver: Resolver, referents: Sequence[Referent]) -> Exchange:
+        # Without what it remembered, or each exchange would keep all earlier images alive.
+        return Exchange(replace(resolver, earlier=()), referents, self.model.shaped(referents))
+
+    def _earlier(self, now_s: float) -> list[Referent]:
+        """The objects of the last exchange, if it was clear which they are."""
+        if self._last is None or now_s - self._last_s > MEMORY_S:
+            return []
+        objects = [each for each in self._last.referents if each.mention.role == "object"]
+        found = [(each, answer) for each in objects for answer in each.answers()]
+        if not all(answer.box and is_clear(answer) for _, answer in found):
+            return []
+        return [replace(each, prediction=answer, members=()) for each, answer in found]
 
 
-def _objects(answer: Prediction) -> list[Alternative]:
-    score = 1 if answer.score is None else answer.score
-    best = Alternative(score, answer.box, point_mm=answer.point_mm, label=answer.label)
-    return [each for each in (best, *answer.alternatives) if each.box]
+def _is_open(exchange: Exchange) -> bool:
+    """Words that were not understood leave nothing to choose: the speaker has to ask anew."""
+    return exchange.lead.prediction.decision == "ask" and not exchange.resolver.sentence.doubts
 
 
-def _is_same(one: Alternative, other: Alternative) -> bool:
-    return bool(one.box and other.box and one.box.iou(other.box) >= SAME_OBJECT_IOU)
+def _is_other_talk(exchange: Exchange) -> bool:
+    """It leaves a question open, and "it" as it was. A prohibition never does."""
+    if exchange.reply_to or exchange.resolver.sentence.intent == "prohibition":
+        return False
+    found = exchange.lead.prediction
+    return not exchange.resolver.text.strip() or found.decision is None or is_absent(found)
 
 
-def _has_gesture(sight: Sight, given: Mapping[str, Any]) -> bool:
-    cues = given.get("cues") or (sight.seen.cues if sight.seen else None)
-    found = cues and (cues.gaze_px or any(ray.source != "head" for ray in cues.rays))
-    return bool(found) or given.get("ray") is not None or given.get("gaze") is not None
+def _points(moment: Moment) -> bool:
+    return moment.given.get("ray") is not None or any(r.source != "head" for r in moment.cues.rays)
+
+
+def _continues(sentence: Sentence, earlier: Sentence) -> bool:
+    """Whether it only says which object was meant, as "the left one" after "don't touch that"."""
+    has_verb = any(each.verb for each in sentence.mentions)
+    if has_verb or sentence.intent != "request" or not earlier.mentions:
+        return False
+    if earlier.intent == "prohibition" or earlier.doubts:
+        return True
+    return earlier.intent != "request" and not any(each.is_named for each in sentence.mentions)
+
+
+def _in_the_spirit_of(earlier: Sentence, sentence: Sentence) -> Sentence:
+    return replace(sentence, intent=earlier.intent, doubts=(*earlier.doubts, *sentence.doubts))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from xxhash import xxh3_128_hexdigest
 
 from deixis.contracts.masker import masker_of
@@ -27,7 +27,10 @@ from deixis.inference.folder import (
     read_spec,
 )
 from deixis.inference.locating import camera_of, check_depth, located, point_mm
-from deixis.inference.pointing import PointingFinder
+from deixis.inference.pointing import PointingFinder, excluded_area
+from deixis.inference.referents import Moment, Referent, joined
+from deixis.inference.resolving import Resolver
+from deixis.inference.sentences import check_text, sentence_of
 from deixis.inference.shapes import Shapes
 from deixis.inference.streams import Needed, series_of
 from deixis.kit.digests import digest
@@ -111,6 +114,7 @@ class LoadedModel:
         camera: Camera | None = None,
         depth_camera: Camera | None = None,
         streams: Mapping[str, Any] | None = None,
+        exclude: ArrayLike | None = None,
         mask: bool = False,
     ) -> Prediction:
         """Finds what `text` refers to in `image`, or picks one of `choices`.
@@ -121,7 +125,77 @@ class LoadedModel:
         `depth_camera` unless the depth is aligned with the image. `streams` has, by name, the
         (steps, ...) arrays of the model's `data.streams`, with NaN where there is no reading.
         With `mask`, the prediction has the object's pixels, and given depth its points.
+        `exclude` is a box, or a mask of the image's size, of what can't be the answer or the
+        speaker's arm, such as the robot's own arm.
         """
+        check_text(text)
+        given: dict[str, Any] = {
+            "choices": choices,
+            "ray": ray,
+            "gaze": gaze,
+            "cues": cues,
+            "pointing": pointing,
+            "perspective": perspective,
+            "context": context,
+            "streams": streams,
+            "mask": mask,
+            "depth": depth,
+            "camera": camera,
+            "depth_camera": depth_camera,
+            "exclude": exclude,
+        }
+        if image is None or not self.task.takes_requests:
+            sample, found = self.ground(image, text, **given)
+            found = decided(found, sample, self.task)
+            found = self.shapes.add(found, sample.image, **given) if sample.image else found
+            return replace(found, drawing=Drawing.of(sample, self.task))
+        moment = Moment(self.see(image, pointing=pointing and ray is None and cues is None), given)
+        return joined(self.shaped(Resolver(self, text, sentence_of(text)).referents([moment])))
+
+    def ground(
+        self, image: ImageLike | Sight | None, text: str, **given: Any
+    ) -> tuple[Sample, Prediction]:
+        """The predictor's own answer for one object, before the policy has decided."""
+        sample, seen, pointing = self._sample(image, text, **given)
+        self.task.check_question(sample)
+        [prediction] = _found(self.predictor, [sample])
+        found_a_ray = any(each.source != "head" for each in prediction.rays)
+        notes = [str(lack) for lack in seen.lacks if not (found_a_ray and lack in POINTING_LACKS)]
+        notes += self._finder.notes if self._finder and pointing else ()
+        if sample.cues != Cues() and not self._uses_cues:
+            last = self._parts[-1]
+            notes.append(f"the {last.name} {last.source.kind} uses no cues")
+        return sample, replace(prediction, notes=(*prediction.notes, *notes))
+
+    def shaped(self, referents: Sequence[Referent]) -> list[Prediction]:
+        """An answer for each object, with its mask and points if they were asked for."""
+        answers = []
+        for referent in referents:
+            picture, given = referent.sample.image, referent.moment.given
+            for each in referent.answers():
+                answers.append(self.shapes.add(each, picture, **given) if picture else each)
+        return answers
+
+    def _sample(
+        self,
+        image: ImageLike | Sight | None,
+        text: str,
+        *,
+        choices: Sequence[str] = (),
+        ray: Sequence[float] | None = None,
+        gaze: Sequence[float] | None = None,
+        cues: Cues | None = None,
+        pointing: bool = True,
+        perspective: Perspective | None = None,
+        context: Sequence[ImageLike | Sight] = (),
+        depth: NDArray[Any] | None = None,
+        camera: Camera | None = None,
+        depth_camera: Camera | None = None,
+        streams: Mapping[str, Any] | None = None,
+        exclude: ArrayLike | None = None,
+        mask: bool = False,
+    ) -> tuple[Sample, Seen, bool]:
+        """Also what the cues came from, and whether the tracker was to look for them."""
         if perspective not in (None, *get_args(Perspective)):
             raise InputError(f'The perspective is speaker, robot or neutral, not "{perspective}".')
         if isinstance(choices, str):
@@ -146,27 +220,9 @@ class LoadedModel:
             cues=_with(seen.cues, ray, gaze),
             perspective=perspective,
             locate=locate,
+            excluded=excluded_area(exclude, sight.picture if sight else None),
         )
-        self.task.check_question(sample)
-        [prediction] = answer(self.predictor, [sample])
-        if sight is not None:
-            prediction = self.shapes.add(
-                prediction,
-                sight.picture,
-                mask=mask,
-                depth=depth,
-                camera=camera,
-                depth_camera=depth_camera,
-            )
-        found_a_ray = any(each.source != "head" for each in prediction.rays)
-        notes = [str(lack) for lack in seen.lacks if not (found_a_ray and lack in POINTING_LACKS)]
-        notes += self._finder.notes if self._finder and pointing else ()
-        if sample.cues != Cues() and not self._uses_cues:
-            last = self._parts[-1]
-            notes.append(f"the {last.name} {last.source.kind} uses no cues")
-        return replace(
-            prediction, notes=(*prediction.notes, *notes), drawing=Drawing.of(sample, self.task)
-        )
+        return sample, seen, pointing
 
 
 def load(
@@ -192,14 +248,19 @@ def load(
 
 
 def answer(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:
-    """The predictor's answers with a decision, their rays, and 3D points where there is depth.
+    """A run's answers, with their decisions. Each is about the first object of its sentence."""
+    task, answers = predictor.setup.task, []
+    for found, sample in zip(_found(predictor, samples), samples, strict=True):
+        sentence = sentence_of(sample.text) if task.takes_requests else None
+        verb = sentence.mentions[0].verb if sentence and sentence.mentions else None
+        answers.append(decided(replace(found, verb=verb), sample, task, sentence))
+    return answers
 
-    A run gets its own here too.
-    """
-    return [
-        decided(located(_with_rays(prediction, sample), sample), sample, predictor.setup.task)
-        for prediction, sample in zip(predictor.predict(samples), samples, strict=True)
-    ]
+
+def _found(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:
+    """With their rays, and 3D points where there is depth."""
+    pairs = zip(predictor.predict(samples), samples, strict=True)
+    return [located(_with_rays(prediction, sample), sample) for prediction, sample in pairs]
 
 
 def _with_rays(prediction: Prediction, sample: Sample) -> Prediction:

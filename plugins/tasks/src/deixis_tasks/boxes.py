@@ -18,6 +18,7 @@ THRESHOLDS = {"iou25": 0.25, "iou50": 0.5, "iou75": 0.75}
 class Boxes(Task):
     metrics = tuple(THRESHOLDS)
     main_metric = "iou50"
+    takes_requests = True
 
     def target(self, sample: Sample) -> Box | None:
         return sample.box
@@ -52,9 +53,13 @@ class Boxes(Task):
         return "box " + ", ".join(f"{edge:.0f}" for edge in answer)
 
     def labels(self, answers: Sequence[Box], sample: Sample) -> dict[int, str]:
+        return self.offer([Alternative(1, box) for box in answers], (), sample)
+
+    def offer(
+        self, answers: Sequence[Alternative], in_view: Sequence[Alternative], sample: Sample
+    ) -> dict[int, str]:
         assert sample.image is not None
-        scale = 1 / sample.image.width, 1 / sample.image.height
-        return tell_apart([box.scaled(*scale) for box in answers])
+        return tell_apart(answers, in_view, (sample.image.width, sample.image.height))
 
     def draw(self, answer: Box) -> list[Line]:
         x1, y1, x2, y2 = answer

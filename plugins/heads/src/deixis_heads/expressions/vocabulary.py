@@ -1,146 +1,165 @@
-"""The English that the parser knows, as regular expressions over lower-case words."""
+"""The English words with which a description places an object. Nouns and adjectives aren't listed.
 
-from typing import Literal
+Each list has phrases with commas between, as `words.split` would give them: "don't" is "do not".
+"""
+
+from typing import Literal, TypeVar
 
 Axis = Literal["x", "y", "nearness", "size", "centrality"]
 Relation = Literal["left", "right", "above", "below", "front", "behind", "near", "far", "with"]
+T = TypeVar("T")
 
 
-def any_of(*patterns: str) -> str:
-    return rf"\b(?:{'|'.join(patterns)})\b(?!')"
+def listed(*texts: str) -> frozenset[str]:
+    return frozenset(" ".join(phrase.split()) for text in texts for phrase in text.split(","))
 
 
-DETERMINER = "(?:the|that|this|those|these|an?|my|your|our|his|her|their|some|any)"
+def meanings(lists: dict[T, str]) -> dict[str, T]:
+    """What each of the listed phrases means."""
+    return {phrase: meaning for meaning, text in lists.items() for phrase in listed(text)}
+
 
 # Where a thing lies
 
-SIDES: dict[tuple[Axis, int], str] = {
-    ("x", -1): "left(?:most|est|hand)?|lft",
-    ("x", 1): "right(?:most|est|hand)?",
-    ("y", -1): "top(?:most)?|upper(?:most)?|high(?:er|est)",
-    ("y", 1): "bottom(?:most)?|low(?:er|est)",
-    ("nearness", 1): "front(?:most)?|foreground|forefront|close(?:r|st)?|near(?:er|est)|^near"
-    "|(?<=the )near|near (?:me|us|you)",
-    ("nearness", -1): "back(?:ground)?(?! (?:to|of|turned)\\b)|rear|behind|distan(?:t|ce)"
-    "|f[au]r(?:ther|thest)?(?! (?:to |on |the |my |your )*(?:left|right|top|bottom))",
-    ("size", 1): "big(?:ger|gest)?|large(?:r|st)?|tall(?:er|est)?",
-    ("size", -1): "small(?:er|est)?|little|tiny|short(?:er|est)",
-    ("centrality", 1): "middle|mid|cent(?:er|re|ral)",
-}
-ORDINALS = ("first|1st", "second|2nd", "third|3rd", "fourth|4th", "fifth|5th", "sixth|6th")
-# "On the left of the table" is a place on the table, and "to the left of the table" one beside it.
-_SURFACE = "(?:the )?(?:table|desk|shelf|counter|floor|room|wall|tray|plate|bed|couch|sofa)"
-_OF = "(?:hand )?(?:side )?of"
-RELATIONS: dict[Relation, str] = {
-    "left": f"(?<=to the )left {_OF}|left {_OF}(?! {_SURFACE})",
-    "right": f"(?<=to the )right {_OF}|right {_OF}(?! {_SURFACE})",
-    "above": "above|over(?! (?:t?here|on|by|in|at|to)\\b)|on top of|atop",
-    "below": "below|under(?:neath)?|beneath",
-    "front": "(?:in|out) ?front of",
-    "behind": "behind|in back of",
-    "near": "next to|beside|(?:near|close)(?:est|er|st|r)? to|near(?:est|er)?(?= the| an? )"
-    "|(?<=.)(?<!the )near(?:est)?|by|(?:in ?)?between",
-    "far": "(?:f[au]r(?:ther|thest)?|away)(?: away)? from",
-}
-NO_SIDE = (
-    r"(?<!the )(?<!my )(?<!your )(?<!far )(?<!top )(?<!bottom )"
-    r"\bright (?=(?:t?here|now|next|behind|in front|beside|by|between|over|above|below|under)\b)"
-    r"| (?:looking|facing|pointing|heading) (?:to |towards )?(?:the )?(?:left|right)\b"
+SIDES: dict[str, tuple[Axis, int]] = meanings(
+    {
+        ("x", -1): "left, leftmost, leftest, lefthand, lft",
+        ("x", 1): "right, rightmost, rightest, righthand",
+        ("y", -1): "top, topmost, upper, uppermost, higher, highest",
+        ("y", 1): "bottom, bottommost, lower, lowest",
+        ("nearness", 1): """front, frontmost, foreground, forefront, close, closer, closest,
+            near, nearer, nearest""",
+        ("nearness", -1): """back, backmost, background, rear, behind, distant, distance, far,
+            farther, farthest, further, furthest""",
+        ("size", 1): "big, bigger, biggest, large, larger, largest, tall, taller, tallest",
+        ("size", -1): "small, smaller, smallest, little, tiny, shorter, shortest",
+        ("centrality", 1): "middle, mid, center, centre, central",
+    }
 )
-THE_IMAGE = (
-    r"(?<!to the left)(?<!to the right)(?<!in front)(?<!on top)(?<=\w)"
-    r" (?:in|of) (?:the |this )?(?:picture|photo|frame|screen)$"
-    r"|(?<=\w) (?:in|of|on) (?:the |this )?(?:image|pic)$"
+EDGES = listed("left, right, top, bottom")
+"""Before these, "far" is no distance."""
+ORDINALS = meanings(
+    {
+        1: "first, 1st",
+        2: "second, 2nd",
+        3: "third, 3rd",
+        4: "fourth, 4th",
+        5: "fifth, 5th",
+        6: "sixth, 6th",
+    }
 )
-"""The image itself, as in "top of the picture". Elsewhere a picture or a screen is an object."""
-THE_VIEWER = (
-    r"\b((?:near|clos|far|furth|fac|look|toward|away)\w*(?: to| from| at)?) (?:the )?camera$"
+RELATIONS: dict[str, Relation] = meanings(
+    {
+        "above": "above, over, on top of, atop",
+        "below": "below, under, underneath, beneath",
+        "front": "in front of, infront of, out front of",
+        "behind": "behind, in back of",
+        "near": """next to, beside, alongside, adjacent to, by, near, nearest, near to, nearer to,
+            nearest to, close to, closer to, closest to""",
+        "far": """far from, farther from, farthest from, further from, furthest from, away from,
+            far away from, farther away from, farthest away from, further away from,
+            furthest away from""",
+    }
+)
+INSIDE = listed("in, inside, inside of, on, upon, at")
+TOWARDS = listed("to, into, in to, onto, on to, toward, towards")
+HAVING = listed("with, w, wearing, holding, carrying, containing, full of")
+CONTACT = INSIDE | TOWARDS | HAVING | listed("of, for, from, off, off of, out of, against, along")
+REGIONS = listed("side, corner, edge, end, row, hand side, area")
+SURFACES = listed(
+    "table, desk, shelf, counter, floor, ground, room, wall, tray, plate, bed, couch, sofa"
+)
+""" "On the left of the table" is a place on the table, and "to the left of it" one beside it."""
+IMAGE = listed("image, pic, picture, photo, frame, screen")
+VIEWERS = listed("me, you, us, camera, the camera")
+DEGREES = listed(
+    "very, most, just, directly, really, slightly, almost, all the way, way, extreme, kind of"
 )
 
 # What it is called
 
 COLOURS = {
-    "red": "red|maroon|burgundy",
-    "orange": "orange(?= )",  # alone, it is the fruit
-    "yellow": "yellow|gold(?:en)?",
+    "red": "red, maroon, burgundy",
+    "orange": "orange",
+    "yellow": "yellow, gold, golden",
     "green": "green",
-    "blue": "blue|navy|turquoise|teal",
-    "purple": "purple|violet",
+    "blue": "blue, navy, turquoise, teal",
+    "purple": "purple, violet",
     "pink": "pink",
-    "brown": "brown|tan|beige",
+    "brown": "brown, tan, beige",
     "black": "black",
     "white": "white",
-    "grey": "gr[ae]y|silver",
+    "grey": "grey, gray, silver",
 }
-COLOUR = any_of(*COLOURS.values())
-_PEOPLE = ("man", "woman", "guy", "lady", "girl", "boy", "kid", "child", "person", "player")
-BODY = any_of(
-    *_PEOPLE,
-    "m[ae]n|women|people|dude|baby|myself|arm|hand|finger|head|face|hair|leg|knee|foot|feet|wrist"
-    "|t?shirt|jacket|coat|sweater|hoodie|jersey|suit|dress|vest|tie|pants|trousers|jeans|shorts",
+COLOUR_WORDS = meanings(COLOURS)
+NUMBERS = meanings(
+    {
+        2: "two, 2, couple, couple of",
+        3: "three, 3",
+        4: "four, 4",
+        5: "five, 5",
+        6: "six, 6",
+        7: "seven, 7",
+        8: "eight, 8",
+        9: "nine, 9",
+        10: "ten, 10",
+    }
+)
+ARTICLES = listed("the, a, an, my, your, our, his, her, their, its, some, any, another")
+DEMONSTRATIVES = listed("this, that, these, those")
+PLACEHOLDERS = listed(
+    "one, ones, thing, things, thingy, object, objects, item, items, stuff, something, anything"
+)
+PEOPLE = listed("man, woman, guy, lady, girl, boy, kid, child, person, player")
+BODY = PEOPLE | listed(
+    """men, women, people, dude, baby, arm, hand, finger, head, face, hair, leg, knee, foot, feet,
+    wrist, shirt, tshirt, jacket, coat, sweater, hoodie, jersey, suit, dress, vest, tie, pants,
+    trousers, jeans, shorts"""
 )
 """People, their parts, and the clothes by which they are named."""
-_NOUN_IN_ING = (
-    "(?:build|ceil|cloth|paint|earr|dumpl|pudd|draw|someth|str|spr|frost|topp|rail|duckl"
-    "|park|din|liv|wedd|fry|serv|mix|wash|shopp|roll|measur|water|charg|chopp|sew|stock)ing"
-    "|cutting board"
+AMOUNTS = listed(
+    """piece of, slice of, part of, portion of, half of, pair of, bunch of, stack of, pile of,
+    set of, roll of, sheet of, loaf of"""
 )
-_AMOUNTS = ("piece", "slice", "part", "portion", "half", "pair", "bunch", "stack", "pile")
-CONTACT = "|".join(
-    [
-        "with|w|in|inside|on|at|for|from|to|and|that(?:'?s)?|which|who|whose|is|are|has",
-        "".join(f"(?<!{amount} )" for amount in _AMOUNTS) + "of",
-        f"(?!{_NOUN_IN_ING})[a-z]{{3,}}ing",
-        *(rf"(?<=\b{word}) " for word in _PEOPLE),  # as in "guy red shirt"
-    ]
+COMPOUNDS = listed(
+    """top hat, tank top, crop top, bottle top, spinning top, table top, counter top, lap top,
+    back pack, back scratcher, back brace, left overs, right angle, front loader, top loader,
+    center piece, centre piece, center punch, middle finger, little finger, rear view mirror,
+    second hand, first aid, bell bottom, salt and pepper, mac and cheese, fish and chips,
+    peanut butter and jelly, hold all, pick up truck, take out box, to go cup, stop sign,
+    stop watch, stop button, bus stop, door stop, no parking sign, hand towel, hand soap,
+    on switch"""
 )
-SOMETHING = "ones?|thing(?:s|y)?|objects?|items?|stuff"
-FILLER = (
-    f"{DETERMINER}|{SOMETHING}|its|me|you|us|it|please|t?here(?:'?s)?|very|most|far|just|directly"
-    "|side|corner|edge|end|row|hand side|other|another|out|up|down|near|over|all|way|away|last"
-    "|uh|um|anything|something|instead|colou?r(?:ed)?"
+"""Names with a word that otherwise means something else."""
+NOUNS_IN_ING = listed(
+    """building, ceiling, clothing, painting, earring, dumpling, pudding, drawing, string, spring,
+    frosting, topping, railing, duckling, parking, dining, living, wedding, frying, serving, mixing,
+    washing, shopping, rolling, measuring, watering, charging, chopping, sewing, stocking, cutting,
+    ring, wing, swing, king, dressing, seasoning, icing, bearing, housing, casing"""
 )
-
-# What is said around it
-
-REQUEST = (
-    "give|bring|hand|pass|get|fetch|show|pick|look|point|take|grab|find|move|put|lift|hold|touch"
-    "|use|open|want|need|mean|meant|like|have|see"
+STATES = listed(
+    """covered, filled, topped, made, placed, located, situated, positioned, parked, dressed,
+    marked, labeled, labelled, shown, hidden, colored, coloured, shaped, attached, stacked, folded,
+    seated, printed, painted, wrapped, mounted, surrounded, seen, visible, cut off"""
 )
-LEAD_IN = (
-    "hey|hi|hello|ok|okay|alright|all right|now|so|well|oh|um+|uh+|er|hm+|robot|please|kindly|yes"
-    "|yeah|no|and|but|then|next(?! to)|just|go|can|could|would|will|do|may|you|i|i'd|i'll|we|me|us"
-    "|to|at|up|for|what|what's|where|where's|how about|is|are|(?:that|there|here|it)'?s"
-    "|(?:this|that|there|here|it) is|over here is|these are|those are"
+"""Participles that tell how a thing is. Others tell what happened, as in "the cup tipped over"."""
+UNSUPPORTED = listed(
+    """same, similar, different, opposite, diagonal, diagonally, other, last, next, previous, usual,
+    favorite, favourite, north, south, east, west, clockwise, seventh, eighth, ninth, tenth, more,
+    less, least, few, several, many, best, worst"""
 )
-"""With a request's verb, what may come before the name: "okay, could you please hand me"."""
-SMALL_TALK = (
-    "i|i'(?:m|ll|ve|d)|im|(?:we|you|they)'(?:re|ll|ve|d)|we|he|she|they|it's|let'?s|let|am|was|were"
-    "|be|been|do|does|did|should|shall|will|would|could|can(?= (?:i|you|we))|what|what's|when|why"
-    "|how|hey|hi|hello|bye|goodbye|ok|okay|alright|all right|oh|ah|wow|oops|hm+|mhm|huh|yes|yeah"
-    "|yep|no|nope|sure|maybe|thanks?|sorry|excuse|welcome|ready|done|finished|fine|good|great|nice|cool"
-    "|perfect|correct|wrong|enough|again|now|later|today|so|well|really|too|then|stop|wait|start"
-    "|begin|continue|go|come|think|know|guess|hear|say|said|try|understand|works?|mind|nothing"
-    "|(?:an?|one) (?:sec|second(?! \\w)|minute|moment|break)|^a hand$"
-    "|(?:hold|hang) on|time|help|job|morning"
-    "|that(?:'?s| is) (?:not )?(?:it|all|right)|are you|(?:this|that|it) on$|got|not|yet|robot"
+UNSUPPORTED_LINKS = listed(
+    "than, or, opposite, across, across from, around, among, through, past, beyond, outside, as"
 )
-"""Words that name no object, and that make a sentence with no name mere talk."""
-CORRECTION = (
-    rf"(?:no|nope|wait|sorry|actually|oops)(?= , | {DETERMINER} | (?:no|not|wait|sorry|i)\b)"
-    "|i meant?|or rather|make that|scratch that"
+"""These two pick out an object in a way that no rule here follows."""
+NEGATIONS = listed(
+    """not, non, except, except for, excluding, other than, rather than, instead of, apart from,
+    aside from, besides, nor"""
 )
-WITHDRAWN = any_of("no|nope|wait|never ?mind|forget it|cancel(?: that)?|scratch that") + "[ ,]*$"
-LACKING = "without|(?:with |has |wearing )?no(?= [a-z])"
-NEGATION = (
-    "not|never|neither|nor|non|except(?: for)?|excluding|(?:other|rather) than|instead of"
-    f"|(?:apart|aside) from|besides|ignore|leave|avoid|skip|but(?= {DETERMINER} )"
+OWNERS = listed(
+    """mom, mum, dad, mother, father, sister, brother, son, daughter, wife, husband, grandma,
+    grandpa, friend, neighbor, neighbour, boss, guest, teacher, doctor, dog, cat, john, tom, bob,
+    bill, jack"""
 )
-UNSUPPORTED = (
-    "than|same|similar|different|opposite|across|diagonal\\w*|both|all(?! the way)|every|each"
-    "|either|or|if|unless|another|(?<=the )other(?= \\w+$)|last|previous|earlier|before|after"
-    "|yesterday|usual|favou?rite|mine|yours|north|south|east|west|clockwise|o'?clock|seventh"
-    "|eighth|ninth|tenth"
-    "|(?:cheap|heavi|light|dark|new|old|long|wid|thick|thinn|full|empti|clean)(?:er|est)"
-)
-"""English that picks out an object in a way that no rule here follows."""
+"""What these have is no part of them, as in "the dog's bowl"."""
+INDEFINITES = listed("a, an, any, some, one, either, another")

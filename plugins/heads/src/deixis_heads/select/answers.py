@@ -1,73 +1,131 @@
-"""From each candidate's odds to an answer: distinct objects, their scores, and what to do."""
+"""From each candidate's odds to an answer: distinct objects, their scores, and any doubts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from torch import Tensor
 
-from deixis.predictions import Alternative, Decision, Prediction
-from deixis.samples import Ray, Sample
+from deixis.predictions import Alternative, Prediction
+from deixis.samples import Sample
 from deixis_heads import SelectOptions
-from deixis_heads.expressions import Expression
-from deixis_heads.select.conditions import Scene
-from deixis_heads.select.layout import iou_with
-from deixis_heads.select.objects import LOCATED, SAME_OBJECT_IOU, distinct_objects, with_depth
+from deixis_heads.dialogue.view import LEAST_FIT, View, overlap
+from deixis_heads.select import conditions
+from deixis_heads.select.objects import LOCATED, distinct_objects, with_depth
 from deixis_heads.select.positions import AXES, along_axes
+from deixis_heads.select.reading import Reading
 
 NOT_UNDERSTOOD = 0.5
 """The share of each score that is kept if some words had to be ignored."""
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the head made of one sample's words."""
-
-    said: Expression
-    scene: Scene
-    met: Tensor
-    """(K,) the probability that each box meets the words' conditions."""
-    notes: list[str]
-    gesture_chance: float = 0.0
-    """That the speaker points or looks at something."""
-    rays: tuple[Ray, ...] = ()
-    """The one that best explains the answer comes first."""
+SEEN_LOGIT = -3.5
+MISNAMED = 3.0
+"""Assumed: a name that is this many logits behind another is not what a speaker would call it."""
 
 
 def answer(
     sample: Sample, reading: Reading, logits: Tensor, presence: float, options: SelectOptions
 ) -> Prediction:
+    """The decision is left to the policy, but for an `ask` that the scores alone wouldn't give."""
     assert sample.image is not None
     said, scene = reading.said, reading.scene
+    view = View(reading, (sample.image.width, sample.image.height))
     of_that_kind = scene.of_that_kind() if said.kind else scene.layout.real[0].float()
     presence *= float((reading.met * of_that_kind).max() / of_that_kind.max()) * said.refers
-    chances, size_px = logits.softmax(dim=-1), (sample.image.width, sample.image.height)
-    found = distinct_objects(scene, chances, max(LOCATED, 1 + options.alternatives))
-    objects = with_depth([Alternative(c, box.scaled(*size_px)) for box, c in found], sample)
+    doubts = []
+    if said.is_part:
+        parts = conditions.is_a_part(scene) * of_that_kind
+        if parts.max() >= 0.5:
+            logits = logits + parts.clamp(min=conditions.LEAST).log()
+        else:
+            doubts.append(f"the {said.noun} could not be told from the whole {said.landmark}")
 
-    doubts = _doubts(said, scene, presence)
-    if (sample.cues.rays or sample.cues.gaze_px) and not said.names_a_person:
-        chosen = chances.new_tensor([objects[0].box]) / chances.new_tensor(size_px * 2)
-        its = chances * (iou_with(scene.layout.boxes, chosen)[0] >= SAME_OBJECT_IOU)
-        if its @ of_that_kind < 0.3 * its.sum():
-            doubts.append(f'what the speaker indicates does not look like "{said.kind}"')
-        # People point at what they don't want, too, and a gesture can outweigh any condition.
-        if said.excluded and its @ _surely_allowed(reading) < options.act_above * its.sum():
-            doubts.append("the speaker may be indicating what the words rule out")
-    scale = presence * (NOT_UNDERSTOOD if doubts else 1)
-    best, *others = (replace(each, score=each.score * scale) for each in objects)
-    notes = [*reading.notes, *doubts]
-    if not said.refers:
-        notes.append("the words refer to no object")
-    elif presence < 0.5:
-        notes.append("nothing in the image seems to match the words")
+    chances = logits.softmax(dim=-1)
+    found = distinct_objects(scene, chances, max(LOCATED, 1 + options.alternatives))
+    objects = with_depth([Alternative(c, box.scaled(*view.size_px)) for box, c in found], sample)
+    assert objects[0].box is not None
+    its = chances * view.boxes_of(objects[0].box)
+    unsure = [*_unsure_words(reading), *_unsure_gesture(reading, its, of_that_kind, options)]
+    if said.kind:
+        is_likely = presence * objects[0].score >= options.act_above and not unsure
+        unseen = f'nothing clearly looks like "{said.kind}"'
+        if said.deictic and reading.gesture_chance >= 0.5:  # the gesture shows that it is there
+            unsure += [unseen] if _beaten_by(reading) > MISNAMED else []
+        elif not _is_seen(reading, is_likely):
+            doubts.append(unseen)
+    doubts = doubts if presence >= 0.5 else []
+    scale = presence * (NOT_UNDERSTOOD if doubts or unsure else 1)
+    if said.refers and not (said.subject or said.is_placed or said.excluded):
+        scale *= max(reading.gesture_chance, NOT_UNDERSTOOD)
+        unsure += ["nobody seems to point"] if reading.gesture_chance < 0.5 else []
+    offered = _worth_offering(objects, view)[: 1 + options.alternatives]
+    best, *others = (view.described(replace(each, score=each.score * scale)) for each in offered)
     return Prediction(
         box=best.box,
         score=best.score,
-        decision=_decision(presence, best.score, bool(doubts), options),
-        alternatives=tuple(others[: options.alternatives]),
+        name=best.name,
+        colour=best.colour,
+        decision="ask" if unsure else None,
+        alternatives=tuple(others),
         presence=presence,
         rays=reading.rays,
-        notes=tuple(notes),
+        notes=(*reading.notes, *unsure, *doubts, *_why_absent(reading, presence)),
+        doubts=tuple(doubts),
+        act_above=options.act_above,
+        in_view=view.objects(),
     )
+
+
+def _beaten_by(reading: Reading) -> float:
+    """By how many logits another name fits the noun's best box better."""
+    noun, index = reading.scene.match("noun").max(dim=0)
+    if reading.names is None or reading.said.names_a_person:
+        return 0
+    return max(float(reading.names[index].max() - noun), 0)
+
+
+def _is_seen(reading: Reading, is_likely: bool) -> bool:
+    """Whether the image has what is named. A weak answer needs more, as a reply may take it."""
+    scene = reading.scene
+    best = float(max(scene.match("noun").max(), scene.match("subject").max()))
+    return best >= conditions.FOUND_LOGIT and (
+        is_likely or best - _beaten_by(reading) >= SEEN_LOGIT
+    )
+
+
+def _worth_offering(objects: list[Alternative], view: View) -> list[Alternative]:
+    """The likeliest, and those others that are real objects of their own."""
+    kept = objects[:1]
+    for each in objects[1:]:
+        assert each.box is not None
+        is_new = not any(other.box and overlap(each.box, other.box) for other in kept)
+        if is_new and view.fit(each.box) >= LEAST_FIT:
+            kept.append(each)
+    return kept
+
+
+def _unsure_words(reading: Reading) -> list[str]:
+    """Why the words may mean another object than the likeliest. A reply can settle that."""
+    said, scene, reasons = reading.said, reading.scene, []
+    if said.unclear:
+        reasons.append("not understood: " + ", ".join(f'"{each}"' for each in said.unclear))
+    if said.relation not in (None, "with") and scene.found("landmark") < 0.2:
+        reasons.append(f'the landmark "{said.landmark}" was not found')
+    if any(map(scene.hides, (said, *said.excluded))):
+        reasons.append("the picture has no colour")
+    return reasons
+
+
+def _unsure_gesture(
+    reading: Reading, its: Tensor, of_that_kind: Tensor, options: SelectOptions
+) -> list[str]:
+    """`its` has the chances of the likeliest object's boxes."""
+    said, reasons = reading.said, []
+    if reading.gesture_chance < 0.5 or said.names_a_person:
+        return []
+    if its @ of_that_kind < 0.3 * its.sum():
+        reasons.append(f'what the speaker indicates does not look like "{said.kind}"')
+    # People point at what they don't want, too, and a gesture can outweigh any condition.
+    if said.excluded and its @ _surely_allowed(reading) < options.act_above * its.sum():
+        reasons.append("the speaker may be indicating what the words rule out")
+    return reasons
 
 
 def _surely_allowed(reading: Reading) -> Tensor:
@@ -78,20 +136,7 @@ def _surely_allowed(reading: Reading) -> Tensor:
     return allowed
 
 
-def _decision(presence: float, score: float, in_doubt: bool, options: SelectOptions) -> Decision:
-    if presence < 0.5:
-        return "absent"
-    return "act" if score >= options.act_above and not in_doubt else "ask"
-
-
-def _doubts(said: Expression, scene: Scene, presence: float) -> list[str]:
-    doubts = []
-    if said.refers and not (said.description or said.excluded or said.unclear):
-        doubts.append("there were no words to go by")
-    if said.refers and said.unclear:
-        doubts.append("not understood: " + ", ".join(f'"{each}"' for each in said.unclear))
-    if said.relation not in (None, "with") and scene.found("landmark") < 0.2:
-        doubts.append(f'the landmark "{said.landmark}" was not found')
-    if said.kind and presence >= 0.5 and max(scene.found("noun"), scene.found("subject")) < 0.5:
-        doubts.append(f'nothing clearly looks like "{said.kind}"')
-    return doubts
+def _why_absent(reading: Reading, presence: float) -> list[str]:
+    if not reading.said.refers:
+        return ["the words refer to no object"]
+    return ["nothing in the image seems to match the words"] if presence < 0.5 else []

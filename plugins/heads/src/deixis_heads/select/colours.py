@@ -22,7 +22,14 @@ FITS = {"vivid": (4.4, 1.55, 0.39), "dull": (1.07, 0.66, 0.41)}
 """The log-odds that an object is called by a colour: a constant, and a weight for the log of the
 share of its pixels. Then the median share of one that is. Light and shade make the dull colours
 hard to tell. From tests/benchmarks/words_fit.py."""
-DULL = ("brown", "black", "white", "grey")
+SHADES = ("black", "white", "grey")
+DULL = ("brown", *SHADES)
+MOST_GREY_CHROMA = 6
+"""Of 255. Compression leaves a little in a picture that has no colour."""
+
+
+def is_grey(thumbnails: Tensor) -> bool:
+    return bool((thumbnails.amax(dim=-1) - thumbnails.amin(dim=-1)).max() <= MOST_GREY_CHROMA)
 
 
 def shares(thumbnails: Tensor) -> Tensor:

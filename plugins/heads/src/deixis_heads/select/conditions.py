@@ -5,6 +5,7 @@ there is no such object.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import torch
@@ -44,6 +45,15 @@ class Scene:
         real_matches = matches[row].masked_fill(~layout.real[row, :, None], -30)
         return cls(layout[row : row + 1], real_matches, looks[row], thumbnails)
 
+    @cached_property
+    def is_colourless(self) -> bool:
+        """As a monochrome or infrared camera's picture is."""
+        return self.thumbnails is not None and colours.is_grey(self.thumbnails)
+
+    def hides(self, said: Expression) -> bool:
+        """Whether the words name a colour that this picture can't show."""
+        return not set(said.colours) <= set(colours.SHADES) and self.is_colourless
+
     def match(self, name: str) -> Tensor:
         return self.matches[:, MATCHES.index(name)]
 
@@ -67,13 +77,24 @@ def met(said: Expression, scene: Scene) -> Tensor:
     """(K,) the probability that each box meets them all."""
     chance = torch.ones_like(scene.looks)
     # "The blue shirt" can mean its wearer, who is not blue.
-    if said.colours and scene.thumbnails is not None and not said.names_a_person:
+    is_checked = said.colours and not said.names_a_person and not scene.hides(said)
+    if is_checked and scene.thumbnails is not None:
         chance = chance * _coloured(said, scene.thumbnails)
     if said.second_landmark:
         chance = chance * _between(scene)
     for each in said.excluded:
-        chance = chance * (1 - _described_by(each, said, scene))
+        if not scene.hides(each):
+            chance = chance * (1 - _described_by(each, said, scene))
     return chance.clamp(min=LEAST)
+
+
+def is_a_part(scene: Scene) -> Tensor:
+    """(K,) near 1 for a box that lies in the landmark's best one, and is much smaller."""
+    layout = scene.layout
+    # The whole may also be the best match for its part, so the largest likely box is taken.
+    area = layout.size[0].prod(dim=-1)
+    whole = (area * (scene.likely("landmark") > 0.9)).argmax()
+    return (layout.holds[0, whole] > 0.7) * (area < 0.7 * area[whole]).float()
 
 
 def _coloured(said: Expression, thumbnails: Tensor) -> Tensor:

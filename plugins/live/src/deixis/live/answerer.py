@@ -1,19 +1,20 @@
 """Does the slow part of a live answer: transcribing, predicting, and taking replies."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
 
 from deixis.contracts.language import Language
 from deixis.contracts.sink import Answer
 from deixis.contracts.transcriber import Transcriber, Transcript
 from deixis.cues.seen import MissingCue
-from deixis.inference.conversation import Turn
-from deixis.inference.model import LoadedModel, Sight
+from deixis.inference.conversation import Conversation, Exchange
+from deixis.inference.model import LoadedModel
+from deixis.inference.referents import Moment
 from deixis.live.encoding import FrameEncoder
 from deixis.live.gestures import Gestures, phrases_of
 from deixis.live.reader import Query, Snapshot
 from deixis.live.streams import RecentStreams
+from deixis.predictions import Prediction
 from deixis.voice.detector import Utterance
 
 NO_ANSWER: Answer = {
@@ -26,30 +27,13 @@ NO_ANSWER: Answer = {
 NO_FRAME = "a camera delivered no usable frame"
 
 
-class ModelInput(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ModelInput(Moment):
     """What the model is given for one reference, and what the answer says of that."""
 
-    sight: Sight | None
-    given: dict[str, Any]
-    frame: Answer
-    cues: Sequence[str]
-    notes: Sequence[str]
-
-
-class Referent(NamedTuple):
-    text: str
-    moment: ModelInput
-    turn: Turn | None
-    """None if there was no frame."""
-
-    @property
-    def decision(self) -> str | None:
-        return self.turn.prediction.decision if self.turn else None
-
-    def to_json(self) -> Answer:
-        found = self.turn.prediction.to_json() if self.turn else {}
-        told = {"cues": self.moment.cues, "notes": [*self.moment.notes, *found.get("notes", ())]}
-        return {"text": self.text, **NO_ANSWER, **found, **self.moment.frame, **told}
+    frame: Answer = field(default_factory=dict)
+    cue_names: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -57,8 +41,7 @@ class Draft:
     span: Utterance
     transcript: Transcript
     snapshots: Sequence[Snapshot] = ()
-    referents: Sequence[Referent] = ()
-    is_reply: bool = False
+    exchange: Exchange | None = None
     readings_ns: Sequence[object] = ()
     """Which readings of the model's streams it used."""
 
@@ -66,84 +49,62 @@ class Draft:
 @dataclass
 class Answerer:
     model: LoadedModel
-    transcriber: Transcriber
+    transcriber: Transcriber | None
+    """None where every query has its text."""
     language: Language
     encoder: FrameEncoder
     gestures: Gestures
     reply_s: float
     streams: RecentStreams
     _draft: Draft | None = None
-    _asked: Sequence[Referent] = ()
-    """The last request, while a question about it is open."""
-    _asked_until_ns: int = 0
+
+    def __post_init__(self) -> None:
+        self._conversation = Conversation(self.model, reply_s=self.reply_s, language=self.language)
 
     def draft(self, query: Query, is_wanted: Callable[[], bool] = lambda: True) -> Draft | None:
         """Works an answer out, and does again only what the rest of the pause has changed."""
         draft = self._draft
         if (draft is None or draft.span != query.span) and is_wanted():
             if query.text is None:
+                assert self.transcriber is not None
                 (transcript,) = self.transcriber.transcribe([query.sound])
             else:
                 transcript = Transcript(query.text)
             draft = self._draft = Draft(query.span, transcript)
         if draft is None or draft.span != query.span or not is_wanted():
             return None
-        texts, phrases = zip(*phrases_of(query, draft.transcript, self.language), strict=True)
+        phrases = [phrase for _, phrase in phrases_of(query, draft.transcript, self.language)]
         snapshots = self.gestures.moments(query, phrases, draft.snapshots)
         readings_ns = [self.streams.readings_ns(each.time_ns) for each in snapshots]
         if (snapshots, readings_ns) != (draft.snapshots, draft.readings_ns):
-            replied = self._replied(query, texts[0], snapshots[0]) if len(texts) == 1 else ()
-            referents = replied or [
-                self._referent(query, *pair) for pair in zip(texts, snapshots, strict=True)
-            ]
-            self._draft = Draft(
-                draft.span, draft.transcript, snapshots, referents, bool(replied), readings_ns
-            )
+            moments = [self._moment(query, each) for each in snapshots]
+            text = draft.transcript.text
+            exchange = self._conversation.consider(text, moments, query.start_ns / 1e9)
+            self._draft = Draft(draft.span, draft.transcript, snapshots, exchange, readings_ns)
         return self._draft
 
     def answer(self, query: Query) -> Answer:
         """Its top level is the first reference that can't be acted on, or else the first."""
         draft, self._draft = self.draft(query), None
         assert draft is not None
-        transcript, referents = draft.transcript, draft.referents
-        lead = _lead(referents)
-        reply_to = self._asked and draft.is_reply and _lead(self._asked).text
-        if draft.is_reply or lead.decision != "absent":  # other talk leaves a question open
-            self._asked = referents if lead.turn and lead.turn.is_open else ()
-            self._asked_until_ns = query.end_ns + round(self.reply_s * 1e9)
-        answer = lead.to_json()
+        assert draft.exchange is not None
+        transcript, exchange = draft.transcript, draft.exchange
+        prediction = self._conversation.accept(exchange, query.end_ns / 1e9)
+        answer = _to_json(replace(prediction, references=()), exchange.lead.moment)
         notes: list[str] = [] if transcript.text else [MissingCue.NO_WORDS]
         if transcript.doubtful:
             notes.append("the transcript is doubtful")
         return answer | {
             "text": transcript.text,
-            "notes": [*notes, *answer["notes"]],
-            "reply_to": reply_to or None,
-            "references": [each.to_json() for each in referents] if referents[1:] else [],
+            "notes": list(dict.fromkeys([*notes, *answer["notes"]])),
+            "reply_to": exchange.reply_to,
+            "references": list(map(_to_json, prediction.references, exchange.moments)),
         }
 
     def forget(self) -> None:
         """Closes any open question, and drops the draft."""
-        self._draft, self._asked = None, ()
-
-    def _referent(self, query: Query, text: str, snapshot: Snapshot) -> Referent:
-        moment = self._moment(query, snapshot)
-        turn = Turn.of(self.model, moment.sight, text, moment.given) if moment.sight else None
-        return Referent(text, moment, turn)
-
-    def _replied(self, query: Query, text: str, snapshot: Snapshot) -> Sequence[Referent]:
-        """The last request as this utterance settles it; nothing if it is no reply."""
-        if not self._asked or query.start_ns > self._asked_until_ns:
-            return ()
-        lead = _lead(self._asked)
-        if not lead.turn or not (reply := lead.turn.read(text, self.language)):
-            return ()
-        moment = self._moment(query, snapshot)
-        is_meant = text or {*moment.cues} - {"gaze", "head"}  # a cough and a glance are no reply
-        turn = lead.turn.after(reply, moment.sight if is_meant else None, moment.given)
-        # The boxes and points stay those of the request's frame, unless the model looked anew.
-        settled = Referent(lead.text, moment if turn.given is moment.given else lead.moment, turn)
-        return [settled if each is lead else each for each in self._asked]
+        self._draft = None
+        self._conversation.forget()
 
     def _moment(self, query: Query, snapshot: Snapshot) -> ModelInput:
         if not (encoded := self.encoder.at(snapshot)):
@@ -176,5 +137,7 @@ class Answerer:
         return ModelInput(encoded.sight, given, frame, names, [*notes, *gaps, *lacks])
 
 
-def _lead(referents: Sequence[Referent]) -> Referent:
-    return next((each for each in referents if each.decision != "act"), referents[0])
+def _to_json(prediction: Prediction, moment: Moment) -> Answer:
+    assert isinstance(moment, ModelInput)
+    told = {"cues": moment.cue_names, "notes": [*moment.notes, *prediction.notes]}
+    return {**NO_ANSWER, **prediction.to_json(), **moment.frame, **told}
