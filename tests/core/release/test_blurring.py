@@ -2,25 +2,31 @@
 
 import io
 import json
+import shutil
+import subprocess
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
 
-from deixis import Component, InputError, hookimpl
+from deixis import Component, InputError, Session, hookimpl
 from deixis.contracts.exporter import Exporter, ReleasedSession, blurred_frame, blurred_parts
 from deixis.contracts.sensor import Device
 from deixis.contracts.synchronizer import ClockFit
+from deixis.contracts.tracker import Person, Tracker
 from deixis.geometry import Camera
 from deixis.prepare import prepare
+from deixis.release.depth import is_surely_depth
 from deixis.release.excerpts import Source
 from deixis.release.exporting import export
 from deixis.samples import Box
-from deixis.sessions import HOST, Body, Item, Mark, Packet, SessionWriter, StreamInfo
+from deixis.sessions import HOST, Body, FrameStream, Item, Mark, Packet, SessionWriter, StreamInfo
 from deixis.sessions.manifest import read_manifest
 from deixis.spec import load_spec
 from deixis.study import BlurRegion, BoxLabel, Edit, Interaction, select
+from deixis_exports.clips import write_clip
 from tests.fakes import trackers
 
 TICK_NS, TICKS = 100_000_000, 12
@@ -301,3 +307,72 @@ def test_boxes_come_back_under_ids_without_a_date(tmp_path, cli):
     file.write_text(json.dumps(document | {"annotations": [box]}))
     assert cli("import-boxes", tmp_path / "s.yaml", file, "--plugin", trackers.__file__).code == 0
     assert site.study().interactions[0].boxes[0].box_px == (1, 2, 10, 11)
+
+
+class Brightest(Tracker):
+    """Takes the brightest spot of any image for a face."""
+
+    def track(self, image):
+        y, x = np.argwhere(np.asarray(image)[..., 0] == np.max(image)).mean(0)
+        face = Box(x - 15, y - 15, x + 15, y + 15)
+        return [Person(face, 100, face)]
+
+
+@pytest.mark.parametrize(("has_holes", "is_kept"), [(False, False), (True, True)])
+def test_what_is_stored_as_depth_is_searched_unless_it_has_a_sensors_holes(
+    tmp_path, monkeypatch, has_holes, is_kept
+):
+    monkeypatch.setattr(trackers.DotTracker, "track", Brightest.track)
+    values = np.full((120, 160), 1000, np.uint16)
+    values[26:55:2, 66:95] = 5500
+    values[:, :10] = 0  # a picture may have a black border
+    if has_holes:
+        values[60::4, 20::5] = 0
+    with SessionWriter.create(tmp_path / "sessions/P1-02", "P1") as session:
+        camera = session.add_device("cam", Device([StreamInfo("depth", "depth", HOST, 10)]))
+        camera.write([Mark("start", 0), Item("depth", 0, values), Mark("end", TICK_NS)])
+    site = Site(tmp_path)
+    shutil.rmtree(tmp_path / "sessions/P1-01")
+    [(_, left)] = site.excerpt().frames[0]
+    assert (is_sharp(left, (80, 40)), np.array_equal(left, values)) == (is_kept, is_kept)
+
+
+@pytest.mark.parametrize("matrix", ["bt709", "smpte170m"])
+def test_a_clip_is_decoded_once_and_keeps_its_colours(tmp_path, program, cli, monkeypatch, matrix):
+    frames = np.stack([trackers.drawn(face_px(tick)) for tick in range(TICKS)])
+    frames[:, 80:, :] = colour = (40, 160, 200)
+    source = "-v error -f rawvideo -pix_fmt rgb24 -s 160x120 -r 10 -i -"
+    form = f"-vf scale=out_color_matrix={matrix} -colorspace {matrix} -pix_fmt yuv420p -crf 10"
+    command = [program("ffmpeg"), *f"{source} {form} cam.mp4".split()]
+    subprocess.run(command, input=frames.tobytes(), cwd=tmp_path, check=True)
+    (tmp_path / "m.csv").write_text("time,name\n0,start\n1.2,end\n")
+    site, session = Site(tmp_path), tmp_path / "sessions/P1-01"
+    shutil.rmtree(session)
+    cli("import", tmp_path / "cam.mp4", tmp_path / "m.csv", "--to", session, "--participant", "P1")
+    excerpt, decoded, decode = site.excerpt(), [], FrameStream._frames
+
+    def counted(stream, indices):
+        decoded.extend(indices)
+        return decode(stream, indices)
+
+    shutil.rmtree(next(tmp_path.glob(".deixis/participant-*")) / "faces", ignore_errors=True)
+    monkeypatch.setattr(FrameStream, "_frames", counted)
+    write_clip(excerpt.frames[0], excerpt.start_ns, tmp_path / "out.mp4", crf=10)
+    assert decoded == list(range(TICKS))
+    with av.open(tmp_path / "out.mp4") as clip:
+        left = [frame.to_ndarray(format="rgb24") for frame in clip.decode(video=0)]
+    assert [each[face_px(tick)[::-1]][0] < 210 for tick, each in enumerate(left)] == [True] * TICKS
+    assert left[0][100, 80].tolist() == pytest.approx(colour, abs=4)
+
+
+def test_a_real_sensors_depth_is_told_from_a_photo_with_dead_pixels(tmp_path, shared):
+    depth = np.asarray(Image.open(min((shared / "pointing/rgbd/depth").iterdir())))
+    photo = 16 * np.asarray(Image.open(shared / "pointing/rgbd/color/00000.jpg").convert("L"), "u2")
+    photo[depth == 0] = 0
+    streams = [StreamInfo(name, "depth", HOST, 10) for name in ("depth", "photo")]
+    with SessionWriter.create(tmp_path / "s", "P1") as session:
+        session.add_device("cam", Device(streams)).write(
+            [Item("depth", 0, depth), Item("photo", 0, photo)]
+        )
+    stored = Session(tmp_path / "s").streams
+    assert [is_surely_depth(stored[f"cam.{name}"]) for name in ("depth", "photo")] == [True, False]

@@ -1,31 +1,38 @@
-"""Blurs faces and reviewers' regions. An exporter gets its frames only through this."""
+"""Settles what to blur in each frame: faces, and reviewers' regions.
 
-from collections.abc import Iterable, Iterator
+An exporter gets its frames only through this.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from itertools import starmap
+from operator import add
+from typing import Any, Self, TypeVar
 
+import av
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
 
 from deixis.contracts.tracker import HEAD_JOINTS
 from deixis.geometry import Camera, Layout
 from deixis.geometry.camera import Floats
 from deixis.release.depth import is_surely_depth
 from deixis.release.faces import HOLD_NS, FaceSearch, bridged, must_blur_faces, widened
+from deixis.release.patches import blurred_pixels, blurred_video_frame, portable
 from deixis.samples import Box
+from deixis.sessions.display import as_rgb
 from deixis.sessions.frames import FrameStream
 from deixis.spec.loader import Spec
 from deixis.study.interactions import Interaction
 from deixis.study.study import Study
 from deixis.study.timeline import Timeline, Track
 
-CELLS = 4
-"""A region keeps only this many colours across and down, so the blur can't be undone."""
 HEAD_CORNERS_MM = 125 * np.array([[-1, -1, 0], [1, -1, 0], [-1, 1, 0], [1, 1, 0]])
 NEAR_MM, FAR_MM = 400, 10_000
 EVERYWHERE = Box(0, 0, np.inf, np.inf)
 
+T = TypeVar("T")
 Frames = Track[FrameStream]
 
 
@@ -75,15 +82,41 @@ class Blur:
         return bool(self.search or self._regions(track))
 
     def frames(self, track: Frames, indices: list[int]) -> Iterator[NDArray[Any]]:
-        images = (item.data for item in track.stream.items(indices))
+        images = _pixels(track, indices)
         if not self.applies_to(track):
             return images
-        return map(_blurred, images, self.boxes(track, indices))
+        return starmap(blurred_pixels, self._with_boxes(track, indices, images, np.asarray))
+
+    def video_frames(self, track: Frames, indices: list[int]) -> Iterator[av.VideoFrame]:
+        """The same of a colour stream, without a detour through RGB where none is needed."""
+        frames = map(portable, track.stream.video_frames(indices))
+        if not self.applies_to(track):
+            return frames
+        return starmap(blurred_video_frame, self._with_boxes(track, indices, frames, as_rgb))
 
     def boxes(self, track: Frames, indices: list[int]) -> list[list[Box]]:
         """What is blurred in each of these frames."""
         regions = self._regions(track)
-        return [regions + faces for faces in self._faces(track, indices)]
+        return [regions + faces for faces in self._faces(track, indices, _pixels(track, indices))]
+
+    def _with_boxes(
+        self,
+        track: Frames,
+        indices: list[int],
+        frames: Iterator[T],
+        pixels_of: Callable[[T], NDArray[Any]],
+    ) -> Iterator[tuple[T, list[Box]]]:
+        """Each frame is decoded once, and waits while the search for faces runs ahead of it."""
+        waiting: deque[T] = deque()
+
+        def searched() -> Iterator[NDArray[Any]]:
+            for frame in frames:
+                waiting.append(frame)
+                yield pixels_of(frame)
+
+        regions = self._regions(track)
+        for faces in self._faces(track, indices, searched()):
+            yield waiting.popleft() if waiting else next(frames), regions + faces
 
     def _regions(self, track: Frames) -> list[Box]:
         """Infrared shows a badge too. With no calibration, it could be anywhere in it."""
@@ -94,26 +127,54 @@ class Blur:
                 regions += _carried([box], *cameras) if all(cameras) else [EVERYWHERE]
         return regions
 
-    def _faces(self, track: Frames, indices: list[int]) -> list[list[Box]]:
+    def _faces(
+        self, track: Frames, indices: list[int], images: Iterator[NDArray[Any]]
+    ) -> Iterator[list[Box]]:
+        """`images` are read only if they must be searched."""
         if self.search is None or not indices:
-            return [[] for _ in indices]
-        searched, times_ns = indices, track.times_ns[indices].tolist()
-        if len(indices) == 1:  # a still is covered by the frames around it, as it is in a clip
-            around = (track.nearest(times_ns[0] + n * HOLD_NS // 2) for n in (-2, -1, 1, 2))
-            searched = sorted({*indices, *(index for index in around if index is not None)})
-        found, searched_ns = self.search.faces(track, searched), track.times_ns[searched].tolist()
-        for faces, time_ns in zip(found, searched_ns, strict=True):
-            faces += self._heads(track, time_ns)
-        by_index = dict(zip(searched, bridged(found, searched_ns), strict=True))
-        covered = [[*map(widened, by_index[index])] for index in indices]
+            return ([] for _ in indices)
+        if len(indices) == 1:
+            searched = self._around_a_still(track, indices[0])
+            own = list(self._own_faces(track, searched, _pixels(track, searched)))
+            covered: Iterable[list[Box]] = [own[searched.index(indices[0])]]
+        else:
+            covered = self._own_faces(track, indices, images)
+        return map(add, covered, self._faces_in_colour(track, indices))
+
+    def _around_a_still(self, track: Frames, index: int) -> list[int]:
+        """A still is covered by the frames around it: all of its clip's, if those are searched."""
+        assert self.search is not None
+        clip: list[int] = track.between(self.interaction.start_ns, self.interaction.end_ns).tolist()
+        if clip[1:] and index in clip and self.search.has_searched(track, clip):
+            return clip
+        time_ns = int(track.times_ns[index])
+        around = (track.nearest(time_ns + n * HOLD_NS // 2) for n in (-2, -1, 1, 2))
+        return sorted({index, *(each for each in around if each is not None)})
+
+    def _own_faces(
+        self, track: Frames, indices: list[int], images: Iterator[NDArray[Any]]
+    ) -> Iterator[list[Box]]:
+        assert self.search is not None
+        times_ns = track.times_ns[indices].tolist()
+        found = zip(self.search.faces(track, indices, images), times_ns, strict=True)
+        with_heads = ([*faces, *self._heads(track, time_ns)] for faces, time_ns in found)
+        return ([*map(widened, faces)] for faces in bridged(with_heads, times_ns))
+
+    def _faces_in_colour(self, track: Frames, indices: list[int]) -> list[list[Box]]:
+        """Where each infrared frame has the faces that its device's colour camera sees."""
+        carried: list[list[Box]] = [[] for _ in indices]
         for video in self._videos_beside(track):
-            nearest = [video.nearest(time_ns) for time_ns in times_ns]
+            cameras = video.stream.camera, track.stream.camera
+            if not all(cameras):
+                continue
+            nearest = [video.nearest(time_ns) for time_ns in track.times_ns[indices].tolist()]
             shown = [index for index in dict.fromkeys(nearest) if index is not None]
-            if all(cameras := (video.stream.camera, track.stream.camera)):
-                in_colour = dict(zip(shown, self._faces(video, shown), strict=True))
-                for faces, index in zip(covered, nearest, strict=True):
-                    faces += _carried(in_colour[index], *cameras) if index is not None else []
-        return covered
+            found = self._faces(video, shown, _pixels(video, shown))
+            in_colour = dict(zip(shown, found, strict=True))
+            for faces, index in zip(carried, nearest, strict=True):
+                if index is not None:
+                    faces += _carried(in_colour[index], *cameras)
+        return carried
 
     def _heads(self, track: Frames, time_ns: int) -> Iterator[Box]:
         """Of every body in the skeletons of this camera's device."""
@@ -151,15 +212,5 @@ def _bounds(pixels: Floats) -> list[Box]:
     return [Box(*placed.min(0), *placed.max(0))] if len(placed) else []
 
 
-def _blurred(pixels: NDArray[Any], boxes: list[Box]) -> NDArray[Any]:
-    if not boxes:
-        return pixels
-    image = Image.fromarray(pixels).copy()
-    # The largest last, so that no smaller box leaves its outline or finer colours inside it.
-    for box in sorted(boxes, key=lambda each: each.area):
-        corners = np.clip([np.floor(box[:2]), np.ceil(box[2:])], 0, image.size)
-        x1, y1, x2, y2 = corners.astype(int).ravel().tolist()
-        if x1 < x2 and y1 < y2:
-            cells = image.crop((x1, y1, x2, y2)).resize((CELLS, CELLS), Image.Resampling.BOX)
-            image.paste(cells.resize((x2 - x1, y2 - y1), Image.Resampling.BILINEAR), (x1, y1))
-    return np.array(image)
+def _pixels(track: Frames, indices: list[int]) -> Iterator[NDArray[Any]]:
+    return (item.data for item in track.stream.items(indices))

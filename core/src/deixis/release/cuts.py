@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import av
 import numpy as np
 from numpy.typing import NDArray
 
@@ -90,6 +91,13 @@ class FrameCut(Cut):
     @property
     def camera(self) -> Camera | None:
         return self._stream.camera
+
+    def video_frames(self) -> Iterator[av.VideoFrame]:
+        """Colour frames for an encoder, which is quicker than going through their RGB pixels.
+
+        Each is `yuv420p` in limited range, with its `colorspace` set, or else `rgb24`.
+        """
+        return self._blur.video_frames(self._track, self._indices.tolist())
 
     def files(self) -> Iterator[bytes]:
         """Each frame as a JPEG, the camera's own if nothing is blurred, or a 16-bit PNG."""

@@ -1,7 +1,7 @@
 """A session as exporters see it: the released interactions, and no time between them."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -115,7 +115,7 @@ class _Cutter:
         self.source, self.split = source, split
         self.timeline = Timeline(Session(source.path), source.clocks, source.people)
         self.cues = SessionCues(self.timeline, source.interactions)
-        self.masker = source.features and masker_of(source.features)
+        self.masker = masker_of(source.features) if source.features else None
         is_dated = source.secret and source.interactions[0].start_ns > UNIX_NS
         self.origin_ns = self.timeline.bounds_ns[0] if is_dated else 0
         try:
@@ -193,22 +193,13 @@ class _Cutter:
                     yield Still(*placed, None, None, cut)
 
     def _gestures(self, interaction: Interaction) -> list[Phases[int]]:
-        def released(time_ns: int | None) -> int | None:
-            if time_ns is None or not interaction.start_ns <= time_ns <= interaction.end_ns:
-                return None
-            return time_ns - self.origin_ns
-
-        gestures = [
-            replace(
-                each,
-                onset=released(each.onset),
-                hold_start=released(each.hold_start),
-                hold_end=released(each.hold_end),
-                end=released(each.end),
-            )
-            for each in gestures_of(self.timeline, interaction)
-        ]
-        return [each for each in gestures if each.seen_times]
+        gestures = []
+        for each in gestures_of(self.timeline, interaction):
+            inside = each.within(interaction.start_ns, interaction.end_ns)
+            times_ns = (None if ns is None else ns - self.origin_ns for ns in inside.times)
+            if inside.seen_times:
+                gestures.append(Phases(each.hand, *times_ns))
+        return gestures
 
     def _starts_ns(self) -> dict[str, int]:
         aliases = {

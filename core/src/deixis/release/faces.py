@@ -1,9 +1,11 @@
 """Whose faces must be blurred, and where they are in each frame."""
 
 import math
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from deixis.contracts.tracker import Tracker
-from deixis.kit.cache import Cache
+from deixis.kit.cache import Cache, mark_used
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.files import read_json, write_json
@@ -32,6 +34,7 @@ MARGIN = 0.25
 """Added on each side of a face, as a share of its size, for the hair and ears."""
 LONGEST_LEAP = 4
 """In widths of a face. One that is found again within this is covered all along the way."""
+STAGE, FILE = "faces", "faces.json"
 ADVICE = (
     "Faces must be blurred, and nothing leaves unblurred. Accepted interactions need no blurring "
     "with `face_consent` yes in the participants file, or with `release.faces: keep`."
@@ -86,21 +89,32 @@ class FaceSearch:
             raise InputError(*error.problems, ADVICE) from None
         return tracker
 
-    def faces(self, track: Track[FrameStream], indices: list[int]) -> list[list[Box]]:
-        """In each of these frames."""
-
-        def make(folder: Path) -> None:
-            images = (_as_rgb(item.data) for item in track.stream.items(indices))
-            found = self.warmed_up().faces(zip(times_ns, images, strict=True))
-            boxes = [[[*map(float, box)] for box in each] for each in found]
-            if len(boxes) != len(indices) or not all(np.isfinite(each).all() for each in boxes):
+    def faces(
+        self, track: Track[FrameStream], indices: list[int], frames: Iterable[NDArray[Any]]
+    ) -> Iterator[list[Box]]:
+        """In each of these frames, as soon as it is known. If all are cached, none is read."""
+        entry = self._entry(track, indices)
+        if entry.exists():
+            mark_used(entry)
+            yield from ([Box(*box) for box in each] for each in read_json(entry / FILE))
+            return
+        timed = zip(track.times_ns[indices].tolist(), map(_as_rgb, frames), strict=True)
+        found: list[list[Box]] = []
+        for _, each in zip(indices, self.warmed_up().faces(timed), strict=True):
+            found.append([Box(*map(float, box)) for box in each])
+            if not np.isfinite(found[-1]).all():
                 raise RuntimeError("A tracker's `faces` must give finite boxes for every frame.")
-            write_json(folder / "faces.json", boxes)
+            yield found[-1]
+        self.cache.entry(
+            STAGE, entry.name, lambda draft: write_json(draft / FILE, found), self.participant
+        )
 
-        times_ns = track.times_ns[indices].tolist()
+    def has_searched(self, track: Track[FrameStream], indices: list[int]) -> bool:
+        return self._entry(track, indices).exists()
+
+    def _entry(self, track: Track[FrameStream], indices: list[int]) -> Path:
         key = digest(track.stream.checksum, track.stream.details, self._fingerprint, indices)
-        entry = self.cache.entry("faces", key, make, self.participant)
-        return [[Box(*box) for box in each] for each in read_json(entry / "faces.json")]
+        return self.cache.owned_by(self.participant) / STAGE / key
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -114,7 +128,8 @@ def _as_rgb(pixels: NDArray[Any]) -> Image.Image:
         darkest, brightest = np.percentile(pixels[::4, ::4], (1, 99)).astype(np.float32)
         level = (pixels - darkest) / max(brightest - darkest, 1)
         pixels = (255 * np.sqrt(level.clip(0, 1))).astype(np.uint8)
-    return Image.fromarray(pixels).convert("RGB")
+        return Image.fromarray(pixels).convert("RGB")
+    return Image.fromarray(pixels)
 
 
 def widened(box: Box) -> Box:
@@ -122,24 +137,39 @@ def widened(box: Box) -> Box:
     return Box(box.x1 - x, box.y1 - y, box.x2 + x, box.y2 + y)
 
 
-def bridged(found: Sequence[Sequence[Box]], times_ns: Sequence[int]) -> Iterator[list[Box]]:
-    """Each frame's faces, and the places of those that nearby frames have and it lacks."""
-    coming = [*_lost(found[::-1], times_ns[::-1])][::-1]
-    for seen, earlier, later in zip(found, _lost(found, times_ns), coming, strict=True):
+def bridged(found: Iterable[Sequence[Box]], times_ns: Sequence[int]) -> Iterator[list[Box]]:
+    """Each frame's faces, and the places of those that nearby frames have and it lacks.
+
+    It reads no further ahead in `found` than a face is held.
+    """
+    unread = iter(found)
+    read: list[Sequence[Box]] = []
+    lost = _Lost()
+    for index, now_ns in enumerate(times_ns):
+        end = min(bisect_left(times_ns, now_ns + HOLD_NS) + 2, len(times_ns))
+        # The last frame's turn reads to the very end, so that a search can finish.
+        read += islice(unread, max(end - len(read), 0)) if end < len(times_ns) else unread
+        earlier, coming = lost.in_next(read[index], now_ns), _Lost()
+        for ahead in reversed(range(index, end)):
+            later = coming.in_next(read[ahead], times_ns[ahead])
         ways = (
             Box(*map(min, one[:2], other[:2]), *map(max, one[2:], other[2:]))
             for one in earlier
             for other in later
             if math.dist(one[:2], other[:2]) < LONGEST_LEAP * (one.x2 - one.x1)
         )
-        yield [*seen, *earlier, *later, *ways]
+        yield [*read[index], *earlier, *later, *ways]
 
 
-def _lost(found: Sequence[Sequence[Box]], times_ns: Sequence[int]) -> Iterator[list[Box]]:
-    """For each frame, where its missing faces were last seen. Slow video gets at least a frame."""
-    held: list[tuple[Box, int]] = []
-    for seen, now_ns in zip(found, times_ns, strict=True):
-        held = [(box, ns) for box, ns in held if not any(box.iou(each) > 0.4 for each in seen)]
-        yield [box for box, _ in held]
-        held = [(box, ns) for box, ns in held if abs(now_ns - ns) < HOLD_NS]
-        held += ((box, now_ns) for box in seen)
+class _Lost:
+    """Goes through frames in either direction. Slow video holds a face for at least a frame."""
+
+    def __init__(self) -> None:
+        self._held: list[tuple[Box, int]] = []
+
+    def in_next(self, seen: Sequence[Box], now_ns: int) -> list[Box]:
+        """Where the faces that this frame lacks were last seen."""
+        lost = [(box, ns) for box, ns in self._held if not any(box.iou(b) > 0.4 for b in seen)]
+        self._held = [(box, ns) for box, ns in lost if abs(now_ns - ns) < HOLD_NS]
+        self._held += ((box, now_ns) for box in seen)
+        return [box for box, _ in lost]

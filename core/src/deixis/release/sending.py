@@ -151,7 +151,7 @@ class _BlurredPicture(Picture):
         vars(self).update(size, digest=digest(original.digest, "blurred"), _make=make)
 
     @cached_property
-    def path(self) -> Path:  # type: ignore[override]
+    def path(self) -> Path:
         return self._make()
 
 

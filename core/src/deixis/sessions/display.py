@@ -63,8 +63,10 @@ def shown_size(frame: av.VideoFrame, pixel_aspect: Fraction) -> Size:
     return (height, width) if _orientation(frame).clockwise_deg % 180 == 90 else (width, height)
 
 
-def shown(frame: av.VideoFrame, pixel_aspect: Fraction, size_px: Size | None) -> NDArray[np.uint8]:
-    """(H, W, 3) RGB, fitted into `size_px` between black bars if its own size is another.
+def shown_frame(
+    frame: av.VideoFrame, pixel_aspect: Fraction, size_px: Size | None
+) -> av.VideoFrame:
+    """Upright, and fitted into `size_px` between black bars if its own size is another.
 
     With no `size_px`, pixels are only turned by right angles: boxes were drawn on such frames
     in sessions that state no size.
@@ -78,6 +80,11 @@ def shown(frame: av.VideoFrame, pixel_aspect: Fraction, size_px: Size | None) ->
         with lock:
             graph.vpush(frame)
             frame = graph.vpull()
+    return frame
+
+
+def as_rgb(frame: av.VideoFrame) -> NDArray[np.uint8]:
+    """(H, W, 3)"""
     rgb = _kept.converter.reformat(frame, format="rgb24", threads=1)
     return np.ascontiguousarray(rgb.to_ndarray(), np.uint8)
 

@@ -17,7 +17,7 @@ from PIL import Image
 
 from deixis.geometry.camera import Camera
 from deixis.sessions.decoding import Cursor, DecodedFrame, OpenPart
-from deixis.sessions.display import deinterlaced, shown, shown_size
+from deixis.sessions.display import as_rgb, deinterlaced, shown_frame, shown_size
 from deixis.sessions.items import Packet
 from deixis.sessions.storage import Rows
 from deixis.sessions.streams import Stream
@@ -88,6 +88,11 @@ class FrameStream(Stream):
             payload = file.read(row["size"])
         return payload if payload.startswith(b"\xff\xd8") else None
 
+    def video_frames(self, indices: list[int]) -> Iterator[av.VideoFrame]:
+        """As a player shows them, but in the decoder's own format if that takes no change."""
+        for _, frame, aspect in self._frames(indices):
+            yield shown_frame(frame, aspect, self._shown_px)
+
     @property
     def _shown_px(self) -> tuple[int, int] | None:
         stored = self.details.get(SHOWN_PX)
@@ -120,7 +125,7 @@ class FrameStream(Stream):
     def _data(self, indices: list[int]) -> Iterator[Any]:
         for _, frame, aspect in self._frames(indices):
             if self.kind == "video":
-                yield shown(frame, aspect, self._shown_px)
+                yield as_rgb(shown_frame(frame, aspect, self._shown_px))
             else:
                 yield _in_mm(frame.to_ndarray(format="gray16le"), self.details.get("unit_mm", 1))
 

@@ -7,18 +7,18 @@ the frames that belong in the clip.
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
 from deixis.contracts.exporter import FrameCut
 
 TICKS_PER_S = 90_000
 USUAL_RATE_HZ = 30
-BT601 = 6
+BT709, BT601 = 1, 6
 ONE_THREAD_PX = 320 * 240
 """Up to this many pixels, starting an encoder's threads costs more than they save."""
 
@@ -33,17 +33,24 @@ def nominal_rate_hz(cut: FrameCut) -> int:
 def write_clip(cut: FrameCut, start_ns: int, file: Path, crf: int) -> None:
     """Colour as H.264; depth and infrared as FFV1 of the 16-bit values."""
 
-    def timed() -> Iterator[tuple[int, av.VideoFrame]]:
+    def timed(frames: Iterable[av.VideoFrame]) -> Iterator[tuple[int, av.VideoFrame]]:
         tick = -1
-        for time_ns, image in cut:
+        for time_ns, frame in zip(cut.times_ns, frames, strict=True):
             tick = max(tick + 1, round((time_ns - start_ns) * TICKS_PER_S / 1e9))
-            yield tick, video_frame(image)
+            yield tick, frame
 
     file.parent.mkdir(parents=True, exist_ok=True)
+    rate_hz = nominal_rate_hz(cut)
     if cut.kind == "video":
-        write_h264(timed(), TICKS_PER_S, nominal_rate_hz(cut), file, {"crf": str(crf), "bf": "0"})
+        frames: Iterable[av.VideoFrame] = map(_with_even_sides, cut.video_frames())
+        write_h264(timed(frames), TICKS_PER_S, rate_hz, file, {"crf": str(crf), "bf": "0"})
     else:
-        _encode(timed(), TICKS_PER_S, nominal_rate_hz(cut), file, "ffv1", {"g": "1"})
+        frames = (video_frame(image) for _, image in cut)
+        _encode(timed(frames), TICKS_PER_S, rate_hz, file, "ffv1", {"g": "1"})
+
+
+def _with_even_sides(frame: av.VideoFrame) -> av.VideoFrame:
+    return video_frame(frame.to_ndarray()) if frame.width % 2 or frame.height % 2 else frame
 
 
 def video_frame(image: NDArray[Any]) -> av.VideoFrame:
@@ -59,14 +66,13 @@ def video_frame(image: NDArray[Any]) -> av.VideoFrame:
 def write_h264(
     frames: Timed, ticks_per_s: int, rate_hz: int, file: Path, options: dict[str, str]
 ) -> None:
-    settings = {"preset": "veryfast", "colorspace": str(BT601), "color_range": "tv"} | options
-    _encode(frames, ticks_per_s, rate_hz, file, "libx264", settings)
+    _encode(frames, ticks_per_s, rate_hz, file, "libx264", {"preset": "veryfast"} | options)
 
 
 def _encode(
     frames: Timed, ticks_per_s: int, rate_hz: int, file: Path, codec: str, options: dict[str, str]
 ) -> None:
-    """Every frame is scaled to the size of the first."""
+    """Every frame gets the size and the colour matrix of the first."""
     tick_s, converter = Fraction(1, ticks_per_s), VideoReformatter()
     stream: Any = None
     layout = {"movflags": "+faststart"} if file.suffix == ".mp4" else {}
@@ -74,15 +80,32 @@ def _encode(
         for tick, frame in frames:
             if stream is None:
                 stream = container.add_stream(codec, rate_hz, options)
-                stream.width, stream.height = frame.width, frame.height
-                stream.pix_fmt = "yuv420p" if frame.format.is_rgb else "gray16le"
                 stream.time_base = stream.codec_context.time_base = tick_s
-                stream.thread_type = "AUTO"
-                stream.thread_count = int(frame.width * frame.height <= ONE_THREAD_PX)
-                form = stream.width, stream.height, stream.pix_fmt
-                matrix = {"dst_colorspace": "ITU601", "dst_color_range": "MPEG"}
-                how: Any = matrix if frame.format.is_rgb else {"interpolation": "POINT"}
-            converted = converter.reformat(frame, *form, threads=1, **how)
+                conversion = _set_up(stream, frame)
+            converted = frame
+            if (frame.width, frame.height, frame.format.name) != conversion.form:
+                converted = converter.reformat(frame, *conversion.form, threads=1, **conversion.how)
             converted.pts, converted.time_base = tick, tick_s
             container.mux(stream.encode(converted))
         container.mux(stream.encode())
+
+
+class _Conversion(NamedTuple):
+    form: tuple[int, int, str]
+    """Width, height and pixel format."""
+    how: dict[str, Any]
+
+
+def _set_up(stream: Any, first: av.VideoFrame) -> _Conversion:
+    stream.width, stream.height = first.width, first.height
+    stream.thread_type = "AUTO"
+    stream.thread_count = int(first.width * first.height <= ONE_THREAD_PX)
+    if first.format.name == "gray16le":
+        stream.pix_fmt, how = "gray16le", {"interpolation": "POINT"}
+    else:
+        is_hd = not first.format.is_rgb and first.colorspace == BT709
+        stream.pix_fmt = "yuv420p"
+        stream.codec_context.colorspace = BT709 if is_hd else BT601
+        stream.codec_context.color_range = ColorRange.MPEG
+        how = {"dst_colorspace": "ITU709" if is_hd else "ITU601", "dst_color_range": "MPEG"}
+    return _Conversion((first.width, first.height, stream.pix_fmt), how)

@@ -15,10 +15,11 @@ from PIL.Image import Image
 from deixis.samples import Box
 from deixis_pose import PoseOptions, weights
 from deixis_pose.centerface import CenterFace
-from deixis_pose.face_scans import Face, Frame, Scanner
+from deixis_pose.crops import Pyramid
+from deixis_pose.face_scans import Face, Scanner
 
-SCAN_EVERY_NS, SCAN_ALL_EVERY_NS = 200_000_000, 1_000_000_000
-CELL_PX, CHANGE = 8, 10
+SCAN_EVERY_NS, SCAN_ALL_EVERY_NS = 200_000_000, 2_000_000_000
+CELL_PX, CHANGE = 16, 16
 """A cell of the picture has changed if its mean colour differs by more than this, of 255."""
 AROUND_CHANGE = 0.04
 """What is scanned on each side of a change, as a share of the frame's longer side."""
@@ -34,10 +35,10 @@ class FaceFinder:
 
     def in_clip(self, frames: Iterable[tuple[int, Image]]) -> Iterator[list[Box]]:
         clip = _Clip(Scanner(self._detector, self._smallest_px))
-        waiting: list[Frame] = []
+        waiting: list[Image] = []
         scanned_ns = -math.inf
         for time_ns, image in frames:
-            waiting.append(Frame(image))
+            waiting.append(image)
             if abs(time_ns - scanned_ns) >= 0.9 * SCAN_EVERY_NS:
                 yield from clip.up_to_a_scan(waiting, time_ns)
                 waiting, scanned_ns = [], time_ns
@@ -60,7 +61,7 @@ class _Clip:
         """Of the frame that was scanned last."""
         self._scanned_all_ns = -math.inf
 
-    def up_to_a_scan(self, frames: Sequence[Frame], time_ns: int) -> list[list[Box]]:
+    def up_to_a_scan(self, frames: Sequence[Image], time_ns: int) -> list[list[Box]]:
         """Follows known faces forwards, scans the last frame, and follows new ones backwards."""
         found, followed = [], self._known
         for frame in frames:
@@ -68,18 +69,19 @@ class _Clip:
             found.append(followed)
         has_lost_one = len(followed) < len(self._known)
         region = self._region_to_scan(frames[-1], time_ns, has_lost_one)
-        new = _distinct(self._scanner.scan(frames[-1], region), followed) if region else []
+        scanned = self._scanner.scan(frames[-1], region, followed) if region else []
+        new = _distinct(scanned, followed)
         self._known = found[-1] = [*followed, *new]
         for frame, faces in zip(frames[-2::-1], found[-2::-1], strict=True):
             new = self._follow(new, frame, faces)
             faces += new
         return [[face.box for face in faces] for faces in found]
 
-    def _region_to_scan(self, frame: Frame, time_ns: int, has_lost_one: bool) -> Box | None:
+    def _region_to_scan(self, frame: Image, time_ns: int, has_lost_one: bool) -> Box | None:
         """A new face is where the picture has changed. One that was lost may be anywhere."""
-        if frame.is_blank:
+        if Pyramid(frame).is_blank:
             return None
-        before, self._cells = self._cells, np.asarray(frame.image.reduce(CELL_PX), np.int16)
+        before, self._cells = self._cells, np.asarray(frame.reduce(CELL_PX), np.int16)
         is_due = abs(time_ns - self._scanned_all_ns) >= 0.9 * SCAN_ALL_EVERY_NS
         if is_due or has_lost_one or before.shape != self._cells.shape:
             self._scanned_all_ns = time_ns
@@ -91,10 +93,10 @@ class _Clip:
         corners = [changed.min(0) * CELL_PX - around_px, (changed.max(0) + 1) * CELL_PX + around_px]
         return Box(*np.clip(corners, 0, frame.size).ravel().tolist())
 
-    def _follow(self, faces: list[Face], frame: Frame, known: list[Face]) -> list[Face]:
+    def _follow(self, faces: list[Face], frame: Image, known: list[Face]) -> list[Face]:
         return _distinct(filter(None, (self._next(face, frame) for face in faces)), known)
 
-    def _next(self, face: Face, frame: Frame) -> Face | None:
+    def _next(self, face: Face, frame: Image) -> Face | None:
         """Looks as far on again as the face last moved, and then where it was."""
         places = [face]
         if math.hypot(*face.step_px) > face.side_px / 4:
