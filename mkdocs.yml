@@ -32,6 +32,9 @@ nav:
       - how-to/sharing-a-model.md
       - how-to/vlm.md
       - how-to/live.md
+      - how-to/grasping.md
+      - how-to/serve.md
+      - how-to/ros-live.md
       - how-to/scaling.md
       - how-to/plugins.md
   - Reference:
