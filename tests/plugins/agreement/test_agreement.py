@@ -83,6 +83,10 @@ def test_the_figures_are_those_worked_out_by_hand(spec, run):
     assert {name: pair[name] for name in expected} == pytest.approx(expected, abs=1e-4)
     # The standard deviation of 0, 0.2, 0, 0 is 0.1. Student's t is 3.307 for 3 degrees of freedom.
     assert pair["intervals"]["start_difference_s"] == pytest.approx([0, 0.05 + 3.307 * 0.05], 1e-3)
+    # Without each interaction in turn, kappa is 0.5, 1, 0.5 and 0.4: a standard error of 0.406.
+    assert pair["intervals"]["perspective_kappa"] == pytest.approx(
+        [7 / 11 - 3.307 * 0.406, 1], 1e-2
+    )
     assert all(low <= pair[name] <= high for name, (low, high) in pair["intervals"].items())
     assert list(pair["disagreements"].values()) == [
         ["box", "perspective", "words"],

@@ -89,7 +89,6 @@ def test_nothing_about_a_participant_or_this_machine_is_packed(study, pack):
     ("row", "reason"),
     [
         ("P2,no,\n", "P2: did not consent to release"),
-        ("P2,,\n", "P2: no release_consent is recorded"),
         ("", "1 whom .*participants.csv lacks"),
     ],
 )

@@ -38,7 +38,7 @@ def agreement(
             continue
         print(f"{names}: {count:,} in common, of which {len(pair.disagreeing):,} differ")
         stdout.print(tables.terminal_table(pair), "")
-    print(tables.METHOD)
+    stdout.print(tables.METHOD)
 
 
 def _as_json(pair: "Pair") -> dict[str, Any]:
