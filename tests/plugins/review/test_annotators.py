@@ -74,6 +74,11 @@ def test_settling_takes_single_parts_and_can_be_undone(folder, ids, tab):
     one.undo()
     assert (one.sheet["transcript"], disagreements(one)) == ("that cup", [ids[0]])
 
+    one.set("status", value="accepted")
+    assert disagreements(one) == []
+    tab(folder.app(annotator="Cai"), ids[0]).set("perspective", value="neutral")
+    assert disagreements(one) == [ids[0]]
+
 
 def test_settling_lifts_no_withholding_and_a_withdrawal_deletes_all_labels(folder, ids, tab, cli):
     for annotator, status in (("Ana", "accepted"), ("Ben", "withheld")):

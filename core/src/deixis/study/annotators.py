@@ -63,7 +63,7 @@ class LabelSets:
     def put(self, interaction: str, label: Label, annotator: str | None) -> None:
         """Without an annotator, a label never replaces an annotator's: it settles theirs."""
         if annotator is not None:
-            labels, label = self._own(annotator), replace(label, settled=False)
+            labels, label = self._own(annotator), replace(label, settled=False, settled_over=())
         elif not (self.has_named(interaction) or self._is_settled(interaction)):
             labels = self.unnamed
         elif replace(label, revision=0) == self._unsettled(interaction):

@@ -165,6 +165,8 @@ class Label:
     settled: bool = False
     """Whether it was saved over the annotators' labels, and counts in their place. Saving fills
     it in."""
+    settled_over: tuple[str, ...] = ()
+    """The annotators who had labelled it by then. A later one's disagreement isn't settled."""
 
     def __post_init__(self) -> None:
         for gesture in self.gestures.value if self.gestures else ():

@@ -21,7 +21,7 @@ __all__ = ["LOCK", "Author", "Conflict", "Label", "LabelFile", "Moment", "owner_
 VERSION: Final = 3
 """Each version only added keys, so a file of an earlier one is read as it is."""
 LOCK = ".lock"
-RARE_KEYS = ("added", "cues", "blur", "withheld_time", "settled")
+RARE_KEYS = ("added", "cues", "blur", "withheld_time", "settled", "settled_over")
 """Few labels have these, so they are written only where they say something."""
 
 

@@ -294,11 +294,10 @@ class Study:
             shown = None if name in added else before.edited(derived)
             saving = Saving(derived, before.label(name), shown, editor, timeline, hear)
             label = saving.completed(label)
-            completed[name] = replace(
-                label,
-                recording=label.recording or recording.checksums,
-                settled=sets.has_named(name),
-            )
+            completed[name] = replace(label, recording=label.recording or recording.checksums)
+            if sets.has_named(name):
+                annotators = tuple(sets.by_annotator(name))
+                completed[name] = replace(completed[name], settled=True, settled_over=annotators)
         return completed
 
     def _refresh(self, session: str, names: Iterable[str] = ()) -> None:

@@ -81,7 +81,7 @@ class Split(StudyChange):
         second = part((cut, end), at_ns, end_ns, is_first=False)
         return {
             to.interaction.id: part((start, cut), start_ns, at_ns, is_first=True),
-            name: replace(second, revision=revision),
+            name: replace(second, revision=revision, settled=False, settled_over=()),
         }
 
 

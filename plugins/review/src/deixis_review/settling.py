@@ -63,7 +63,8 @@ class Disagreements:
             differing = {part for pair in pairs for part in disagreements(*pair)}
             if differing:
                 parts = [part for part in KEYS_OF if part in differing]
-                found[name] = Disagreement(parts, theirs, labels[name].settled)
+                is_settled = theirs.keys() <= {*labels[name].settled_over}
+                found[name] = Disagreement(parts, theirs, is_settled)
         return found
 
 
