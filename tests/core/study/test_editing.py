@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 from deixis.samples import Box
-from deixis.study import BoxLabel, Conflict, Edit, Label
+from deixis.study import BoxLabel, Conflict, CueLabel, Edit, Label
+from deixis.study.editing import Editor
 from tests.fakes.clocks import host_ns
 
 FIRST, SECOND = "A-001001000", "A-001007000"
@@ -84,6 +85,13 @@ def test_a_proposal_is_used_only_with_the_words_that_it_was_made_for(site, study
     draw(study, by="model")
     assert edit(study, transcript="Sound 4.").boxes
     assert edit(study, transcript="the lamp").boxes == site.prepare()[FIRST].boxes == ()
+
+
+def test_a_drawn_ray_settles_that_no_gesture_was_found(study):
+    timeline, derived = study.timeline("A"), replace(study[FIRST], flags=("no_gesture",))
+    drawn = Label(cues=(CueLabel(timeline["exo.color"].moment(15), (8, 1, 4, 6)),))
+    editors = (Editor(timeline, {FIRST: label}, [derived]) for label in (Label(), drawn))
+    assert [each.edited(derived).flags for each in editors] == [("no_gesture",), ()]
 
 
 class TestSynchronisingAgain:
