@@ -32,6 +32,7 @@ from tests.fakes.ros import (
     Subscriber,
     write_bag,
 )
+from tests.fakes.talks import StandIn
 
 S = 10**9
 PATIENCE_S = 300
@@ -85,7 +86,7 @@ def check_point(scene, got):
     assert np.linalg.norm(found_m - bowl_in_base_link_m(scene, stamp_ns)) < 0.04
 
 
-class KnowsTheBowl(Transcriber):
+class KnowsTheBowl(StandIn, Transcriber):
     """Stands in for the model and the transcriber."""
 
     def transcribe(self, clips):

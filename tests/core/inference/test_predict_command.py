@@ -39,6 +39,7 @@ def test_what_is_absent_has_a_black_mask(predict):
         ("that square", ["--mask", "photo.png"], "would overwrite the --image"),
         ("that square", ["--mask", "m.jpg"], "the name of a .png file"),
         ("that square", ["--mask", "m.png", "--set", "features.masker=null"], "was not written"),
+        ("the caf\udce9 cup", [], "UTF-8"),
     ],
 )
 def test_refusals(predict, text, options, said):

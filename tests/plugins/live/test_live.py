@@ -18,6 +18,7 @@ from deixis.live.replay import replay
 from deixis.live.sensors import RunningOffset, from_sensors
 from deixis.predictions import Prediction
 from deixis.samples import Box, Ray
+from deixis.samples.masks import from_rle
 from deixis.sessions import Packet, host_ns
 from deixis.spec import load_spec
 from deixis_pose import PoseOptions
@@ -25,11 +26,13 @@ from deixis_pose.tracker import PoseTracker
 from deixis_simulator.acts import PERIOD_S, SPEECH_S
 from deixis_simulator.devices import frame_number
 from deixis_simulator.voice import spoken
+from tests.fakes.maskers import PaintMasker
 from tests.fakes.simulated import record_session, synchronizer
+from tests.fakes.talks import RIGHT, ROW_PX, StandIn, Talk, squares_model, table
 from tests.fakes.trackers import DotTracker, drawn
 
 
-class Model:
+class Model(StandIn):
     """Notes what it was given."""
 
     def __init__(self):
@@ -242,3 +245,14 @@ def test_without_the_trackers_weights_it_says_so_once_and_answers(feed, capsys):
     told = answers(webcam(feed), tracker=PoseTracker(PoseOptions(weights="absent")))
     assert [each["box"] for each in told] == [[1, 2, 3, 4]] * 3
     assert capsys.readouterr().err.count("DEIXIS_POSE_WEIGHTS") == 1
+
+
+def test_what_is_pointed_at_is_masked_once_and_before_the_sentence_ends(monkeypatch):
+    talk, times_s = Talk(["that square"], lambda *_: table(pointed_px=RIGHT)), []
+    mask = PaintMasker.mask
+    monkeypatch.setattr(
+        PaintMasker, "mask", lambda *given: times_s.append(talk.time_s) or mask(*given)
+    )
+    [answer] = answers(talk.feed(), squares_model(), talk, tracker=DotTracker())
+    assert from_rle(answer["mask"])[ROW_PX, RIGHT]
+    assert [time_s < 1 for time_s in times_s if time_s] == [True]

@@ -184,3 +184,15 @@ def test_the_check_finds_a_sink_that_needs_depth():
     (sink := Kept()).send = lambda told: told["point_mm"][0]
     with pytest.raises(AssertionError, match="must take every answer"):
         check_sink(lambda: sink)
+
+
+def test_an_objects_points_and_a_free_spot_go_through_tf_and_its_size_stays():
+    cup = answer(size_mm=[80, 90, 70], points_mm=[[100, 50, 1000], [110, 50, 1020]])
+    spot = answer(box=None, point_px=[3, 4], alternatives=[])
+    found = placed(cup | {"references": [cup, spot]}, [DRIVING], frame="odom")
+    for each in (found, found["references"][0]):
+        assert each["points_mm"] == [[1500, -100, 1150], [1520, -110, 1150]]
+        assert each["size_mm"] == [80, 90, 70]
+    assert found["references"][1]["point_mm"] == pytest.approx([1500, -100, 1150])
+    lost = placed(cup, [DRIVING], frame="map")
+    assert lost["point_mm"] is lost["points_mm"] is None

@@ -122,9 +122,11 @@ def predict(
     _check_files(image, depth, draw, mask)
 
     from deixis.inference.model import load
+    from deixis.inference.sentences import check_text
     from deixis.inference.wording import in_words
     from deixis.samples.pictures import open_image
 
+    check_text(text)
     pixels = None if image is None else open_image(image)
     if pixels and depth:
         given |= inputs.read_depth(depth, intrinsics, depth_unit_mm, pixels.size)

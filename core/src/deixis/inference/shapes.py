@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,15 @@ from deixis.samples.pictures import open_image
 
 RECENT_MASKS = 8
 """So many are remembered, since a reply or another sentence often means the same object."""
+NEARLY_SAME_IOU = 0.85
+"""A detector's boxes for one object differ about this much from one wording to another."""
+
+
+class _Known(NamedTuple):
+    picture_digest: str
+    box: Box
+    serves_iou: float
+    mask: Mask
 
 
 class Shapes:
@@ -26,15 +35,16 @@ class Shapes:
 
     def __init__(self, masker: Masker | None) -> None:
         self._masker, self._why_none = masker, "features.masker is null"
-        self._recent: deque[tuple[tuple[str, Box], Mask]] = deque(maxlen=RECENT_MASKS)
+        self._recent: deque[_Known] = deque(maxlen=RECENT_MASKS)
 
-    def warm_up(self) -> None:
-        """Loads the masker now, so that the first answer needn't wait for it."""
+    def warm_up(self) -> bool:
+        """Loads the masker now, to spare the first answer. Returns whether there is one."""
         try:
             if self._masker:
                 self._masker.warm_up()
         except InputError as error:
             self._masker, self._why_none = None, str(error)
+        return self._masker is not None
 
     def add(
         self,
@@ -51,7 +61,7 @@ class Shapes:
         answer = replace(prediction, mask=None, points_mm=None, size_mm=None)
         if answer.box is None or answer.decision == "absent" or (depth is None and not mask):
             return answer
-        found = self.mask(picture, answer.box)
+        found = self._mask(picture, answer.box)
         if found is None:
             note = f"there is no mask: {self._why_none}"
             return answer.noting(note) if mask and note not in answer.notes else answer
@@ -72,11 +82,15 @@ class Shapes:
             points_mm=points_mm.astype(np.float32) if mask else None,
         )
 
-    def mask(self, picture: Picture, box: Box) -> Mask | None:
-        """It may be asked for ahead of need."""
-        for key, known in self._recent.copy():
-            if key == (picture.digest, box):
-                return known
+    def prepare(self, picture: Picture, box: Box) -> None:
+        """Masks a box ahead of need. That serves any box that is nearly the same."""
+        self._mask(picture, box, NEARLY_SAME_IOU)
+
+    def _mask(self, picture: Picture, box: Box, serves_iou: float = 1) -> Mask | None:
+        for known in self._recent.copy():
+            is_served = known.box == box or known.box.iou(box) >= known.serves_iou
+            if known.picture_digest == picture.digest and is_served:
+                return known.mask
         if self._masker is None:
             return None
         try:
@@ -84,5 +98,5 @@ class Shapes:
         except InputError as error:
             self._masker, self._why_none = None, str(error)
             return None
-        self._recent.append(((picture.digest, box), found))
+        self._recent.append(_Known(picture.digest, box, serves_iou, found))
         return found

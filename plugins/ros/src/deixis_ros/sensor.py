@@ -74,7 +74,7 @@ class Ros2Sensor(Sensor):
         transforms = StreamInfo(
             TF_STREAM, "transforms", HOST, None, False, {"topic": "/tf and /tf_static"}
         )
-        infos = [*streams.infos.values(), transforms]
+        infos = [*streams.declared, transforms]
         if texts := self._options.text_topic:  # its publisher may come later
             self._subscribe(node, texts, publishers.get(texts, Publisher(STRING, False)))
             infos.append(StreamInfo(TEXT_STREAM, "text", HOST, None, False, {"topic": texts}))

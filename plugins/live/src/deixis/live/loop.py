@@ -10,14 +10,15 @@ from deixis.contracts.sink import Answer
 from deixis.contracts.tracker import Person, Tracker
 from deixis.contracts.transcriber import Transcriber
 from deixis.cues.seen import CUES
-from deixis.inference.conversation import default_language
 from deixis.inference.model import LoadedModel
+from deixis.inference.sentences import default_language
 from deixis.kit.errors import InputError
 from deixis.kit.progress import say, warn
 from deixis.live.answerer import NO_ANSWER, Answerer
 from deixis.live.backlog import Backlog
 from deixis.live.encoding import FrameEncoder
 from deixis.live.feed import Feed, LiveStreams
+from deixis.live.foresight import Foresight
 from deixis.live.gestures import Gestures
 from deixis.live.reader import Query, Snapshot, SpeechReader
 from deixis.live.streams import RecentStreams
@@ -81,22 +82,27 @@ def answer_live(
         answerer.forget()
         tell_of(query, NO_ANSWER | {"text": "", "dropped": True, "notes": [cause]})
 
-    def work(event: Snapshot | Query) -> None:
-        if isinstance(event, Snapshot):
-            encoder.at(event, ahead=True)
-            if reader.is_speaking:
-                gestures.patches(event)
-        elif event.is_draft:
-            answerer.draft(event, lambda: reader.utterance in (event.span, None))
+    def prepare_for(query: Query) -> None:
+        encoded = encoder.at(query.snapshots[-1], ahead=True)
+        if reader.is_speaking:
+            gestures.patches(query.snapshots[-1])
+        if reader.is_speaking and encoded and foresight:
+            foresight.prepare(query, encoded)
+
+    def work(query: Query) -> None:
+        if query.stage == "speaking":
+            prepare_for(query)
+        elif query.stage == "pausing":
+            answerer.draft(query, lambda: reader.utterance in (query.span, None))
         else:
             try:
-                answer = answerer.answer(event)
+                answer = answerer.answer(query)
             except InputError as error:
-                if event.text is None:
+                if query.text is None:
                     raise
-                drop(event, str(error))  # one bad text must not stop the robot
+                drop(query, str(error))  # one bad text must not stop the robot
             else:
-                tell_of(event, answer)
+                tell_of(query, answer)
 
     # With the weights loaded, the first answer is as quick as the rest.
     if transcriber and not sources.text:
@@ -104,16 +110,16 @@ def answer_live(
     tracking.warm_up()
     image = np.zeros((64, 64, 3), np.uint8)
     predictor.predict(image, "a cup", pointing=False, streams=streams.blanks())
-    if isinstance(predictor, LoadedModel):
-        predictor.shapes.warm_up()
+    foresight = None
+    if isinstance(predictor, LoadedModel) and predictor.shapes.warm_up() and not predictor.streams:
+        foresight = Foresight(predictor, gestures)
     if feed.realtime:
         say("Listening. Ctrl+C stops.")
     with closing(tracking), closing(Backlog(work, drop)) as backlog:
         for event in reader:
             if isinstance(event, Snapshot):
                 tracking.submit(event, wait=not feed.realtime)
-                if not reader.is_speaking:
-                    continue
+                continue
             backlog.add(event)
             if not feed.realtime:
                 backlog.wait()

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from deixis.cues.observations import TRACKED_EVERY_NS
 from deixis.cues.speaker import PRESENCE_NS, speaker_track
@@ -19,6 +19,8 @@ DRAFT_AFTER_NS = 90_000_000
 SOUND_MARGIN_NS, GESTURE_MARGIN_NS = 250_000_000, 500_000_000
 MEMORY_NS, KEPT_SNAPSHOTS = PRESENCE_NS, 50
 """Of a longer utterance, only the end is used."""
+
+Stage = Literal["speaking", "pausing", "finished"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +52,8 @@ class Query:
     """The speaker's, around the utterance; None if the view's device tracks no bodies."""
     gazes: Sequence[tuple[int, Gaze]] | None
     """Of any glasses."""
-    is_draft: bool
-    """Whether the pause has only begun, so that the speaker may yet go on."""
+    stage: Stage
+    """In a pause that has only begun, the speaker may yet go on."""
     text: str | None = None
     """The words, if they came as text. There is no sound then."""
 
@@ -151,22 +153,22 @@ class SpeechReader(FeedReader):
                 self._snapshot_due_ns = self._heard_ns + TRACKED_EVERY_NS
                 self._snapshots.append(snapshot)
                 yield snapshot
+                if self.is_speaking:
+                    yield self._query(utterance, "speaking")
         if self._detector.silence_ns >= DRAFT_AFTER_NS and self.is_speaking:
             self._drafted = utterance
-            yield self._query(utterance, is_draft=True)
+            yield self._query(utterance, "pausing")
 
     def _finish(self) -> Iterator[Query]:
         yield from map(self._query, self._detector.finish())
 
-    def _query(self, utterance: Utterance, is_draft: bool = False) -> Query:
+    def _query(self, utterance: Utterance, stage: Stage = "finished") -> Query:
         snapshots = [*self._snapshots] or [self._snapshot(self._now_ns, utterance.start_ns)]
-        if not is_draft:
+        if stage == "finished":
             self._snapshots.clear()
         start_ns, end_ns = (self._now_ns - self._heard_ns + heard_ns for heard_ns in utterance)
         sound = joined([sound for _, sound in self._past[self._sources.audio]])
         spoken = sound[-((self._now_ns - start_ns + SOUND_MARGIN_NS) // SAMPLE_NS) :]
         sound_ns = self._now_ns - len(spoken) * SAMPLE_NS
         bodies, gazes = self._bodies(start_ns), self._since(self._sources.gaze, start_ns)
-        return Query(
-            snapshots, spoken, sound_ns, utterance, start_ns, end_ns, bodies, gazes, is_draft
-        )
+        return Query(snapshots, spoken, sound_ns, utterance, start_ns, end_ns, bodies, gazes, stage)

@@ -53,5 +53,5 @@ class TextReader(FeedReader):
         span = Utterance(start_ns - self._first_ns, end_ns - self._first_ns)
         bodies, gazes = self._bodies(start_ns), self._since(self._sources.gaze, start_ns)
         return Query(
-            snapshots, joined([]), start_ns, span, start_ns, end_ns, bodies, gazes, False, text
+            snapshots, joined([]), start_ns, span, start_ns, end_ns, bodies, gazes, "finished", text
         )

@@ -10,6 +10,7 @@ from typing import Any
 
 from deixis.contracts.sink import Answer
 from deixis.inference.model import load
+from deixis.inference.sentences import check_text
 from deixis.inference.wording import in_words
 from deixis.kit.errors import InputError
 from deixis.kit.progress import counter, warn
@@ -61,6 +62,7 @@ def print_answers(
     as_json: bool,
 ) -> None:
     """Answers each utterance of the clip, or else `text` by the gesture of the whole clip."""
+    check_text(text or "")
     spec = load_spec({"prepare": {}}, overrides, plugins, ("prepare", "live"))
     prepare, section = spec.sections.prepare, spec.sections.live
     assert prepare is not None
