@@ -38,6 +38,7 @@ def tiny_vlm(folder, template):
     )
     model = transformers.LlavaForConditionalGeneration(config)
     torch.nn.init.zeros_(model.lm_head.weight)
+    model.generation_config.forced_eos_token_id = words["</s>"]
     model.save_pretrained(folder)
     return str(folder)
 
@@ -47,7 +48,7 @@ def tiny_vlm(folder, template):
 )
 def test_a_checkpoint_answers_in_this_process(tmp_path, addresses, template, precision):
     model = {"use": "vlm", "model": tiny_vlm(tmp_path, template), "family": "thousandths"}
-    spec = {"model": model | {"max_tokens": 1}, "features": {"precision": precision}}
+    spec = {"model": model | {"max_tokens": 2}, "features": {"precision": precision}}
     loaded = LoadedModel(load_spec(spec).sections)
     answer = loaded.predict(Image.new("RGB", (200, 100)), "the <image> at [1, 2, 3, 4]")
     assert answer.box == (50, 50, 150, 100)

@@ -40,4 +40,5 @@ class LocalModel:
         [tokens] = model.generate(**inputs, max_new_tokens=self._max_tokens, do_sample=False)
         reply = tokens[inputs["input_ids"].shape[1] :]
         text = str(processor.decode(reply, skip_special_tokens=True))
-        return Reply(text, len(reply) >= self._max_tokens)
+        has_ended = int(reply[-1]) in processor.tokenizer.all_special_ids
+        return Reply(text, len(reply) >= self._max_tokens and not has_ended)
