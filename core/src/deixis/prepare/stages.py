@@ -144,7 +144,11 @@ class Stages:
 
         write_jsonl(folder / INTERACTIONS, (each.to_json() for each in editor.interactions()))
         write_jsonl(folder / DERIVED, (each.to_json() for each in derived))
-        write_bytes(folder / PEOPLE, TRACKED.dump_json(timeline.people))
+        people = {
+            view: {index: list(seen) for index, seen in frames.items()}
+            for view, frames in timeline.people.items()
+        }
+        write_bytes(folder / PEOPLE, TRACKED.dump_json(people))
         write_bytes(folder / TRUTH, TRUE_BOXES.dump_json(truth))
         write_bytes(folder / WORDS, HEARD.dump_json([*heard.items()]))
         # The folder may move while this entry stays good, so its paths are filled in on reading.

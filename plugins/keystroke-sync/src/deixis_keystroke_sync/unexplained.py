@@ -85,4 +85,4 @@ def liveliness(recording: Soundtrack, positions_s: Floats) -> Floats:
     """How much happens in the second around each position. Steady noise counts for little."""
     frames = ((positions_s[:, None] - HOP_S / 2) * OUTLINE_HZ).astype(int) + np.arange(OUTLINE_HZ)
     variances = np.square(recording.outline.take(frames, axis=1, mode="clip")).mean(axis=(0, 2))
-    return np.square(variances.clip(0, LIVELY), dtype=float)
+    return np.asarray(variances.clip(0, LIVELY) ** 2, float)

@@ -22,7 +22,7 @@ def _options(tower: Tower, cache: Cache) -> Options:
     options = tower.part.options
     checkpoints = options.checkpoints()
     method = tower.name.rpartition(".")[2]
-    needed = getattr(tower.backbone, "tower_options", {}).get(method)
+    needed = tower.backbone.tower_options.get(method)
     changes: dict[str, str | None] = {}
     for name, value in options:
         if value in checkpoints:

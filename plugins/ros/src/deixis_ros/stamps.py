@@ -5,6 +5,7 @@ recorder raises it for a while. Only a fault in the stamps makes it leap while t
 """
 
 from itertools import pairwise
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ def mend(stamps_ns: Times, received_ns: Times, may_reorder: bool = False) -> Men
     if len(np.unique(stamps_ns[fresh])) < 2:
         return Mended(stamps_ns, 0, 0)
     kept_ns = stamps_ns[fresh]
-    period_ns = int(np.median(np.diff(np.unique(kept_ns))))
+    period_ns = round(median(np.diff(np.unique(kept_ns)).tolist()))
     slack_ns = max(
         LEAST_JUMP_NS, round(period_ns * (REORDERED_PERIODS if may_reorder else PERIODS))
     )
