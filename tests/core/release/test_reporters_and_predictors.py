@@ -155,12 +155,13 @@ def test_a_reporter_gets_only_what_may_leave_and_every_score(run):
 
     page = (done.out / "report.html").read_text()
     assert_nothing_private(page)
-    linked = re.findall(r'href="http://127.0.0.1:8360/#(\w+)-01-\d+"', page)
+    linked = re.findall(r'href="http://127.0.0.1:8360/#(\w+)-01-\d+">See it', page)
     assert sorted(linked) == ["Pnaming", "Punseen"]
     assert "1 of 5 test boxes are a model&#39;s proposals that a person confirmed" in page
 
 
 def test_without_a_way_to_find_faces_the_report_leaves_those_pictures_out(run, capsys):
-    run(model="nearby", **{"prepare.tracker": None})
+    done = run(model="nearby", **{"prepare.tracker": None})
+    assert "8360/#Pblurred-01-" in (done.out / "report.html").read_text()
     assert faces(GOT["reporter"]) == {("said by Psharp", True)}
     assert "leaves out the samples with faces to blur" in capsys.readouterr().err

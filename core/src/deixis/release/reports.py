@@ -9,7 +9,7 @@ from deixis.contracts.reporter import Report, Summary, kind_of_note
 from deixis.kit.errors import InputError
 from deixis.kit.progress import warn
 from deixis.predictions import Prediction
-from deixis.release.samples import blank, released
+from deixis.release.samples import released
 from deixis.samples import Sample
 from deixis.samples.splits import group_of
 from deixis.spec.loader import Spec
@@ -54,14 +54,13 @@ def _released(summary: Summary) -> Iterator[Sample]:
     """If faces can't be found, the samples that need it are left out of the report."""
     can_blur = True
     for sample in summary.test:
-        if can_blur or sample.may_release or not sample.may_show:
-            try:
-                yield released(sample)
-                continue
-            except InputError as error:
-                warn(f"The report leaves out the samples with faces to blur. {error.problems[0]}")
-                can_blur = False
-        yield blank(sample)
+        needs_blur = sample.may_show and not sample.may_release
+        try:
+            yield released(replace(sample, may_show=can_blur) if needs_blur else sample)
+        except InputError as error:
+            warn(f"The report leaves out the samples with faces to blur. {error.problems[0]}")
+            can_blur = False
+            yield released(replace(sample, may_show=False))
 
 
 def _answers(predictions: Sequence[Prediction], test: Sequence[Sample]) -> list[Prediction]:

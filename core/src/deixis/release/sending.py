@@ -157,6 +157,8 @@ class _BlurredPicture(Picture):
 
 def _blurred(still: _Still, changes: Mapping[str, Any], sample: Sample) -> Sample:
     assert sample.image is not None
+    if not sample.may_show:  # since it was marked, because faces can't be found
+        return blank(sample, participant=sample.participant, interaction=changes["interaction"])
     if still.search:
         still.search.warmed_up()
     return replace(sample, image=_BlurredPicture(sample.image, still.file), **changes)

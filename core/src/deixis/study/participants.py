@@ -149,8 +149,8 @@ class Participants:
         quoted = [json.dumps(column, ensure_ascii=False) for column in self.unexplained_columns]
         lines = "\n".join(f"    {column}: MEANING" for column in quoted)
         raise InputError(
-            f"{self.file}: Deixis doesn't know {', '.join(quoted)}, which looks like consent or "
-            f"has answers like yes and no. Nothing was exported. Add this to the spec:\n\n"
+            f"{self.file}: each column below looks like consent, or has answers like yes and no, "
+            "and Deixis doesn't know what it means. Nothing was exported. Add this to the spec:\n\n"
             f"study:\n  columns:\n{lines}\n\n{MEANINGS}"
         )
 

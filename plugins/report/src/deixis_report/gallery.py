@@ -51,10 +51,13 @@ class Hidden:
     """A sample that the report can't show, and that the review page can."""
 
     sample: Sample
-    link: str
     scores: list[str]
     """Each variant's score in the main metric."""
     notes: list[Sequence[str]]
+
+
+def review_link(interaction: str = "") -> str:
+    return f"{REVIEW_PAGE}#{quote(interaction)}"
 
 
 def hidden(summary: Summary, options: HtmlOptions) -> list[Hidden]:
@@ -74,7 +77,6 @@ def hidden(summary: Summary, options: HtmlOptions) -> list[Hidden]:
     return [
         Hidden(
             test[index],
-            f"{REVIEW_PAGE}#{quote(test[index].interaction or '')}",
             [score(variant, index) for variant in summary.variants],
             [variant.predictions[0][index].notes for variant in summary.variants],
         )

@@ -37,6 +37,7 @@ class Html(Reporter):
             examples_of=partial(gallery.examples, options=self.options),
             hidden_of=partial(gallery.hidden, options=self.options),
             kind_of_note=kind_of_note,
+            review_link=gallery.review_link,
             mark=_mark,
         )
         return {PAGE: page}
