@@ -46,7 +46,7 @@ def long_take(folder, clips, length_s):
 
 def repeating_rooms(count):
     verdicts = Counter()
-    for seed in range(3000, 3000 + count):
+    for seed in range(5000, 5000 + count):
         with TemporaryDirectory() as scratch:
             outcome, overlap_s = repeats.trial(Path(scratch, "s"), seed)
         miss = f"{outcome.true_ms:.0f} ms off with {outcome.stated_ms:.0f} stated (seed {seed})"

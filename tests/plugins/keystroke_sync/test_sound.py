@@ -46,6 +46,14 @@ def test_channels_in_opposite_phase_are_heard(tied):
     assert worst_ms(track, SECOND.true_s(track.stream.times_ns)) < 1
 
 
+def test_two_speakers_at_opposite_ends_of_a_room_explain_each_others_turns(tied):
+    is_first = np.arange(len(SAID)) // (7 * RATE_HZ) % 2 == 0
+    further = np.where(is_first, SAID, np.roll(SAID, RATE_HZ // 40))
+    first, second = Microphone(0, 60, noise_db=-25), Microphone(7.3, 60, noise_db=-25)
+    track = tied(a=first.record(SAID, 1), b=second.record(further, 2))["b.audio"]
+    assert worst_ms(track, second.true_s(track.stream.times_ns)) < 30
+
+
 def test_lost_blocks_shift_nothing(tied):
     kept = [item for n, item in enumerate(blocks(SECOND.record(SAID, 2))) if n % 20 != 7]
     track = tied(a=FIRST.record(SAID, 1), b=kept)["b.audio"]

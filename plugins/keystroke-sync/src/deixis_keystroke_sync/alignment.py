@@ -124,7 +124,9 @@ class _Pair:
         whole = _Range(0, self.own.length_s), _Range(0, self.other.length_s)
         for seed in self._convincing(found, *whole):
             chain = self._chain(seed, found, *whole)
-            yield _Candidate(seed, chain, Unexplained.by(chain, self.own, self.other))
+            # A speaker at the other end of the room has a match of their own.
+            nearby = [each for each in found if _is_part(each, chain)]
+            yield _Candidate(seed, chain, Unexplained.by([*chain, *nearby], self.own, self.other))
 
     def _convincing(self, found: list[Match], ours: _Range, theirs: _Range) -> list[Match]:
         """Their parts within these ranges, the strongest first. A part counts only if it lasts or

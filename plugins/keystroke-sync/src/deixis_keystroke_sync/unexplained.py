@@ -28,14 +28,14 @@ class Unexplained(NamedTuple):
     between_in_both_s: float
 
     @classmethod
-    def by(cls, chain: list[Match], own: Soundtrack, other: Soundtrack) -> Self:
-        sides = _Side(own, [m.own_s for m in chain]), _Side(other, [m.other_s for m in chain])
+    def by(cls, matches: list[Match], own: Soundtrack, other: Soundtrack) -> Self:
+        sides = _Side(own, [m.own_s for m in matches]), _Side(other, [m.other_s for m in matches])
         lead_s = min(side.windows_s[0] for side in sides)
         tail_s = min(side.recording.length_s - side.windows_s[-1] for side in sides)
         around_s = [side.around_s(lead_s, tail_s) for side in sides]
-        heights = np.concatenate([each.heights for each in chain])
+        heights = np.concatenate([each.heights for each in matches])
         return cls(
-            len(heights) * HOP_S,
+            len(np.unique(sides[0].windows_s // HOP_S)) * HOP_S,
             bool(np.median(heights) < FAINT),
             max(around_s),
             min(around_s),
@@ -51,7 +51,7 @@ class Unexplained(NamedTuple):
         """A clip-on microphone and a distant one don't hear all the same things, and a cut takes
         sound from one. So what only one recording has counts for less. What lies around the
         matches counts for most, because a prompt is one stretch of sound."""
-        if self.around_in_one_s > 5 * STRAY_S + 0.3 * self.shared_s:
+        if self.around_in_one_s > 3 * STRAY_S + 0.15 * self.shared_s:
             return True
         if self.is_faint:
             return self.in_both_s > 0.4 * self.shared_s
@@ -63,7 +63,7 @@ class _Side:
     """One recording, and the middles of its windows that matched."""
 
     def __init__(self, recording: Soundtrack, windows_s: list[Floats]) -> None:
-        self.recording, self.windows_s = recording, np.concatenate(windows_s)
+        self.recording, self.windows_s = recording, np.unique(np.concatenate(windows_s).round(1))
         self._usual = liveliness(recording, self.windows_s).mean() + 1e-9
 
     def around_s(self, lead_s: float, tail_s: float) -> float:
