@@ -75,6 +75,8 @@ def test_the_intent_the_verb_and_the_object(text, intent, verb, subject):
         "the laptop has a sticker",
         "the bowl's dirty",
         "robots pick up bowls",
+        "Dad put it there",
+        "one two three",
         "away from the laptop",
         "das da",
         "",
@@ -98,6 +100,7 @@ def test_what_is_not_read_to_its_end_is_no_request(text):
             "take the cup from the tray to the sink",
             [("the cup from the tray", None), ("the sink", "to")],
         ),
+        ("put the cup back on the tray", [("the cup", None), ("the tray", "on")]),
         ("bring me the cup on the tray", [("the cup on the tray", None)]),
     ],
 )
@@ -109,6 +112,7 @@ def test_a_destination_is_parted_from_the_description(text, mentions):
     ("text", "one", "count", "any_will_do"),
     [
         ("all the red cubes", "the red cube", None, False),
+        ("the two coffee mugs", "the coffee mug", 2, False),
         ("both of those", "that one", 2, False),
         ("get two cubes", "the cube", 2, True),
         ("pass me a glass", "a glass", 1, True),

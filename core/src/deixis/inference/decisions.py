@@ -36,7 +36,7 @@ def decided(
         return _asking_what_to_do(prediction, sample, task)
     if prediction.question:
         return replace(prediction, decision="ask")
-    if prediction.doubts or not _is_surely_there(prediction):
+    if is_in_doubt(prediction):
         return replace(prediction, decision="ask", question=NOT_SEEN)
     return _asking_which(prediction, sample, task)
 
@@ -48,6 +48,12 @@ def is_clear(prediction: Prediction) -> bool:
     if prediction.decision in ("act", "ask"):
         return prediction.decision == "act"
     return (prediction.score or 0) >= threshold(prediction)
+
+
+def is_in_doubt(prediction: Prediction) -> bool:
+    """Whether it can't be acted on, whichever object the speaker were to choose."""
+    is_unsure = prediction.presence is not None and prediction.presence < threshold(prediction)
+    return is_unsure or bool(prediction.doubts)
 
 
 def is_absent(prediction: Prediction) -> bool:
@@ -83,16 +89,12 @@ def pointing_to(prediction: Prediction, chosen: Alternative, *others: Alternativ
 def _decision(prediction: Prediction, task: Task, is_unread: bool) -> Decision:
     if prediction.intent not in (None, "request") or prediction.decision == "none":
         return "none"
-    if is_unread:
+    if is_unread and prediction.decision != "absent":
         return "ask"
     if is_absent(prediction):
         return "absent"
     has_answer = task.answer(prediction) is not None or prediction.point_px is not None
     return "act" if has_answer and is_clear(prediction) else "ask"
-
-
-def _is_surely_there(prediction: Prediction) -> bool:
-    return prediction.presence is None or prediction.presence >= threshold(prediction)
 
 
 def _asking_which(prediction: Prediction, sample: Sample, task: Task) -> Prediction:

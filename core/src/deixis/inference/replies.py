@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from deixis.contracts.language import Question, Reply
-from deixis.inference.decisions import is_absent, is_clear, objects_of, pointing_to, threshold
+from deixis.inference.decisions import is_absent, is_in_doubt, objects_of, pointing_to, threshold
 from deixis.inference.groups import fitting
 from deixis.inference.referents import Moment, Referent, is_same
 from deixis.inference.resolving import Resolver, shows_the_same
@@ -41,7 +41,7 @@ class Asked:
         found, mention = self.referent.prediction, self.referent.mention
         objects = [*self._likely(), *self._rest()]
         kept = [objects[index] for index in reply.kept]
-        if reply.request or len(kept) > 1 or found.box is None or found.doubts:
+        if reply.request or len(kept) > 1 or found.box is None or is_in_doubt(found):
             is_news = moment and (reply.request or not moment.repeats(self.referent.moment))
             if moment and is_news and moment.has_gesture and not reply.only_rejects:
                 return self._asked_again(reply.request, kept, moment, with_gesture=True)
@@ -49,15 +49,14 @@ class Asked:
                 return self._asked_again(reply.request, kept, self.referent.moment, False)
         if found.box is None:
             return self.referent
-        if mention.count != 1 and not found.doubts:
-            if kept and not reply.only_rejects:
-                return self._chosen(self._likely()[0], self.referent)
-            return self._closed("absent", "the reply leaves no object")
-        if len(kept) == 1 and not reply.only_rejects:
-            return self._chosen(kept[0], self.referent)
+        if is_in_doubt(found):
+            return self._closed("absent", "a reply can't settle whether it is there")
+        is_group = mention.count != 1
+        if kept and not reply.only_rejects and (is_group or len(kept) == 1):
+            return _chosen(self._likely()[0] if is_group else kept[0], self.referent)
         rejected = [each.box for each in self._likely() if each.box and each not in kept]
         remaining = kept or self._rest()
-        if not remaining or found.doubts:
+        if not remaining or is_group:
             return self._closed("absent", "the reply leaves no object")
         narrowed = replace(self.referent, rejected=(*self.referent.rejected, *rejected))
         return _among(remaining, narrowed)
@@ -78,15 +77,6 @@ class Asked:
                 known.append(each.box)
         return rest
 
-    def _chosen(self, chosen: Alternative, referent: Referent) -> Referent:
-        """It is then right if the thing is there at all, which no reply can make surer."""
-        found = referent.prediction
-        presence = 1 if found.presence is None else found.presence
-        answer = pointing_to(found, replace(chosen, score=presence))
-        if is_clear(answer):
-            return replace(referent, prediction=answer)
-        return self._closed("absent", "a reply can't settle whether it is there")
-
     def _asked_again(
         self, text: str, kept: Sequence[Alternative], moment: Moment, with_gesture: bool
     ) -> Referent:
@@ -102,7 +92,7 @@ class Asked:
         found = objects_of(fresh.prediction)
         scores = [sum(each.score for each in found if is_same(each.box, it.box)) for it in kept]
         is_elsewhere = 2 * sum(scores) <= sum(each.score for each in found)
-        has_doubts = before.prediction.doubts or fresh.prediction.doubts
+        has_doubts = is_in_doubt(before.prediction) or is_in_doubt(fresh.prediction)
         if is_absent(fresh.prediction) or is_elsewhere or has_doubts:
             return fresh
         if not shows_the_same(before.sample, fresh.sample):
@@ -112,12 +102,19 @@ class Asked:
         rescored = [replace(it, score=score) for it, score in zip(kept, scores, strict=True)]
         is_settled = max(scores) >= threshold(fresh.prediction) * sum(scores)
         if is_settled and fresh.prediction.decision != "ask":
-            return self._chosen(max(rescored, key=lambda each: each.score), same)
+            return _chosen(max(rescored, key=lambda each: each.score), same)
         return _among(rescored, same)
 
     def _closed(self, decision: Decision, note: str) -> Referent:
         closed = self.referent.with_prediction(decision=decision, question=None, score=0.0)
         return replace(closed, prediction=closed.prediction.noting(note))
+
+
+def _chosen(chosen: Alternative, referent: Referent) -> Referent:
+    """It is then right if the thing is there at all, which no reply can make surer."""
+    found = referent.prediction
+    presence = 1 if found.presence is None else found.presence
+    return replace(referent, prediction=pointing_to(found, replace(chosen, score=presence)))
 
 
 def _among(objects: Sequence[Alternative], referent: Referent) -> Referent:

@@ -40,8 +40,10 @@ def tell_apart(
     offered = everything[: len(answers)]
     found = {index: _label(each, everything, offered) for index, each in enumerate(offered)}
     labels = {index: label for index, label in found.items() if label}
-    if 0 not in labels or len(everything) == 1:
-        return {0: labels.get(0) or _in_the_image(offered[0])}
+    if 0 not in labels:
+        return {0: _in_the_image(offered[0])}
+    if labels == {0: "the right one"}:  # "Do you mean the right one?" would be a riddle
+        return {0: "the one on the right"}
     return dict(sorted(labels.items(), key=lambda pair: _turn(pair[1])))
 
 

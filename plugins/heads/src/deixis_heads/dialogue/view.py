@@ -16,7 +16,7 @@ from deixis_heads.select.reading import Reading
 LEAST_FIT = 0.25
 """An object that the words fit less than this isn't listed or offered."""
 MOST_IN_VIEW = 16
-NESTED = 0.8
+NESTED = 0.6
 """A box with this share of it in another is taken for the same object, or for a part of it."""
 NAMED_LOGIT, NAME_SHARE, UNIQUE_NAME_SHARE = -2.8, 0.25, 0.1
 """Assumed: a sure name has this match, and this share of all names. The smaller share is enough if

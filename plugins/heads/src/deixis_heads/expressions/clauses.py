@@ -45,6 +45,7 @@ class Clauses:
     """The words of a correction that nothing has followed yet."""
     previous: str = ""
     """The kind of the last part that was no filler."""
+    after_filler: bool = False
 
     @classmethod
     def of(cls, utterance: Node) -> "Clauses":
@@ -52,7 +53,8 @@ class Clauses:
         for part in find(utterance, "part"):
             [node] = part.children
             getattr(clauses, f"_{node.expr_name.lower()}")(node)
-            if node.expr_name not in ("filler", "correction", "false_start"):
+            clauses.after_filler = node.expr_name in ("filler", "correction", "false_start")
+            if not clauses.after_filler:
                 clauses.previous, clauses.correction = node.expr_name, ""
         clauses.is_withdrawn |= clauses.correction in RETRACTING
         return clauses
@@ -64,12 +66,15 @@ class Clauses:
         if self.is_withdrawn or self.correction:
             earlier, self.wanted = self.wanted, []
             self.mentioned += earlier
+        is_set_off = words_in(node)[0].follows_a_pause or first(node, "lead") or self.after_filler
+        if self.previous == "things" and not is_set_off and not self.has_verb:
+            self.other_talk.add("remark")  # "Dad put it there"
         self.has_verb, self.is_withdrawn = True, False
         is_corrected = bool(self.correction and self.mentioned)
         for thing in _requested(node):
             thing.instead_of = self.mentioned[-1] if is_corrected else None
             self._want(thing)
-        for each in self.wanted:  # "robots pick up bowls"
+        for each in self.wanted:  # "Anna, get the bowl" may be said to Anna
             if each.verb is None and each.head:
                 self.unread += words_in(each.head)
 
@@ -224,6 +229,8 @@ def _stands_for(later: Thing, earlier: Thing) -> bool:
 
 def _is_fragment(thing: Thing) -> bool:
     """ "On the left" describes something, but "away from the stove" may be a warning."""
+    if text_of(thing.head) in known.PLACEHOLDERS and not thing.modifiers:  # as in counting
+        return True
     return thing.head is None and any(map(_has_a_name, thing.modifiers))
 
 

@@ -23,9 +23,10 @@ stray         = ANY{1}
 # Requests
 
 request       = (lead* (command / going)) / ing_request / past_request / wish / wish_last
-lead          = (BEFORE_VERB / go_and / you_can / (NAME &after_name))
+lead          = (BEFORE_VERB / go_and / you_can / (NAME &after_name) / greeting)
                 (filler / "like")*
 after_name    = BEFORE_VERB / "please" / (PAUSE command)
+greeting      = ("hey" / "hi" / "hello") NAME_WORD &(PAUSE request)
 go_and        = ("go" / "come" / "do") "and"? &command
 you_can       = "you" ("can" / "could" / "may") &(VERB "me")
 command       = !refusing ((VERB before_object &determined) / (PLAIN_VERB before_object)) objects
@@ -39,6 +40,7 @@ wish          = wishing hesitation !command !"you" !("a" "look") objects
 wish_last     = objects WISHED_FOR &PAUSE
 wishing       = (("i" / "we") filler* (WISH / (("would" / "could") filler+ LIKING)))
               / (MAY ("i" / "we") filler* HAVE) / (ASKING_FOR &determined)
+              / (OPENS ("need" / "want") &determined &(objects filler* NOT_ASKED))
 
 objects       = wanted ((PAUSE &determined wanted)* and wanted)*
 and           = AND filler* !request !refusing !statement !(&VERB !determined)
@@ -75,7 +77,7 @@ ruled_out     = exclusion+
 things        = (&determined description ((PAUSE &determined description)* and description)+)
               / (!(JOINED FINITE) description) / places
 places        = modifier+
-description   = (fronted &determined)? phrase (hesitation modifier)*
+description   = (fronted &determined)? phrase (hesitation (modifier / lone_back))*
 fronted       = !phrase link+
 determined    = quantity / ARTICLE / DEMONSTRATIVE / PRONOUN / PLACEHOLDER / NUMBER / EVERYTHING
 
@@ -85,22 +87,27 @@ quantity      = (!DEGREE EACH "of"?) / ((NUMBER / (SOME "one"?) / "one") "of")
 determiner    = (ARTICLE / DEMONSTRATIVE) (PAUSE (!CORRECTION FILLER / "like")+ PAUSE)?
 items         = item (and_adjective / (CONTINUES !FINITE !starts_clause item))*
 and_adjective = AFTER_ADJECTIVE ("and" / "or") &(COLOUR / (name name)) item
-item          = COMPOUND / (AMOUNT ARTICLE?) / side / ORDINAL / (!AFTER_NOUN NUMBER) / PLACEHOLDER
-              / REGION / (AFTER_SIDE "hand" &item) / COLOURED / (DEGREE &item)
+item          = COMPOUND / (AMOUNT ARTICLE?) / side / ORDINAL / count / PLACEHOLDER
+              / REGION / (AFTER_SIDE "hand" &item) / COLOURED / (degree &item) / ("inside" &"of")
               / (!unsupported UNSUPPORTED) / owner / NAME_WORD
+count         = !AFTER_NOUN !AFTER_PLACEHOLDER !(AFTER_CONTACT NUMBER !item) NUMBER
+degree        = DEGREE / (ADVERB &ADJECTIVE)
 name          = !determined item
-side          = (FAR &("to"? ARTICLE? EDGE)) / near_first / (!relation !right_there !between SIDE)
+side          = (FAR &("to"? ARTICLE? EDGE)) / near_first
+              / (!relation !right_there !between !lone_back SIDE)
+lone_back     = AFTER_NOUN &("back" (PAUSE / CONTACT / THERE / FILLER)) SIDE
 near_first    = (OPENS / AFTER_ARTICLE) &("near" / "nearest") SIDE &name
 owner         = "'s" &(items AFTER_NOUN)
 starts_clause = (!(AFTER_ADJECTIVE JOINED "robot") (FILLER / refusing / CORRECTION / WITHDRAWAL))
               / (VERB before_object !relative_word determined) / (VERB DEMONSTRATIVE PAUSE)
               / (("go" / "come") direction)
 
-modifier      = !refusing !WITHDRAWAL !(AND !NEGATION !"no")
+modifier      = !refusing !WITHDRAWAL !(FILLER AFTER_HAND) (&also_worn / !(AND !NEGATION !"no"))
                 (gesture / exclusion / lacking / (relative? DEGREE* link)
               / said_to_be / apposition / (relative_word subject_clause))
 link          = right_there / in_image / between / relation / looking / unsupported / attachment
-              / participle / (!(PAUSE "right" PAUSE) side+ "away"? ("from" VIEWER)? !item)
+              / participle / also_worn
+              / (!(PAUSE "right" PAUSE) side+ "away"? ("from"? VIEWER)? !item)
               / (AFTER_SIDE "away" ("from" VIEWER)?)
 relative      = relative_word BE
 relative_word = "that" / "which" / "who"
@@ -115,16 +122,18 @@ relation      = ("right" &RELATION !AFTER_ARTICLE)? (side_of / RELATION) (VIEWER
 side_of       = ("to" ARTICLE? "far"? LATERAL REGION? "of")
               / ((INSIDE ARTICLE?)? !AFTER_EDGE LATERAL REGION? "of" !("the"? (SURFACE / IMAGE)))
 looking       = FACING (TOWARDS / "at")? (("the"? LATERAL) / VIEWER / "away")
-unsupported   = UNSUPPORTED_LINK phrase
+unsupported   = !CORRECTION UNSUPPORTED_LINK phrase
 having        = HAVING / (relative_word ("has" / "have"))
 attachment    = (having phrase worn? (worn_too / ("and" !request !DEFINITE phrase))*)
               / (!("to" MOSTLY_VERB) !("at" NUMBER PAUSE)
                 (PARTICLE &CONTACT)? CONTACT (VIEWER / phrase) worn_too*)
               / (AFTER_PERSON JOINED !FINITE !starts_clause &name phrase)
 worn          = JOINED ("on" / "up" / "down" / "out") &PAUSE
+also_worn     = AFTER_BODY "and" !determined !request phrase
 worn_too      = "and" !request phrase AFTER_BODY
-participle    = (JOINED / &(ANY link)) "being"? (ING / (STATE !determined)) particle?
-                (JOINED !modifier phrase)?
+participle    = (JOINED / &(ANY (link / determined))) "being"?
+                (ING / ("about" &"to") / (STATE !determined)) particle?
+                (JOINED "to" !refusing MOSTLY_VERB)? (JOINED !modifier phrase)?
 exclusion     = (relative / (relative_word ("does" / "do")))? ("but" / "and")?
                 (NEGATION / (AFTER_ANYTHING "but")) !(VERB before_object determined)
                 ((JOINED !exclusion modifier)+ / (phrase (JOINED !exclusion modifier)*))

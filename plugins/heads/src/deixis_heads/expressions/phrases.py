@@ -175,7 +175,8 @@ class _Reader:
         axes = {known.SIDES[text_of(each)][0] for each in find(target, "SIDE")} - {"size"}
         if names:
             self._set(relation=relation, landmark=names[0])
-            if axes or first(target, "ORDINAL", "UNSUPPORTED"):
+            compares = text_of(first(target, "UNSUPPORTED")) not in ("", "other")
+            if axes or compares or first(target, "ORDINAL"):
                 self.unclear.append(text_of(target))
         elif axes and not first(target, "PLACEHOLDER"):  # "near the top", "left of centre"
             self._read_places(target)
@@ -193,9 +194,10 @@ class _Reader:
             self._add_to_subject(name, is_adjective=True)
         elif name:
             is_of = text_of(modifier).startswith("of ") and not self.attached
+            is_of &= self.said.noun not in known.NO_PARTS
             if is_of and first(modifier, "determiner") and _has_parts(name):
                 self._set(is_part=bool(self.said.subject))
-                if not self.said.subject:  # "the top of the box"
+                if not self.said.subject and self.sides:  # "the top of the box"
                     self.unclear.append(text_of(modifier))
             self.attached.append(name)
 

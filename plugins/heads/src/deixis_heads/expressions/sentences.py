@@ -21,7 +21,9 @@ from deixis_heads.expressions.words import END, Word, is_english, lemmas, split
 LONGEST_TEXT = 1000
 MOST_WORDS = 80
 """No more is read. A longer text is no request, as its end may take it back."""
-SURELY_ENGLISH = known.DEMONSTRATIVES | known.SIDES.keys() | known.COLOUR_WORDS.keys() | {"the"}
+SURELY_ENGLISH = (
+    known.DEMONSTRATIVES | known.SIDES.keys() | known.COLOUR_WORDS.keys() | {"the", "my", "your"}
+)
 STRONGEST_FIRST: tuple[Intent, ...] = ("prohibition", "question", "remark")
 
 
@@ -124,7 +126,8 @@ def _talked_about(clauses: Clauses) -> list[Thing]:
     for refusal in clauses.refusals:
         if refusal.things:
             verb = verb_of(refusal.node)
-            return [replace(each, verb=each.verb or verb) for each in refusal.things]
+            things = [each for thing in refusal.things for each in thing.alternatives()]
+            return [replace(each, verb=each.verb or verb) for each in things]
     things = [*clauses.wanted, *clauses.mentioned, *clauses.ruled_out]
     is_asked = "question" in clauses.other_talk
 
@@ -148,11 +151,8 @@ def _with_the_rest(thing: Thing, clauses: Clauses, words: Sequence[Word]) -> Exp
 
 
 def _unknown(clauses: Clauses, words: Sequence[Word]) -> list[Word]:
-    """With no verb or "the" to show that it is English, every word must be in the dictionary."""
-    head = clauses.wanted[0].head if clauses.wanted else None
-    if clauses.has_verb or (
-        head and first(head, "determiner") and words[0].type not in ("a", "an")
-    ):
+    """With no verb, side or "the" to show that it is English, every word must be known."""
+    if clauses.has_verb or any(each.type in SURELY_ENGLISH for each in words):
         return []
     return [each for each in words if not is_english(each.type)]
 

@@ -25,7 +25,7 @@ CLOSED = frozenset().union(
     *(speech.FUNCTION_WORDS, speech.AUXILIARIES, speech.SUBJECTS, speech.ASKING, AND, [END]),
     *(known.ARTICLES, known.DEMONSTRATIVES, known.CONTACT, known.RELATIONS, known.NEGATIONS),
     *(known.UNSUPPORTED_LINKS, known.DEGREES, speech.FILLERS, listed("no, never, nobody")),
-) - {"robot", "well"}
+) - {"robot", "well", "dear", "mate", "pal"}
 """These words name nothing. Any other may be part of a name."""
 PLURAL_MODIFIERS = listed("sports, glasses, kids, clothes, drinks, mens, womens, mans, womans")
 
@@ -79,6 +79,10 @@ def is_adjective(word: str) -> bool:
     return word not in CLOSED and ("ADJ" in lemmas(word) or is_past(word))
 
 
+def _is_adverb(word: str) -> bool:
+    return word not in CLOSED and word.endswith("ly") and lemmas(word).keys() == {"ADV"}
+
+
 def _describes(word: str) -> bool:
     """Whether a noun is likely to follow, as after "red" or "wooden"."""
     return word in known.COLOUR_WORDS or (is_adjective(word) and not can_be_noun(word))
@@ -112,6 +116,8 @@ def _name_word(words: Sequence[Word], at: int) -> int | None:
         fits = not is_verb and (is_last or not is_mostly_verb(following.type))
     elif word in CLOSED or word in known.SIDES or (word in speech.TIMES and is_last):
         fits = False
+    elif word in known.NUMBERS and word.isalpha():
+        fits = before == "number"
     elif word in speech.FOREIGN:
         fits = before == "the"
     else:
@@ -124,6 +130,8 @@ def _is_finite(words: Sequence[Word], at: int) -> bool:
     word, before = words[at].type, words[at - 1].type
     if word in CLOSED or word in known.SIDES or word in known.COLOUR_WORDS:
         return False
+    if before in known.NUMBERS:
+        return False
     if before in ("these", "those"):
         return word + "s" in speech.STATIVE_VERBS
     if before in CLOSED and before not in ("this", "that"):
@@ -132,7 +140,9 @@ def _is_finite(words: Sequence[Word], at: int) -> bool:
     is_last = (
         following.follows_a_pause or following.type in CLOSED or following.type in speech.TIMES
     )
-    if _describes(before):
+    if before in ("this", "that") and is_last and is_plural(word) and "VERB" in lemmas(word):
+        return word not in known.PAIRS
+    if _describes(before) or _is_adverb(before):
         return False
     if is_last and (is_past(word) or not can_be_noun(word)):
         return not is_ing_verb(word)
@@ -165,13 +175,15 @@ def _is_verbal(words: Sequence[Word], at: int) -> bool:
         word in each
         for each in (CLOSED, known.BODY, known.NOUNS_IN_ING, known.ORDINALS, known.SIDES)
     )
-    if is_listed or "ADJ" in lemmas(word) or not _opens_a_clause(words, at):
+    if is_listed or lemmas(word).keys() & {"ADJ", "ADV"} or not _opens_a_clause(words, at):
         return False
     following = words[at + 1].type
     if following in known.PEOPLE or (word.endswith(("ed", "en")) and _is_plain_noun(following)):
         return False
     is_noun = can_be_noun(word) and not is_inflected_verb(word) and not _is_plain_noun(following)
-    return is_mostly_verb(word) and not is_noun and word not in speech.PLURAL_NOUNS
+    return (
+        is_mostly_verb(word) and not is_noun and speech.PLURAL_NOUNS.isdisjoint((word, word + "s"))
+    )
 
 
 def _continues(words: Sequence[Word], at: int) -> bool:
@@ -238,7 +250,7 @@ _LISTS: dict[str, Iterable[str]] = {
     "INTERJECTION": speech.INTERJECTIONS,
     "INTRODUCTION": speech.INTRODUCTIONS,
     "LATERAL": listed("left, right, left hand, right hand"),
-    "LIKING": listed("like, love, use, appreciate"),
+    "LIKING": listed("like, love, use, appreciate, do with"),
     "MAY": listed("can, could, may, might"),
     "NEGATION": known.NEGATIONS,
     "NUMBER": known.NUMBERS,
@@ -272,6 +284,7 @@ _LISTS: dict[str, Iterable[str]] = {
 TERMINALS: dict[str, Terminal] = {
     **{name: one_of(phrases) for name, phrases in _LISTS.items()},
     "ADJECTIVE": word_if(is_adjective),
+    "ADVERB": word_if(_is_adverb),
     "ANY": word_if(bool),
     "ANY_VERB": word_if(lambda word: "VERB" in lemmas(word)),
     "COMPOUND": _compound,
@@ -287,7 +300,9 @@ TERMINALS: dict[str, Terminal] = {
     "AFTER_ANYTHING": after(listed("anything, everything, one, all")),
     "AFTER_ARTICLE": after(known.ARTICLES),
     "AFTER_BODY": after(known.BODY),
+    "AFTER_CONTACT": after(known.CONTACT),
     "AFTER_EDGE": after(listed("top, bottom, upper, lower")),
+    "AFTER_HAND": after(listed("hand, hands, arm, gripper")),
     "AFTER_NOUN": after(_is_plain_noun),
     "AFTER_PERSON": after(known.PEOPLE),
     "AFTER_PLACEHOLDER": after(known.PLACEHOLDERS),
@@ -296,6 +311,7 @@ TERMINALS: dict[str, Terminal] = {
     "CONTINUES": here_if(_continues),
     "FINITE": here_if(_is_finite),
     "JOINED": here_if(lambda words, at: not words[at].follows_a_pause),
+    "NOT_ASKED": here_if(lambda words, at: "?" not in words[at].after),
     "OPENS": here_if(_opens_a_clause),
     "PAUSE": here_if(lambda words, at: words[at].follows_a_pause or words[at].type == END),
     "VERBAL": here_if(_is_verbal),

@@ -15,7 +15,7 @@ from deixis_heads.expressions.phrases import Expression, name_of, read_phrase
 from deixis_heads.expressions.words import is_plural, lemmas
 
 NEGATIVE = ("exclusion", "lacking")
-MODIFIERS = ("modifier", "event", "fronted")
+MODIFIERS = ("modifier", "event", "fronted", "lone_back")
 
 
 @dataclass
@@ -46,6 +46,16 @@ class Thing:
     @property
     def is_pronoun(self) -> bool:
         return self.head is not None and first(self.head, "PRONOUN") is not None
+
+    def alternatives(self) -> list["Thing"]:
+        """Two for "the mug or the bowl"."""
+        things = [replace(self, modifiers=[])]
+        for each in self.modifiers:
+            if text_of(each).startswith("or "):
+                things.append(replace(self, head=first(each, "phrase"), modifiers=[]))
+            else:
+                things[-1].modifiers.append(each)
+        return things
 
     def expression(self) -> Expression:
         own = [each for each in self.modifiers if not _negative(each)]
@@ -143,17 +153,19 @@ def with_destination(thing: Thing, verb: str) -> list[Thing]:
     at = best[0] if thing.is_pronoun else best[-1]
     link, rest = thing.modifiers[at], thing.modifiers[at + 1 :]
     phrase = first(link, "phrase")
-    relation = text_of(link).removesuffix(text_of(phrase or first(link, "THERE"))).strip()
-    if first(link, "between"):
-        place = Thing(None, [link, *rest], is_spot=True)
-    elif phrase and _names_something(phrase):
+    relation = text_of(first(link, "side_of", "RELATION", "CONTACT", "INSIDE"))
+    moved = replace(thing, modifiers=thing.modifiers[:at])
+    if phrase and first(link, "between"):
+        ends = [Thing(it, role="destination", relation="between") for it in find(link, "phrase")]
+        ends[-1].modifiers = rest
+        return [moved, *ends]
+    if phrase and _names_something(phrase):
         place = Thing(phrase, rest, relation=relation)
     else:  # "in there" is in something
-        is_inside = phrase is None and relation.endswith(("in", "inside"))
+        is_inside = phrase is None and relation.startswith("in")
         place = Thing(None, [link, *rest], relation="in" if is_inside else None)
         place.is_spot = not is_inside
     place.role = "object" if verb == "swap" else "destination"
-    moved = replace(thing, modifiers=thing.modifiers[:at])
     if best[1:] and not thing.is_pronoun:  # "put the cup on the tray in the box"
         place.unclear.append(text_of(thing.modifiers[best[-2]]))
     return [moved, place]

@@ -131,6 +131,8 @@ COMPOUNDS = listed(
     on switch"""
 )
 """Names with a word that otherwise means something else."""
+PAIRS = listed("scissors, glasses, pants, tongs, jeans, shorts")
+"""People say "that scissors" too."""
 NOUNS_IN_ING = listed(
     """building, ceiling, clothing, painting, earring, dumpling, pudding, drawing, string, spring,
     frosting, topping, railing, duckling, parking, dining, living, wedding, frying, serving, mixing,
@@ -156,6 +158,11 @@ NEGATIONS = listed(
     """not, non, except, except for, excluding, other than, rather than, instead of, apart from,
     aside from, besides, nor"""
 )
+NO_PARTS = listed(
+    """photo, picture, image, drawing, painting, reflection, shadow, model, copy, glass, cup,
+    bottle, can, bag, box, jar, bowl, plate, packet, carton"""
+)
+""" "A bottle of the red wine" is no part of the wine."""
 OWNERS = listed(
     """mom, mum, dad, mother, father, sister, brother, son, daughter, wife, husband, grandma,
     grandpa, friend, neighbor, neighbour, boss, guest, teacher, doctor, dog, cat, john, tom, bob,

@@ -73,10 +73,13 @@ def split(text: str) -> list[Word]:
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:
-    for index, given in enumerate(text.split()):
+    """Some datasets put spaces around a hyphen or an apostrophe."""
+    for index, given in enumerate(text.replace(" ' ", "'").split()):
         plain = unicodedata.normalize("NFKC", given.replace("\N{ACUTE ACCENT}", "'")).lower()
         plain = plain.replace("’", "'").replace("`", "'").replace("&", " and ")
-        for piece in _PIECES.findall(plain) if plain.strip("-") else ["—"]:
+        if plain.endswith("-") and plain[:-1].isalpha() and len(plain) <= 3:  # "the b- the bowl"
+            continue
+        for piece in ["~"] if plain == "-" else _PIECES.findall(plain.replace("--", "—")):
             yield index, piece
 
 
@@ -92,10 +95,10 @@ def _written_out(word: str) -> list[str]:
 
 
 def _drop_stutter(words: list[Word]) -> None:
-    """ "Give me, give me" is said once."""
+    """ "Give me, give me" is said once, unlike "could you, you know"."""
     texts = [word.type for word in words[-2 * LONGEST_STUTTER :]]
     for length in range(1, len(texts) // 2 + 1):
-        if texts[-length:] == texts[-2 * length : -length]:
+        if texts[-length:] == texts[-2 * length : -length] != ["you"]:
             del words[-length:]
             return
 
@@ -118,7 +121,7 @@ def can_be_noun(word: str) -> bool:
 
 
 def is_plural(word: str) -> bool:
-    return word not in lemmas(word).get("NOUN", (word,))[:1]
+    return word == "people" or word not in lemmas(word).get("NOUN", (word,))[:1]
 
 
 def is_inflected_verb(word: str) -> bool:

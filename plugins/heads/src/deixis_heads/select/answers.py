@@ -16,6 +16,7 @@ from deixis_heads.select.reading import Reading
 NOT_UNDERSTOOD = 0.5
 """The share of each score that is kept if some words had to be ignored."""
 SEEN_LOGIT = -3.5
+"""Assumed: the least match of a thing that is there, less the lead of any name that fits better."""
 MISNAMED = 3.0
 """Assumed: a name that is this many logits behind another is not what a speaker would call it."""
 
