@@ -97,10 +97,9 @@ def test_a_faulty_predictor_is_caught(samples, tmp_path, base, members, rule):
         check(altered(base, **members), samples, tmp_path)
 
 
-def test_a_reporter_that_shows_too_much_or_erases_too_little_is_caught():
+def test_a_reporter_that_erases_too_little_is_caught():
     check_reporter(Words(Options()))
     everything = {"render": lambda _, report: {"all": repr(report.summaries[0].test)}}
-    with pytest.raises(AssertionError, match="may_show"):
-        check_reporter(altered(Reporter, **everything)(Options()))
+    check_reporter(altered(Reporter, **everything)(Options()))  # the core has done the checking
     with pytest.raises(AssertionError, match="`erase` must remove"):
         check_reporter(altered(Words, erase=lambda _, name, content, *rest: content)(Options()))

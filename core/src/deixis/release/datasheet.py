@@ -113,12 +113,13 @@ def write_datasheet(
     if study.failures:
         rules["Left out: could not be prepared"] = counted(len(study.failures), "session")
 
+    transcribed = [each for each in released if each.transcript]
     train = {each.id for each in release.sessions if each.split == "train"}
     boxes = (b for each in released for b in each.boxes if b.confirmed or each.session in train)
     labels = {
         "Accepted in review": _tally("a person" if e.accepted else "nobody" for e in released),
         "Start and end": _makers(released, "bounds", partial(_segmenter, spec, study)),
-        "Transcript": _makers(released, "transcript", lambda _: _transcriber(spec)),
+        "Transcript": _makers(transcribed, "transcript", lambda _: _transcriber(spec)) or "nobody",
         "Box of the object": _tally(BOX_ORIGINS[box.origin] for box in boxes) or "nobody",
         "Rays and joints": _rays(spec, sum("cues" in each.edited_by for each in released)),
     }
@@ -166,7 +167,7 @@ def _segmenter(spec: Spec, study: Study, session: str) -> str:
 
 def _transcriber(spec: Spec) -> str:
     part = spec.sections.prepare and spec.sections.prepare.transcriber
-    return f"the `{part.name}` transcriber" if part else "nobody"
+    return f"the `{part.name}` transcriber" if part else "a model"
 
 
 def _rays(spec: Spec, corrected: int) -> str:

@@ -11,7 +11,7 @@ from deixis.plugins.options import Options
 from deixis.predictions import Prediction, Scores
 from deixis.samples import Picture, Sample
 
-PEOPLE = {"Pxleaves": "wxleaves", "Pxstays": "wxstays", "Pxprivate": "wxprivate"}
+PEOPLE = {"Pxleaves": "wxleaves", "Pxstays": "wxstays"}
 """Each participant, and the one word that they said."""
 
 
@@ -21,14 +21,13 @@ class _Words(Task):
 
 
 def check_reporter(reporter: Reporter) -> None:
-    """Checks that it takes any task, shows only what it may, and can erase a participant."""
+    """Checks that it takes any task and a blank sample, and can erase a participant."""
     files = {
         name: content.encode() if isinstance(content, str) else content
         for name, content in reporter.render(example_report()).items()
     }
     for name, content in files.items():
         assert Path(name).name == name, "a file's name has no folder"
-        assert b"wxprivate" not in content, "it shows a sample whose `may_show` is false"
         left = reporter.erase(name, content, "Pxleaves", None) or b""
         assert b"xleaves" not in left, "`erase` must remove the participant's id and words"
         if left and b"wxstays" in content:
@@ -38,7 +37,7 @@ def check_reporter(reporter: Reporter) -> None:
 
 
 def example_report() -> Report:
-    """Two models and three test samples, of a task that no reporter knows."""
+    """Two models and three test samples, of a task that no reporter knows. One is blank."""
     picture = Picture(Path(), "made up", 64, 48, Image.new("RGB", (64, 48)))
     test = [
         Sample(
@@ -49,17 +48,17 @@ def example_report() -> Report:
             participant=who,
             interaction=f"{who}-01-1",
             tags={"room": f"room of {who}"},
-            may_show=who != "Pxprivate",
         )
         for who, word in PEOPLE.items()
     ]
+    test.append(Sample(id="not shown", image=None, text="", may_show=False))
 
     def variant(answer: str, percent: float, interval: tuple[float, float]) -> Variant:
         return Variant(
             f"always {answer}",
             {"exact": np.full(len(test), percent)},
             {"exact": Estimate(percent, interval)},
-            predictions=[[Prediction(value=answer)] * len(test)],
+            predictions=[[Prediction(value=answer if s.may_show else None) for s in test]],
         )
 
     variants = [variant("cup", 100.0, (13.0, 100.0)), variant("bowl", 0.0, (0.0, 87.0))]
