@@ -33,6 +33,7 @@ def distance_px(prediction, sample):
 
 class Points(Task):
     metrics = ("distance",)
+    takes_requests = True
 
     def target(self, sample):
         return sample.box and centre(sample.box)

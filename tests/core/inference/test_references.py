@@ -139,6 +139,17 @@ def test_it_is_the_last_object_and_there_a_free_spot(model):
     assert (spot.decision, spot.box, spot.point_px) == ("act", None, (300, 420))
 
 
+def test_them_is_all_the_last_objects_and_it_is_none_of_them(model):
+    *_, them, it = talk(model, "the lamp and the bowl", "lift them", "bring it")
+    assert (them.decision, boxes(them), it.decision) == ("act", [LAMP, BOWL], "ask")
+
+
+def test_it_is_the_object_of_a_sentence_that_was_not_understood(model):
+    asked, answer = talk(model, "defenestrate the lamp", "bring it")
+    assert asked.question == "I didn't understand that. What should I do with the lamp?"
+    assert (answer.decision, boxes(answer)) == ("act", [LAMP])
+
+
 def test_a_spot_is_where_the_ray_meets_the_scene(model):
     """A wall stands 2 m away, and a ray from 1 m away meets it 600 mm to the right."""
     camera = Camera(640, 480, 500, 500, 320, 240)

@@ -50,7 +50,7 @@ class Mention:
     is_spot: bool = False
     """A free place, such as "over there"."""
     is_earlier: bool = False
-    """As for "it": what was last referred to."""
+    """What was last referred to, as for "it". For "them", the count is None."""
     anchor: Anchor | None = None
 
 

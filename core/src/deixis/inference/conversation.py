@@ -121,10 +121,16 @@ class Conversation:
         if self._last is None or now_s - self._last_s > MEMORY_S:
             return []
         objects = [each for each in self._last.referents if each.mention.role == "object"]
-        found = [(each, answer) for each in objects for answer in each.answers()]
-        if not all(answer.box and is_clear(answer) for _, answer in found):
-            return []
-        return [replace(each, prediction=answer, members=()) for each, answer in found]
+        unread, earlier = self._last.resolver.sentence.doubts, []
+        for referent in objects:
+            for answer in referent.answers():
+                if unread:  # "What should I do with the mug?" "Bring it."
+                    doubts = tuple(each for each in answer.doubts if each not in unread)
+                    answer = replace(answer, doubts=doubts, decision=None, notes=())
+                if not (answer.box and is_clear(answer)):
+                    return []
+                earlier.append(replace(referent, prediction=answer, members=()))
+        return earlier
 
 
 def _is_open(exchange: Exchange) -> bool:

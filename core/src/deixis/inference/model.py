@@ -15,6 +15,7 @@ from xxhash import xxh3_128_hexdigest
 
 from deixis.contracts.masker import masker_of
 from deixis.contracts.predictor import Predictor
+from deixis.contracts.task import Task
 from deixis.cues.seen import POINTING_LACKS, Seen, with_depth
 from deixis.geometry import Camera
 from deixis.inference.decisions import decided
@@ -146,7 +147,7 @@ class LoadedModel:
         }
         if image is None or not self.task.takes_requests:
             sample, found = self.ground(image, text, **given)
-            found = decided(found, sample, self.task)
+            found = _decided(found, sample, self.task)
             found = self.shapes.add(found, sample.image, **given) if sample.image else found
             return replace(found, drawing=Drawing.of(sample, self.task))
         moment = Moment(self.see(image, pointing=pointing and ray is None and cues is None), given)
@@ -249,12 +250,17 @@ def load(
 
 def answer(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:
     """A run's answers, with their decisions. Each is about the first object of its sentence."""
-    task, answers = predictor.setup.task, []
-    for found, sample in zip(_found(predictor, samples), samples, strict=True):
-        sentence = sentence_of(sample.text) if task.takes_requests else None
-        verb = sentence.mentions[0].verb if sentence and sentence.mentions else None
-        answers.append(decided(replace(found, verb=verb), sample, task, sentence))
-    return answers
+    pairs = zip(_found(predictor, samples), samples, strict=True)
+    return [_decided(found, sample, predictor.setup.task) for found, sample in pairs]
+
+
+def _decided(found: Prediction, sample: Sample, task: Task) -> Prediction:
+    """A box may move a robot, whatever its task says."""
+    if not task.takes_requests and found.box is None:
+        return decided(found, sample, task)
+    sentence = sentence_of(sample.text)
+    verb = sentence.mentions[0].verb if sentence.mentions else None
+    return decided(replace(found, verb=verb), sample, task, sentence)
 
 
 def _found(predictor: Predictor, samples: Sequence[Sample]) -> list[Prediction]:

@@ -48,8 +48,10 @@ class Resolver:
     def find(self, mention: Mention, moment: Moment, has_the_gesture: bool) -> list[Referent]:
         if moment.sight is None:
             return [Referent(mention, moment, Sample(id="", image=None, text=""), Prediction())]
-        if mention.is_earlier and self.earlier:
-            return [self._again(each, mention, moment) for each in self.earlier]
+        if mention.is_earlier:
+            is_plural, mention = mention.count is None, replace(mention, count=1)
+            if self.earlier and (is_plural or len(self.earlier) == 1):
+                return [self._again(each, mention, moment) for each in self.earlier]
         if mention.anchor:
             return [self._beside(mention, moment)]
         if mention.is_spot or (mention.is_earlier and not has_the_gesture):

@@ -125,6 +125,9 @@ class Clauses:
         if words_in(node)[0].follows_a_pause and len(kinds) < 2 and not things[1:]:
             named = later if later.expression().kind else earlier
             earlier.head, earlier.modifiers = named.head, earlier.modifiers + later.modifiers
+        elif earlier.head and _may_be_a_verb(earlier) and first(node, "determiner"):
+            self.unread += words_in(earlier.head)
+            self.wanted = things
         else:
             self.unread += words_in(node)
             self.mentioned += things
@@ -225,6 +228,12 @@ def _stands_for(later: Thing, earlier: Thing) -> bool:
     """As in "find the cup and bring it", or "the cup, bring me that"."""
     is_that = text_of(later.head) in known.DEMONSTRATIVES
     return later.is_pronoun or (is_that and earlier.verb is None)
+
+
+def _may_be_a_verb(thing: Thing) -> bool:
+    """As the first word of "juggle the balls"."""
+    is_one_word = " " not in text_of(thing.head) and not thing.modifiers
+    return is_one_word and thing.verb is None and bool(thing.expression().kind)
 
 
 def _is_fragment(thing: Thing) -> bool:

@@ -82,7 +82,7 @@ class Thing:
     def mention(self) -> Mention:
         said, count = self.expression(), self._count()
         text = said.description
-        if count != 1:  # each of them is looked for
+        if count != 1 and not self.is_pronoun:  # each of them is looked for
             singular = lemmas(said.noun).get("NOUN", (said.noun,))[0]
             name = f"{said.subject.removesuffix(said.noun)}{singular}" if said.kind else ""
             sides = " ".join(map(text_of, find(self.head, "SIDE"))) if self.head else ""
@@ -109,14 +109,16 @@ class Thing:
             is_named=bool(said.kind),
             is_pointed_at=said.deictic or self.is_spot,
             is_spot=self.is_spot,
-            is_earlier=self.is_pronoun and not said.is_placed,
+            is_earlier=self.is_pronoun,
             anchor=anchor,
         )
 
     def _count(self) -> int | None:
         """None for all that there are."""
-        if self.head is None or self.is_pronoun:
+        if self.head is None or text_of(self.head) == "it":
             return 1
+        if self.is_pronoun:
+            return None
         name, words = name_of(self.head), text_of(self.head).split()
         is_several = not name or is_plural(name.split()[-1]) or words[-1] in ("ones", "things")
         if words[0] in ("each", "every", "everything"):

@@ -36,7 +36,7 @@ def answer(
         if parts.max() >= 0.5:
             logits = logits + parts.clamp(min=conditions.LEAST).log()
         else:
-            doubts.append(f"the {said.noun} could not be told from the whole {said.landmark}")
+            doubts.append(f'the part "{said.noun}" could not be told from the whole')
 
     chances = logits.softmax(dim=-1)
     found = distinct_objects(scene, chances, max(LOCATED, 1 + options.alternatives))
