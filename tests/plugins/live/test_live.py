@@ -28,7 +28,7 @@ from deixis_simulator.devices import frame_number
 from deixis_simulator.voice import spoken
 from tests.fakes.maskers import PaintMasker
 from tests.fakes.simulated import record_session, synchronizer
-from tests.fakes.talks import RIGHT, ROW_PX, StandIn, Talk, squares_model, table
+from tests.fakes.talks import RIGHT, ROW_PX, SENTENCE, StandIn, Talk, squares_model, table
 from tests.fakes.trackers import DotTracker, drawn
 
 
@@ -256,3 +256,14 @@ def test_what_is_pointed_at_is_masked_once_and_before_the_sentence_ends(monkeypa
     [answer] = answers(talk.feed(), squares_model(), talk, tracker=DotTracker())
     assert from_rle(answer["mask"])[ROW_PX, RIGHT]
     assert [time_s < 1 for time_s in times_s if time_s] == [True]
+
+
+@pytest.mark.parametrize("softer_db", [6, 15])
+def test_a_soft_request_just_after_a_long_loud_one_is_heard(softer_db):
+    soft = (SENTENCE / 10 ** (softer_db / 20)).astype(np.int16)
+    sound = np.concatenate([*[SENTENCE] * 8, np.zeros(9600, np.int16), soft])
+    talk = Talk(["that square"], sentence=sound, period_s=15)
+    _, second = answers(talk.feed(), squares_model(), talk)
+    end_s = 0.5 + len(sound) / 16_000
+    span_s = end_s - len(soft) / 16_000, end_s
+    assert (second["start_s"], second["end_s"]) == pytest.approx(span_s, abs=0.25)

@@ -23,7 +23,8 @@ class Foresight:
         picture = encoded.sight.picture
         if picture.encoded is None:  # a guess would cost as much as a whole answer
             return
-        cues, _ = self._gestures.seen(so_far, so_far.snapshots[-1], (picture.width, picture.height))
+        latest = self._gestures.usable(so_far)[-1]
+        cues, _ = self._gestures.seen(so_far, latest, (picture.width, picture.height))
         previous, self._previous = self._previous, cues
         if not _aim_alike(cues, previous, picture.width):
             return

@@ -72,9 +72,7 @@ class Gestures:
             cues.append(arm_aims(query.bodies or ()) if has_skeleton else ray_aims(observed.rays()))
         if "gaze" in self.wanted and query.gazes and (size_px := self._glasses_size(query)):
             cues.append(gaze_aims(query.gazes, size_px))
-        snapshots = [each for each in query.snapshots if each.views[0]] or query.snapshots
-        tracked_ns = {frame.time_ns for frame in observed.tracked}  # a busy tracker skips some
-        snapshots = [each for each in snapshots if each.time_ns in tracked_ns] or snapshots
+        snapshots = self.usable(query)
         times_ns, chosen = [each.time_ns for each in snapshots], []
         for number, phrase in enumerate(phrases):
             scores = dict(zip(snapshots, moment_scores(phrase, times_ns, cues), strict=True))
@@ -83,6 +81,12 @@ class Gestures:
                 best = earlier[number]
             chosen.append(best)
         return chosen
+
+    def usable(self, query: Query) -> Sequence[Snapshot]:
+        """The snapshots that have a frame and are tracked, where any are. A busy tracker skips."""
+        snapshots = [each for each in query.snapshots if each.views[0]] or query.snapshots
+        tracked_ns = {frame.time_ns for frame in self.tracker.of(query.snapshots)}
+        return [each for each in snapshots if each.time_ns in tracked_ns] or snapshots
 
     def seen(self, query: Query, moment: Snapshot, size_px: Size) -> Seen:
         seen, gaze_px = self._observed(query, size_px).at(moment.time_ns), None

@@ -21,17 +21,19 @@ export function draw(picture, answer) {
   pen.font = `600 ${5.2 * unit}px system-ui, sans-serif`;
   const references = answer.references.length ? answer.references : [answer];
   const found = references.filter((each) => each.decision !== "absent");
-  const ray = answer.rays.find((each) => each[4] !== "head");
+  const ray = references.flatMap((each) => each.rays).find((each) => each[4] !== "head");
 
   if (found.some((each) => each.mask)) dim(picture);
   for (const each of found) if (each.mask) drawMask(picture, each.mask, colourOf(each.decision));
   if (ray) drawRay(ray, Math.hypot(picture.width, picture.height));
   const offered = answer.decision === "ask" ? answer.alternatives.filter((each) => each.label) : [];
-  const taken = [];
-  for (const each of [...found, ...offered]) {
+  const marked = [...found, ...offered].map((each) => {
     const colour = colourOf(each.decision ?? "ask");
-    const outline = drawOutline(each, colour);
     const caption = each.label ?? (each.role === "destination" ? "destination" : each.name);
+    return { colour, caption, outline: drawOutline(each, colour) };
+  });
+  const taken = [];
+  for (const { colour, caption, outline } of marked) {
     if (outline && caption) taken.push(drawCaption(picture, caption, outline, colour, taken));
   }
 }

@@ -22,6 +22,11 @@ ANSWER: Answer = {
     "text": 'the "café" cup <left>\n=1+1',
     "decision": "act",
     "question": None,
+    "intent": "request",
+    "references": [],
+    "object_id": 1,
+    "mask": None,
+    "dropped": False,
     "box": [10, 12, 22, 30],
     "score": 0.8,
     "presence": 0.9,
@@ -51,6 +56,8 @@ ANSWER: Answer = {
 }
 _NO_FRAME = (
     "decision",
+    "intent",
+    "object_id",
     "view",
     "box",
     "score",
