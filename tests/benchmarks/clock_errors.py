@@ -12,6 +12,7 @@ FIRST_SEED = 1000
 """The tests use lower seeds."""
 OPERATORS = {
     "No press missed": {"missing": False},
+    "No press missed, no sound, pauses as long as interactions": {"missing": False, "alike": True},
     "One missed, with speech": {"missing": True, "spoken": True},
     "One missed, no sound": {"missing": True},
     "One missed, no sound, pauses as long as interactions": {"missing": True, "alike": True},

@@ -25,7 +25,7 @@ class Links:
         self.session = session
         self._soundtracks = cache(lambda stream: soundtracks(stream, shared_sound.SHORTEST_S))
         self._aligned = cache(align)
-        self._ambiguous: set[tuple[Soundtrack, Soundtrack]] = set()
+        self._failed: set[tuple[Soundtrack, Soundtrack]] = set()
         self.doubts: dict[tuple[str, str], str] = {}
         """By a clock and one that it might be tied to: the offsets at which their sound fits."""
 
@@ -64,11 +64,12 @@ class Links:
         travel_s = 0 if track.fit.method == "sound" else shared_sound.TRAVEL_S
         count, lines = 0, []
         for own, other in pairs:
-            if (other, own) in self._ambiguous:
-                continue  # looking from the other side may miss the second offset
+            if (other, own) in self._failed:
+                continue  # from the other side, what spoke against a match may be missed
             matches, rivals = self._aligned(own, other)
+            if not matches:
+                self._failed.add((own, other))
             if rivals:
-                self._ambiguous.add((own, other))
                 self.doubts[stream.clock, track.stream.clock] = _doubt(own, other, rivals)
             for match in matches:
                 heard = Estimates(
