@@ -48,19 +48,23 @@ def with_matched_gaze(
 ) -> Seen:
     """The same from the two images' patches, which are slow to find and need no gaze."""
     misses = abs(there.centres_px - complex(*gaze_px)) / there.sides_px
-    if misses.min(initial=np.inf) < 1:
-        scores = np.append(_scores(there, here, int(misses.argmin())), [-np.inf, -1])
-        second, best = np.argsort(scores)[-2:]
-        if best < len(here.hues) and scores[best] - scores[second] >= LEAD:
-            point = here.centres_px[best]
-            return seen._replace(cues=replace(seen.cues, gaze_px=(point.real, point.imag)))
-    return seen._replace(lacks=(*seen.lacks, MissingCue.NO_MATCH))
+    unmatched = seen._replace(lacks=(*seen.lacks, MissingCue.NO_MATCH))
+    if misses.min(initial=np.inf) >= 1:
+        return unmatched
+    # A patch with no rival must still beat a score of -1, the last of these.
+    scores = np.append(_scores(there, here, int(misses.argmin())), [-np.inf, -1])
+    second, best = np.argsort(scores)[-2:]
+    if best >= len(here.hues) or scores[best] - scores[second] < LEAD:
+        return unmatched
+    point = here.centres_px[best]
+    return seen._replace(cues=replace(seen.cues, gaze_px=(point.real, point.imag)))
 
 
 def _scores(there: Patches, here: Patches, target: int) -> Floats:
     """For each patch here, how many of the target's neighbours fall into place if it is the target.
 
-    Each pair of like neighbours gives a turn and a scale, and the best pair counts.
+    Points are complex numbers, so that dividing one offset by another gives a turn and a scale.
+    Each pair of like neighbours gives one, and the best pair counts.
     """
     alike = abs((there.hues[:, None] - here.hues + 0.5) % 1 - 0.5) < SAME_HUE
     others = np.arange(len(there.hues)) != target
@@ -89,15 +93,18 @@ def patches_in(image: NDArray[np.uint8]) -> Patches:
     colour = (hue * 24).astype(int) * 4 + (saturation * 4).astype(int)
     is_rare = np.bincount(colour.ravel())[colour] < COMMON * colour.size
     strong = Image.fromarray(is_rare & (saturation > LEAST_SATURATION) & (value > LEAST_VALUE))
-    left = np.array(strong.convert("L").filter(ImageFilter.MedianFilter(3))) > 0
+    unassigned = np.array(strong.convert("L").filter(ImageFilter.MedianFilter(3))) > 0
     found = []
-    while left.any():
-        row, column = np.unravel_index(np.argmax(left * saturation + left), left.shape)
+    while unassigned.any():
+        row, column = np.unravel_index(
+            np.argmax(np.where(unassigned, saturation, -1)), unassigned.shape
+        )
         apart = (levels[0] - levels[0, row, column]).view(np.int8) / 256  # around the circle
-        similar = Image.fromarray(left & (abs(apart) < SAME_HUE)).convert("L")
+        similar = Image.fromarray(unassigned & (abs(apart) < SAME_HUE)).convert("L")
         ImageDraw.floodfill(similar, (int(column), int(row)), 1)
-        rows, columns = np.nonzero(patch := np.asarray(similar) == 1)
-        left &= ~patch
+        patch = np.asarray(similar) == 1
+        rows, columns = np.nonzero(patch)
+        unassigned &= ~patch
         if len(rows) >= SMALLEST_PX:
             centre = complex(columns.mean() + 0.5, rows.mean() + 0.5)
             found.append((len(rows) ** 0.5, hue[row, column] + apart[patch].mean(), centre))

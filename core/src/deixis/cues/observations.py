@@ -65,12 +65,10 @@ class Observations:
         if abs(frame.time_ns - time_ns) > TRACKED_EVERY_NS:
             return Seen(lacks=(MissingCue.NOT_TRACKED,))
         seen = self._from_people(frame)
-        if seen.cues.rays and camera and self.depth_camera and frame.depth:
-            depth_mm = frame.depth()
-            return (
-                seen if depth_mm is None else with_depth(seen, depth_mm, camera, self.depth_camera)
-            )
-        return seen
+        if not (seen.cues.rays and camera and self.depth_camera and frame.depth):
+            return seen
+        depth_mm = frame.depth()
+        return seen if depth_mm is None else with_depth(seen, depth_mm, camera, self.depth_camera)
 
     def _from_people(self, frame: TrackedFrame) -> Seen:
         """Glasses see only the hands of their wearer. A body in their view is someone else's."""

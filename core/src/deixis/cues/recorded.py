@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from deixis.cues.gaze import fixations
 from deixis.cues.matching import with_gaze_of
 from deixis.cues.observations import TRACKED_EVERY_NS, Observations, TrackedFrame
-from deixis.cues.pointing import in_kinect_layout
+from deixis.cues.pointing import apex_ns, in_kinect_layout
 from deixis.cues.seen import Seen, body_box_px, with_ray
 from deixis.cues.speaker import PRESENCE_NS, speaker_track
 from deixis.geometry import Camera, Layout, Point, point_in_box
@@ -84,11 +84,15 @@ class SessionCues:
         for _, cue in self._corrected:
             if cue.ray_px and cue.frame == video.moment(index):
                 seen = with_ray(seen, None if cue.ray_px == "none" else cue.ray_px)
-        for scene in self._worn() if other_views and observed.gazes is None else ():
+        if not other_views or observed.gazes is not None:
+            return seen
+        for scene in self._worn():
             nearest = scene.nearest(time_ns)
-            if nearest is not None and (gaze_px := self.at(scene.name, nearest).cues.gaze_px):
-                images = video.stream[index].data, scene.stream[nearest].data
-                return with_gaze_of(seen, *images, gaze_px)
+            if nearest is None:
+                continue
+            if gaze_px := self.at(scene.name, nearest).cues.gaze_px:
+                image, worn_image = video.stream[index].data, scene.stream[nearest].data
+                return with_gaze_of(seen, image, worn_image, gaze_px)
         return seen
 
     def people_px(self, view: str, index: int) -> list[Box]:
@@ -106,7 +110,8 @@ class SessionCues:
         """None unless the view's device took depth at that moment, and both are calibrated."""
         video: Track[FrameStream] = self._timeline[view]
         depth = self._depth(video)
-        if depth is None or (nearest := depth.nearest(int(video.times_ns[index]))) is None:
+        nearest = depth.nearest(int(video.times_ns[index])) if depth else None
+        if depth is None or nearest is None:
             return None
         return DepthFrame(self._timeline.session.path, view, depth.name, nearest)
 
@@ -117,12 +122,15 @@ class SessionCues:
 
     def apex_ns(self, start_ns: int, end_ns: int) -> int | None:
         """By a skeleton, or else by the first view in whose tracked frames someone points."""
-        skeletons, tracked = self._timeline.of_kind("skeleton"), self._timeline.people
-        observed = (
-            *(Observations((0, 0), bodies=_speaker(each, start_ns, end_ns)) for each in skeletons),
-            *(self._observed(self._timeline[view], start_ns, end_ns) for view in tracked),
-        )
-        return next((ns for each in observed if (ns := each.apex_ns()) is not None), None)
+        for skeletons in self._timeline.of_kind("skeleton"):
+            found_ns = apex_ns(_speaker(skeletons, start_ns, end_ns))
+            if found_ns is not None:
+                return found_ns
+        for view in self._timeline.people:
+            found_ns = self._observed(self._timeline[view], start_ns, end_ns).apex_ns()
+            if found_ns is not None:
+                return found_ns
+        return None
 
     def fixation_ns(self, start_ns: int, end_ns: int) -> int | None:
         for scene in self._worn():
@@ -136,47 +144,63 @@ class SessionCues:
         self, video: Track[FrameStream], start_ns: int, end_ns: int, at_ns: int | None = None
     ) -> Observations:
         """With `at_ns`, only the bodies that a frame of that time can show."""
-        timeline, depth = self._timeline, self._depth(video)
-        bodies = gazes = None
         picked = None if at_ns is None else self._picked(video, at_ns)
-        for stream in timeline.session.of_kind("gaze", video.stream.device)[:1]:
-            gazes = _timed(timeline[stream.name], start_ns, end_ns)
-        for stream in timeline.session.of_kind("skeleton", video.stream.device)[:1]:
-            who = None
-            if picked and (boxes_px := self._bodies_px(video, picked[0])):
-                who = max(boxes_px, key=lambda each: boxes_px[each].iou(picked[1]))
-            speaker = _speaker(timeline[stream.name], start_ns, end_ns, who)
-            bodies = [b for b in speaker if at_ns is None or abs(b[0] - at_ns) <= FRAME_REACH_NS]
-        people = timeline.people.get(video.name, {})
-        tracked = [
-            TrackedFrame(time_ns, _among(people[index], picked), partial(_depth_mm, depth, time_ns))
-            for index in video.between(start_ns, end_ns).tolist()
-            if index in people
-            for time_ns in [int(video.times_ns[index])]
-        ]
-        cameras = video.stream.camera, depth.stream.camera if depth else None
-        return Observations(video.stream.size_px, *cameras, bodies, tracked, gazes)
+        bodies = gazes = None
+        gaze, skeletons = self._of_device("gaze", video), self._of_device("skeleton", video)
+        if gaze is not None:
+            gazes = _timed(gaze, start_ns, end_ns)
+        if skeletons is not None:
+            bodies = _speaker(skeletons, start_ns, end_ns, self._picked_body(video, picked))
+            if at_ns is not None:
+                bodies = [timed for timed in bodies if abs(timed[0] - at_ns) <= FRAME_REACH_NS]
+
+        depth, people = self._depth(video), self._timeline.people.get(video.name, {})
+        tracked = []
+        for index in video.between(start_ns, end_ns).tolist():
+            if index in people:
+                time_ns = int(video.times_ns[index])
+                read_depth = partial(_depth_mm, depth, time_ns)
+                tracked.append(TrackedFrame(time_ns, _among(people[index], picked), read_depth))
+        camera, depth_camera = video.stream.camera, depth.stream.camera if depth else None
+        return Observations(video.stream.size_px, camera, depth_camera, bodies, tracked, gazes)
+
+    def _of_device(self, kind: str, video: Track[FrameStream]) -> Track[Stream] | None:
+        """The first stream of this kind that the video's device has, even if it is empty."""
+        streams = self._timeline.session.of_kind(kind, video.stream.device)
+        return self._timeline[streams[0].name] if streams else None
 
     def _picked(self, video: Track[FrameStream], at_ns: int) -> tuple[int, Box] | None:
         """When and where a person picked the speaker of the interaction at this time."""
-        picks = [
-            (picked_ns, Box(*cue.speaker_px))
-            for each, cue in self._corrected
-            if cue.speaker_px and cue.frame.stream == video.name
-            if (picked_ns := video.to_session(cue.frame)) is not None
-            if picked_ns == at_ns or each.start_ns <= at_ns <= each.end_ns
-        ]
+        picks = []
+        for interaction, cue in self._corrected:
+            if not cue.speaker_px or cue.frame.stream != video.name:
+                continue
+            picked_ns = video.to_session(cue.frame)
+            is_during = interaction.start_ns <= at_ns <= interaction.end_ns
+            if picked_ns is not None and (picked_ns == at_ns or is_during):
+                picks.append((picked_ns, Box(*cue.speaker_px)))
         return min(picks, key=lambda pick: abs(pick[0] - at_ns), default=None)
+
+    def _picked_body(self, video: Track[FrameStream], picked: tuple[int, Box] | None) -> int | None:
+        """The id of the body that stood where the speaker was picked."""
+        if picked is None:
+            return None
+        picked_ns, picked_px = picked
+        boxes_px = self._bodies_px(video, picked_ns)
+        return max(boxes_px, key=lambda body: boxes_px[body].iou(picked_px), default=None)
 
     def _bodies_px(self, video: Track[FrameStream], time_ns: int) -> dict[int, Box]:
         """By id, the bodies that the device's skeleton stream has in the picture."""
-        camera = video.stream.camera and video.stream.camera.resized(*video.stream.size_px)
-        for skeletons in self._timeline.of_kind("skeleton", video.stream.device)[:1]:
-            if camera and (index := skeletons.nearest(time_ns)) is not None:
-                layout = Layout.of(skeletons.stream.details)
-                bodies = (in_kinect_layout(each, layout) for each in skeletons.stream[index].data)
-                return {b.id: box_px for b in bodies if (box_px := body_box_px(b, camera))}
-        return {}
+        skeletons = self._of_device("skeleton", video)
+        index = skeletons.nearest(time_ns) if skeletons else None
+        if skeletons is None or index is None or video.stream.camera is None:
+            return {}
+        camera = video.stream.camera.resized(*video.stream.size_px)
+        layout, boxes_px = Layout.of(skeletons.stream.details), {}
+        for body in skeletons.stream[index].data:
+            if box_px := body_box_px(in_kinect_layout(body, layout), camera):
+                boxes_px[body.id] = box_px
+        return boxes_px
 
     def _depth(self, video: Track[FrameStream]) -> Track[FrameStream] | None:
         depths = self._timeline.of_kind("depth", video.stream.device)
@@ -219,7 +243,8 @@ def _timed(track: Track[Stream], start_ns: int, end_ns: int) -> list[tuple[int, 
 
 
 def _depth_mm(depth: Track[FrameStream] | None, time_ns: int) -> NDArray[Any] | None:
-    if depth is None or (index := depth.nearest(time_ns)) is None:
+    index = depth.nearest(time_ns) if depth else None
+    if depth is None or index is None:
         return None
     try:
         return np.asarray(depth.stream[index].data)

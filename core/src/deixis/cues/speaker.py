@@ -37,17 +37,19 @@ def speaker_track(
         return next(iter(tracks.values()), [])
     presence = Counter(body.id for bodies in around for body in bodies if body.id in tracks)
     least = PASSER_BY * max(presence.values(), default=0)
+    staying = [track for body_id, track in tracks.items() if presence[body_id] >= least]
 
-    def rank(track: list[tuple[int, Body]]) -> tuple[bool, float]:
-        pointing = sum(gesture_of(body) is not None for _, body in track)
-        return pointing < POINTER * len(during), min(_distance_mm(body) for _, body in track)
+    def points(track: list[tuple[int, Body]]) -> bool:
+        return sum(gesture_of(body) is not None for _, body in track) >= POINTER * len(during)
 
-    return min((track for who, track in tracks.items() if presence[who] >= least), key=rank)
+    pointers = [track for track in staying if points(track)]
+    return min(pointers or staying, key=lambda track: min(_distance_mm(body) for _, body in track))
 
 
 def body_at(track: Iterable[tuple[int, Body]], time_ns: int) -> Body | None:
     """The one nearest in time."""
-    return min(track, key=lambda timed: abs(timed[0] - time_ns), default=(0, None))[1]
+    _, body = min(track, key=lambda timed: abs(timed[0] - time_ns), default=(0, None))
+    return body
 
 
 def _distance_mm(body: Body) -> float:

@@ -40,8 +40,9 @@ class StreamWindow:
         if not len(times_ns):
             return [None] * options.steps
         steps_ns = start_ns + np.linspace(0, end_ns - start_ns, options.steps).astype(np.int64)
-        around = (times_ns.searchsorted(steps_ns) + np.c_[[-1, 0]]).clip(0, len(times_ns) - 1)
-        nearest = np.choose(np.abs(times_ns[around] - steps_ns).argmin(axis=0), around)
+        after = times_ns.searchsorted(steps_ns)
+        neighbours = np.stack([after - 1, after]).clip(0, len(times_ns) - 1)
+        nearest = np.choose(np.abs(times_ns[neighbours] - steps_ns).argmin(axis=0), neighbours)
         within_s = options.within_s or max(WITHIN_S, 1 / self.rate_hz if self.rate_hz else 0)
         are_near = np.abs(times_ns[nearest] - steps_ns) <= within_s * 1e9
         return [int(at) if near else None for at, near in zip(nearest, are_near, strict=True)]
@@ -74,17 +75,17 @@ class StreamWindow:
             return {self.stream: frame}
         if self.kind == "skeleton" and data:
             bodies = sorted(data, key=lambda body: np.linalg.norm(body.joints_mm[0]))
-            padded = [*bodies, *[None] * BODIES][:BODIES]
-            data = {
-                name: stacked([body and np.asarray(getattr(body, name)) for body in padded])
-                for name in Body._fields[1:]
-            }
+            data = {}
+            for field in Body._fields[1:]:
+                arrays = [np.asarray(getattr(body, field)) for body in bodies[:BODIES]]
+                data[field] = stacked([*arrays, *[None] * (BODIES - len(arrays))])
         return numbers_in(self.stream, data)
 
     def _sound(self, blocks: list[tuple[int, Any]], moment_ns: int) -> dict[str, Array]:
         """A step for each frame of sound, with a number for each channel."""
         (start_ns, end_ns), per_ns = self._span_ns(moment_ns), (self.rate_hz or 0) / 1e9
-        if not (length := round((end_ns - start_ns) * per_ns)):
+        length = round((end_ns - start_ns) * per_ns)
+        if not length:
             raise InputError(f"{self.stream} is sound, so give it `before_s` or `after_s`")
         if not blocks:
             return {}
@@ -94,7 +95,8 @@ class StreamWindow:
             if end is not None and abs(start - end) < len(block) / 2:  # jitter, and no gap
                 start = end
             end = start + len(block)
-            if (low := max(start, 0)) < (high := min(end, length)):
+            low, high = max(start, 0), min(end, length)
+            if low < high:
                 sound[low:high] = block[low - start : high - start] / 32768
         return {self.stream: sound}
 
