@@ -24,7 +24,7 @@ from deixis.inference.model import answer
 from deixis.runner.intervals import estimate, estimate_gain
 from deixis.samples import Cues, Ray
 from deixis_heads.select.mismatches import mismatches
-from tests.benchmarks.pointing_fit import gestures
+from tests.benchmarks.fitting.yourefit import gestures
 from tests.conftest import SHARED
 
 WORDS = SHARED / "refcoco" / "expressions.csv"

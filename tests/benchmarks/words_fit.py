@@ -1,8 +1,9 @@
-"""Fits the untrained `select` head's rules to RefCOCO's train and val splits, and prints them.
+"""Fits `select`'s rules for colours and presence to RefCOCO's train and val splits.
 
     python -m tests.benchmarks.words_fit
 
-Each line names its constant in `deixis_heads`. Set DEIXIS_CACHE to keep the features.
+It prints them, and each line names its constant in `deixis_heads`.
+Set DEIXIS_CACHE to keep the features.
 """
 
 import tempfile
@@ -10,24 +11,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 from scipy.optimize import minimize
-from scipy.special import log_expit, logsumexp
 
 from deixis.learn.feature_source import FeatureSource
 from deixis.samples import Cues
 from deixis_heads.expressions import parse
 from deixis_heads.matches import MATCHES
 from deixis_heads.select import colours
-from deixis_heads.select.layout import BoxLayout, area_of, iou_with
+from deixis_heads.select.layout import iou_with
 from deixis_heads.select.mismatches import mismatches
-from deixis_heads.select.pointing import AIMS, log_odds, misses
 from tests.benchmarks import grounding
 
 MISMATCHES = 0.5
 """More than the 15 for 100 that they are weighted as, for a steadier fit."""
-SMALL_TARGET = 0.1
-"""Of the image. Things that people point at are small, unlike most of RefCOCO's."""
 
 
 def logistic(features, truth, weights):
@@ -69,42 +65,6 @@ def fit_presence(batches):
     print(f"conditions.FOUND_LOGIT: {-constant / slope:.2f}")
 
 
-def fit_pointable(batches):
-    """Beside the ray's direction, and a weight for size that stands for RefCOCO's large targets."""
-    rows = []
-    for batch in batches:
-        [sample], found = batch.samples, batch.candidates
-        right = iou_with(found.boxes, batch.true_boxes())[0] >= 0.5
-        said, small = parse(sample.text), area_of(batch.true_boxes()) < SMALL_TARGET
-        if right.any() and small and said.kind and not said.names_a_person:
-            boxes_px = found.boxes * torch.tensor([sample.image.width, sample.image.height] * 2)
-            errors = misses(torch.tensor([sample.cues.rays[0][:4]]), boxes_px)
-            size = (boxes_px[0, :, 2:] - boxes_px[0, :, :2]).clamp(min=1).log().mean(dim=-1)
-            thing = found.scores[..., MATCHES.index("pointable")]
-            group = BoxLayout.of(found.boxes, found.features.mask).is_a_group(thing)
-            features = torch.stack([thing[0], group[0], size], dim=-1)
-            aimed = log_odds(*errors, torch.tensor(AIMS["finger"]))[0]
-            rows.append((features.double().numpy(), aimed.numpy(), right.numpy()))
-
-    usual = np.median([features[right, 0].max() for features, _, right in rows])
-
-    def loss(weights):
-        logits = (
-            (
-                log_expit(weights[0] * (features[:, 0] - usual))
-                + features[:, 1:] @ weights[1:]
-                + aimed,
-                right,
-            )
-            for features, aimed, right in rows
-        )
-        return sum(logsumexp(each) - logsumexp(each[right]) for each, right in logits)
-
-    slope, group, _ = minimize(loss, [1, 0, 0], tol=0.1).x
-    print(f"head.THING_LOGIT, THING_SLOPE: {usual:.2f}, {slope:.2f}")
-    print(f"cues.GROUP_WEIGHT: {group:.2f}")
-
-
 def choose_threshold(runs):
     """The lowest that is right 88% of the time, which leaves a margin to the aim of 85%."""
     [right], [scores] = grounding.right(runs), grounding.column(runs, "score")
@@ -127,7 +87,6 @@ def main(work):
     collator = replace(source.collator(), with_tokens=())
     fit_colours(collator.batches(plain, 1))
     fit_presence(collator.batches(plain, 1))
-    fit_pointable(collator.batches(pointed, 1))
     choose_threshold(grounding.ask([result], plain))
 
 

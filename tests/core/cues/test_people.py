@@ -10,7 +10,7 @@ from deixis.cues import MissingCue, Seen, from_people, with_depth
 from deixis.cues.matching import with_gaze_of
 from deixis.cues.observations import Observations, TrackedFrame
 from deixis.geometry import Camera
-from deixis.samples import Box, Ray
+from deixis.samples import Box, PossibleRay, Ray
 
 CAMERA = Camera(200, 200, 200, 200, 100, 100)
 RED, GREEN, BLUE = (200, 30, 30), (30, 170, 50), (40, 60, 200)
@@ -39,6 +39,19 @@ def person(height_px, points=True, x=40):
 def test_the_speaker_is_the_nearest_who_points(people, x, lacks):
     seen = from_people(people)
     assert ([ray.x0 for ray in seen.cues.rays], seen.lacks) == ([x, x] if x else [], lacks)
+
+
+def test_the_rays_of_several_people_share_one_probability_and_the_nearer_has_more():
+    def unsure(height_px, x):
+        rays = (PossibleRay(Ray(x, 50, x + 50, 80), 0.5),)
+        return replace(person(height_px, points=False, x=x), possible_rays=rays)
+
+    far, near = unsure(100, x=90), unsure(200, x=40)
+    cues, _ = from_people([far, near])
+    # Their odds are 1 and 1/2, against 1 that nobody points.
+    assert [each.chance for each in cues.possible_rays] == pytest.approx([0.4, 0.2])
+    assert [each.speaker_px for each in cues.possible_rays] == [near.box_px, far.box_px]
+    assert cues.rays == ()
 
 
 def room():

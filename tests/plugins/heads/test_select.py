@@ -13,7 +13,7 @@ from deixis.samples import Cues, Ray, Sample
 from deixis.testing.head import check_head
 from deixis.testing.tensors import WIDTHS
 from deixis_heads.select.mismatches import mismatches
-from deixis_heads.select.pointing import AIMS
+from deixis_heads.select.pointing import SOURCES
 from tests.fakes import candidates
 from tests.fakes.candidates import PICTURE, UNTRAINED, box_at, fused, scene
 
@@ -91,7 +91,7 @@ def test_closest_to_a_speaker_across_the_table_is_far_from_the_camera():
 @pytest.mark.parametrize("text", ["that cup", "that one", ""])
 @pytest.mark.parametrize("meant", CUPS)
 def test_each_cue_alone_tells_look_alikes_apart(text, meant):
-    rays = [pointing_at(meant, source) for source in AIMS]
+    rays = [pointing_at(meant, source) for source in SOURCES]
     for cues in (*rays, Cues(gaze_px=centre(meant))):
         assert ask(text, cues=cues).box == pytest.approx(meant)
 

@@ -82,7 +82,7 @@ def test_depth_tells_apart_what_lies_on_one_ray_in_the_image():
 
 def test_an_arm_that_may_not_be_pointing_counts_for_less():
     things = [("cup", CUP), ("cup", box_at(500, 60, side=45))]
-    sure, unsure = (ask("the cup", things, cues=replace(POINTING, certainty=c)) for c in (1, 0.05))
+    sure, unsure = (ask("the cup", things, cues=replace(POINTING, certainty=c)) for c in (1, 0.01))
     assert sure.score > 0.9 > 0.8 > unsure.score > 0.5
 
 
@@ -102,11 +102,13 @@ def test_it_looks_again_along_the_ray_and_zooms_in_on_a_far_speaker():
     assert max(x1, y1) < 130 < 175 < min(x2, y2)
 
 
-def test_weights_stored_before_there_was_a_hand_ray_load():
+def test_weights_stored_before_there_was_a_hand_ray_or_a_prior_load():
     head = PART.build(WIDTHS)
     stored = head.state_dict()
     for name in ("cues.aims", "cues.aim_changes", "cues.reaches"):
         stored[name] = stored[name][:3] + 1
+    del stored["looks.prior_weights"]
     fresh = PART.build(WIDTHS)
     fresh.load_state_dict(stored)
     assert torch.equal(fresh.cues.aims, torch.cat([stored["cues.aims"], head.cues.aims[3:]]))
+    assert not fresh.looks.prior_weights.any()

@@ -1,11 +1,9 @@
-from types import SimpleNamespace
-
 import pytest
 import torch
 from PIL import Image
 
 from deixis.learn import Candidates, Features
-from deixis.learn.candidates import candidates
+from deixis.learn.candidates import Proposer, candidates
 from deixis.learn.tensors import SecondLook
 from deixis.samples import Box
 
@@ -25,9 +23,7 @@ def found(scores):
 )
 def test_a_zoomed_look_regains_what_an_object_in_both_looks_lost(whole, expected):
     zoomed = {CUP_ZOOMED: [-2.0, -3.0], KEY_ZOOMED: [-3.0, -5.0]}
-    backbone = SimpleNamespace(
-        encode_images=lambda images: zoomed, propose=lambda seen, size_px, texts: found(seen)
-    )
+    propose = Proposer(lambda: found(whole), lambda crop: found(zoomed), lambda region: None)
     look = SecondLook(Box(0, 0, 0.5, 0.5), zoom=True)
-    [(_, about)] = candidates(backbone, Image.new("RGB", (100, 100)), whole, None, [look])
+    [(_, about)] = candidates(propose, Image.new("RGB", (100, 100)), [look])
     assert about["scores"].tolist() == expected

@@ -53,7 +53,7 @@ def test_it_keeps_the_contract(tracker, photo):
     check_tracker(tracker, photo("floor_30")[0])
 
 
-@pytest.mark.parametrize(("name", "source"), [("floor_13", "finger"), ("cubes_4", "hand")])
+@pytest.mark.parametrize(("name", "source"), [("floor_30", "finger"), ("cubes_4", "hand")])
 @pytest.mark.parametrize("change", ["none", "mirrored", "far"])
 def test_the_ray_suits_the_view_and_meets_the_object(tracker, photo, name, source, change):
     image, target = photo(name)
@@ -66,6 +66,13 @@ def test_the_ray_suits_the_view_and_meets_the_object(tracker, photo, name, sourc
     cues, lacks = from_people(tracker.track(image))
     assert (cues.rays[0].source, cues.facing_camera, lacks) == (source, True, ())
     assert miss_deg(cues.rays[0], target) < 10
+
+
+@pytest.mark.parametrize("name", ["floor_13", "floor_19"])
+def test_a_slight_gesture_is_among_the_possible_rays(tracker, photo, name):
+    image, target = photo(name)
+    rays = from_people(tracker.track(image)).cues.possible_rays
+    assert 0.05 < sum(each.chance for each in rays if miss_deg(each.ray, target) < 10) < 1
 
 
 def test_a_wearers_small_hand_is_found_though_the_edge_cuts_its_wrist(tracker, photo):

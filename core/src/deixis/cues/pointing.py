@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from deixis.geometry import Joint, Layout
 from deixis.geometry.joints import KINECT
-from deixis.samples import Cues
+from deixis.samples import Cues, Ray
 from deixis.sessions.items import Body
 
 PREDICTED, OBSERVED = 1, 2
@@ -20,6 +20,8 @@ ALIKE = 0.7
 MIN_STRETCH = 0.65
 """An arm folded further than this holds something, or is crossed. A right angle gives 0.71."""
 PLATEAU = 0.9
+FAINT_GESTURE = 0.25
+"""Between frames, a gesture stands out even if no one frame makes it likely."""
 STEADY_DEG = 8
 """A ray in the image that has turned further than this is on its way to something else."""
 
@@ -82,11 +84,13 @@ def apex_ns(bodies: Iterable[tuple[int, Body]]) -> int | None:
     gestures = [(time_ns, gesture_of(body)) for time_ns, body in bodies]
     lifts = np.array([gesture.lift_deg if gesture else 0 for _, gesture in gestures])
     if len(lifts) >= 3:  # a tracker's slip in one frame is no gesture, and ends none
-        lifts = np.median(np.lib.stride_tricks.sliding_window_view(np.pad(lifts, 1), 3), axis=1)
+        with_neighbours = np.lib.stride_tricks.sliding_window_view(np.pad(lifts, 1), 3)
+        lifts = np.median(with_neighbours, axis=1)
     if not lifts.any():
         return None
     held = np.flatnonzero(lifts >= PLATEAU * lifts.max())
-    hold = max(np.split(held, np.flatnonzero(np.diff(held) > 1) + 1), key=len)
+    breaks = np.flatnonzero(np.diff(held) > 1) + 1
+    hold = max(np.split(held, breaks), key=len)
     pointing = [index for index in hold if gestures[index][1]]
     return gestures[pointing[len(pointing) // 2]][0] if pointing else None
 
@@ -96,17 +100,26 @@ def steadiest_ns(frames: Iterable[tuple[int, Cues]]) -> int | None:
     holds: list[list[tuple[int, float]]] = []
     held_deg = math.nan
     for time_ns, cues in frames:
-        if not cues.rays:
+        likeliest = _likeliest(cues)
+        if likeliest is None:
             held_deg = math.nan
             continue
-        x0, y0, x1, y1, _ = cues.rays[0]
+        (x0, y0, x1, y1, _), chance = likeliest
         aim_deg = math.degrees(math.atan2(y1 - y0, x1 - x0))
-        if not abs(math.remainder(aim_deg - held_deg, 360)) <= STEADY_DEG:
+        if not abs(math.remainder(aim_deg - held_deg, 360)) <= STEADY_DEG:  # NaN fails this too
             holds.append([])
             held_deg = aim_deg
-        holds[-1].append((time_ns, cues.certainty))
-    hold = max(holds, key=lambda each: sum(certainty**2 for _, certainty in each), default=None)
+        holds[-1].append((time_ns, chance))
+    hold = max(holds, key=lambda each: sum(chance**2 for _, chance in each), default=None)
     return hold[len(hold) // 2][0] if hold else None
+
+
+def _likeliest(cues: Cues) -> tuple[Ray, float] | None:
+    """The likeliest ray, and the probability that anyone points."""
+    if cues.rays:
+        return cues.rays[0], cues.certainty
+    chance = sum(each.chance for each in cues.possible_rays)
+    return (cues.possible_rays[0].ray, chance) if chance >= FAINT_GESTURE else None
 
 
 def _lift_deg(body: Body, arm: Arm) -> float:

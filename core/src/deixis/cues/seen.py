@@ -15,7 +15,7 @@ from deixis.cues.pointing import ARMS, OBSERVED, PREDICTED, Arm, gesture_of, pla
 from deixis.geometry import Camera, Joint
 from deixis.geometry.camera import Floats
 from deixis.geometry.depth import points_in_box
-from deixis.samples import Box, Cues, Ray, Ray3D, RaySource
+from deixis.samples import Box, Cues, PossibleRay, Ray, Ray3D, RaySource
 from deixis.samples.people import Person
 from deixis.sessions.items import Body, Gaze
 
@@ -29,6 +29,9 @@ SIDE_ON = 0.35
 FIXATION_REACH_NS = 200_000_000
 BACKGROUND = 0.4
 """Someone who appears smaller than this share of the nearest person is not the speaker."""
+MOST_RAYS = 8
+LEAST_IDLE = 1e-3
+"""The chance that a person doesn't point is at least this, so that their odds are finite."""
 ARM_MM = {"finger": (150, 1100), "forearm": (150, 400)}
 """How long each ray can be. Otherwise, depth has shown what lies behind one of its ends."""
 FLAT_MM, FEWEST_READINGS = 20, 20
@@ -54,10 +57,19 @@ class MissingCue(StrEnum):
     NO_WORDS = "no words were understood"
 
 
-POINTING_LACKS = {*MissingCue} - {
-    *(MissingCue.NO_HEAD, MissingCue.NO_GAZE, MissingCue.NOT_WORN, MissingCue.GAZE_OUTSIDE),
-    *(MissingCue.NO_FIXATION, MissingCue.NO_MATCH, MissingCue.NO_WORDS),
+POINTING_LACKS = {
+    MissingCue.NO_CALIBRATION,
+    MissingCue.NOBODY,
+    MissingCue.NO_PERSON,
+    MissingCue.BACKGROUND,
+    MissingCue.SEVERAL,
+    MissingCue.FLAT,
+    MissingCue.NOT_TRACKED,
+    MissingCue.NO_ARM,
+    MissingCue.NO_POINTING,
+    MissingCue.NO_RAY,
 }
+"""Those that are about the pointing ray."""
 
 
 class Seen(NamedTuple):
@@ -66,27 +78,47 @@ class Seen(NamedTuple):
 
 
 def from_people(people: Sequence[Person]) -> Seen:
-    """The cues of the nearest person who points, from what a tracker found in an image."""
-    nearest = max((p for p in people if p.has_body), key=lambda p: p.height_px, default=None)
+    """The cues of the nearest person who points, and every ray that anyone near may have."""
+    bodies = [person for person in people if person.has_body]
+    nearest = max(bodies, key=lambda person: person.height_px, default=None)
     least_px = BACKGROUND * nearest.height_px if nearest else 0
-    pointers = [person for person in people if person.pointing and person.height_px >= least_px]
-    if not pointers:
-        lack = (
-            MissingCue.BACKGROUND
-            if any(person.pointing for person in people)
-            else MissingCue.NO_POINTING
-        )
-        facing = nearest.facing_camera if nearest else None
-        return Seen(Cues(facing_camera=facing), (lack if people else MissingCue.NO_PERSON,))
-    speaker = max(pointers, key=lambda person: person.certainty * person.height_px)
+    near = [person for person in people if person.height_px >= least_px]
     cues = Cues(
-        tuple(filter(None, (speaker.pointing, speaker.head))),
+        facing_camera=nearest.facing_camera if nearest else None,
+        possible_rays=_possible_rays(near),
+        bodies_px=tuple(person.box_px for person in bodies),
+    )
+    pointers = [person for person in near if person.pointing]
+    if not people:
+        return Seen(cues, (MissingCue.NO_PERSON,))
+    if not pointers:
+        is_far = any(person.pointing for person in people)
+        return Seen(cues, (MissingCue.BACKGROUND if is_far else MissingCue.NO_POINTING,))
+
+    speaker = max(pointers, key=lambda person: person.certainty * person.height_px)
+    cues = replace(
+        cues,
+        rays=tuple(ray for ray in (speaker.pointing, speaker.head) if ray),
         facing_camera=speaker.facing_camera,
         speaker_px=speaker.box_px,
         certainty=speaker.certainty,
     )
-    rivals = sum(person.height_px >= BACKGROUND * speaker.height_px for person in pointers)
-    return Seen(cues, (MissingCue.SEVERAL,) * (rivals > 1))
+    rivals = [person for person in pointers if person.height_px >= BACKGROUND * speaker.height_px]
+    return Seen(cues, (MissingCue.SEVERAL,) if len(rivals) > 1 else ())
+
+
+def _possible_rays(people: Sequence[Person]) -> tuple[PossibleRay, ...]:
+    """Their rays, given that one of them speaks at most, and rather one who is near."""
+    nearest_px = max((person.height_px for person in people), default=0)
+    odds = []
+    for person in people:
+        idle_chance = max(1 - sum(each.chance for each in person.possible_rays), LEAST_IDLE)
+        for ray, chance, _ in person.possible_rays:
+            ray_odds = chance / idle_chance * person.height_px / nearest_px
+            odds.append(PossibleRay(ray, ray_odds, person.box_px))
+    total = 1 + sum(each.chance for each in odds)
+    rays = [each._replace(chance=each.chance / total) for each in odds]
+    return tuple(sorted(rays, key=lambda each: -each.chance)[:MOST_RAYS])
 
 
 def with_depth(
@@ -119,14 +151,14 @@ def from_body(body: Body | None, camera: Camera | None) -> Seen:
     """The pointing ray if this person points, the head's ray, and which way they face."""
     if camera is None or body is None:
         return Seen(lacks=(MissingCue.NOBODY if camera else MissingCue.NO_CALIBRATION,))
-    found = _pointing_ray(body, camera), _head_ray(body, camera)
-    rays = tuple(ray for ray in found if isinstance(ray, Ray))
-    lacks = tuple(lack for lack in found if isinstance(lack, MissingCue))
-    cues = Cues(rays, facing_camera=_faces(body, camera))
-    if isinstance(pointing := found[0], Ray) and (gesture := gesture_of(body)):
+    pointing, head = _pointing_ray(body, camera), _head_ray(body, camera)
+    rays = tuple(found for found in (pointing, head) if isinstance(found, Ray))
+    missing = tuple(found for found in (pointing, head) if isinstance(found, MissingCue))
+    cues, gesture = Cues(rays, facing_camera=_faces(body, camera)), gesture_of(body)
+    if gesture and isinstance(pointing, Ray):
         ends_mm = camera.from_depth_frame(_arm_mm(body, gesture.arm)[pointing.source])
         cues = replace(cues, speaker_px=body_box_px(body, camera), ray_mm=_ray_mm(ends_mm))
-    return Seen(cues, lacks)
+    return Seen(cues, missing)
 
 
 def from_gaze(gazes: Sequence[tuple[int, Gaze]], time_ns: int, size_px: tuple[int, int]) -> Seen:
@@ -135,16 +167,14 @@ def from_gaze(gazes: Sequence[tuple[int, Gaze]], time_ns: int, size_px: tuple[in
     if near:
         fixation = min(near, key=lambda each: each.misses_ns(time_ns))
         return Seen(Cues(gaze_px=(fixation.x_px, fixation.y_px), facing_camera=False))
-    lack = MissingCue.NO_GAZE
-    if gazes:
-        _, (x_px, y_px, worn, *_) = min(gazes, key=lambda timed: abs(timed[0] - time_ns))
-        inside = 0 <= x_px < size_px[0] and 0 <= y_px < size_px[1]
-        lack = (
-            (MissingCue.NO_FIXATION if inside else MissingCue.GAZE_OUTSIDE)
-            if worn
-            else MissingCue.NOT_WORN
-        )
-    return Seen(Cues(facing_camera=None if lack is MissingCue.NOT_WORN else False), (lack,))
+    if not gazes:
+        return Seen(Cues(facing_camera=False), (MissingCue.NO_GAZE,))
+    _, gaze = min(gazes, key=lambda timed: abs(timed[0] - time_ns))
+    if not gaze.worn:
+        return Seen(Cues(), (MissingCue.NOT_WORN,))
+    is_inside = 0 <= gaze.x_px < size_px[0] and 0 <= gaze.y_px < size_px[1]
+    missing = MissingCue.NO_FIXATION if is_inside else MissingCue.GAZE_OUTSIDE
+    return Seen(Cues(facing_camera=False), (missing,))
 
 
 def with_ray(seen: Seen, ray_px: tuple[float, float, float, float] | None) -> Seen:
@@ -152,7 +182,7 @@ def with_ray(seen: Seen, ray_px: tuple[float, float, float, float] | None) -> Se
     cues, box_px = seen.cues, seen.cues.speaker_px
     head = tuple(ray for ray in cues.rays if ray.source == "head")
     lacks = tuple(lack for lack in seen.lacks if lack not in POINTING_LACKS)
-    cues = replace(cues, rays=head, speaker_px=None, certainty=1, ray_mm=None)
+    cues = Cues(head, cues.gaze_px, cues.facing_camera)
     if ray_px is None:
         return Seen(cues, (MissingCue.NO_POINTING, *lacks))
     if box_px and not (box_px.x1 <= ray_px[0] <= box_px.x2 and box_px.y1 <= ray_px[1] <= box_px.y2):
@@ -163,9 +193,11 @@ def with_ray(seen: Seen, ray_px: tuple[float, float, float, float] | None) -> Se
 
 def only(wanted: Collection[str], cues: Cues) -> Cues:
     """Keeps those of `CUES` that are wanted, and which way the speaker faces."""
-    rays = (r for r in cues.rays if ("head" if r.source == "head" else "pointing") in wanted)
-    kept = cues if "pointing" in wanted else Cues(facing_camera=cues.facing_camera)
-    return replace(kept, rays=tuple(rays), gaze_px=cues.gaze_px if "gaze" in wanted else None)
+    rays = [ray for ray in cues.rays if ("head" if ray.source == "head" else "pointing") in wanted]
+    gaze_px = cues.gaze_px if "gaze" in wanted else None
+    if "pointing" in wanted:
+        return replace(cues, rays=tuple(rays), gaze_px=gaze_px)
+    return Cues(tuple(rays), gaze_px, cues.facing_camera)
 
 
 def _is_flat(points_mm: Floats) -> bool:
@@ -181,11 +213,14 @@ def _ray_mm(ends_mm: ArrayLike) -> Ray3D:
 
 
 def _pointing_ray(body: Body, camera: Camera) -> Ray | MissingCue:
-    if not (gesture := gesture_of(body)):
-        known = any(placed(body, *arm[:3]) is not None for arm in ARMS)
-        return MissingCue.NO_POINTING if known else MissingCue.NO_ARM
-    rays = (_ray(ends_mm, camera, source) for source, ends_mm in _arm_mm(body, gesture.arm).items())
-    return next(filter(None, rays), MissingCue.NO_RAY)
+    gesture = gesture_of(body)
+    if gesture is None:
+        has_an_arm = any(placed(body, *arm[:3]) is not None for arm in ARMS)
+        return MissingCue.NO_POINTING if has_an_arm else MissingCue.NO_ARM
+    for source, ends_mm in _arm_mm(body, gesture.arm).items():
+        if ray := _ray(ends_mm, camera, source):
+            return ray
+    return MissingCue.NO_RAY
 
 
 def _arm_mm(body: Body, arm: Arm) -> dict[RaySource, ArrayLike]:
@@ -208,7 +243,8 @@ def body_box_px(body: Body, camera: Camera) -> Box | None:
 
 
 def _head_ray(body: Body, camera: Camera) -> Ray | MissingCue:
-    if (joints := placed(body, *EYES, *EARS, Joint.NOSE)) is None:
+    joints = placed(body, *EYES, *EARS, Joint.NOSE)
+    if joints is None:
         return MissingCue.NO_HEAD
     eyes, ears = joints[:4].reshape(2, 2, 3).mean(1)
     # On a Kinect's skeleton the eyes lie above the head's forward axis, and the nose below it.
@@ -225,7 +261,8 @@ def _ray(ends_mm: ArrayLike, camera: Camera, source: RaySource) -> Ray | None:
 
 
 def _faces(body: Body, camera: Camera) -> bool | None:
-    if (shoulders := placed(body, Joint.SHOULDER_LEFT, Joint.SHOULDER_RIGHT)) is None:
+    shoulders = placed(body, Joint.SHOULDER_LEFT, Joint.SHOULDER_RIGHT)
+    if shoulders is None:
         return None
     left, right = camera.from_depth_frame(shoulders)
     rightwards = np.cross((0, 1, 0), left + right)  # across the camera's line of sight to them

@@ -4,18 +4,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
-from numpy.typing import ArrayLike
 from PIL.Image import Image
 from pydantic import TypeAdapter, ValidationError
 
-from deixis.contracts.masker import Mask
 from deixis.contracts.tracker import Tracker
 from deixis.cues.seen import Seen, from_people
 from deixis.kit.errors import InputError, worded
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry
-from deixis.samples import Picture
+from deixis.samples.pictures import excluded_area as excluded_area
 from deixis.spec.overrides import with_values
 from deixis.spec.slots import Slot
 
@@ -51,22 +48,3 @@ class PointingFinder:
 
     def _give_up(self, reason: str) -> None:
         self._tracker, self.notes = None, (f"pointing was not looked for: {reason}",)
-
-
-def excluded_area(exclude: ArrayLike | None, picture: Picture | None) -> Mask | None:
-    """`Sample.excluded`, from a box in pixels or a mask of the image's size."""
-    if exclude is None or picture is None:
-        return None
-    given, shape = np.asarray(exclude), (picture.height, picture.width)
-    if given.dtype.kind in "biuf" and given.shape == shape:
-        return given.astype(bool)
-    is_box = given.dtype.kind in "iuf" and given.shape == (4,) and np.isfinite(given).all()
-    if not is_box or (given[2:] <= given[:2]).any():
-        raise InputError(
-            "What to exclude is a box x1, y1, x2, y2 in pixels, or a mask of the image's size, "
-            f"which is {picture.height} rows of {picture.width}."
-        )
-    x1, y1, x2, y2 = given.round().clip(min=0).astype(int)
-    mask = np.zeros(shape, bool)
-    mask[y1:y2, x1:x2] = True
-    return mask

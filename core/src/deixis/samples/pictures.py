@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps
 from pillow_heif import register_heif_opener
 
@@ -12,7 +12,7 @@ from deixis.kit.digests import digest_file
 from deixis.kit.errors import InputError
 from deixis.samples import Picture
 
-__all__ = ["ImageLike", "open_image"]
+__all__ = ["ImageLike", "excluded_area", "open_image"]
 
 register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
@@ -46,6 +46,25 @@ def read_picture(path: Path, cache: Cache) -> Picture:
         raise InputError(f"no image at {path}")
     facts = cache.about(path, "picture", lambda file: (digest_file(file), *open_image(file).size))
     return Picture(path, *facts)
+
+
+def excluded_area(exclude: ArrayLike | None, picture: Picture | None) -> NDArray[np.bool_] | None:
+    """`Sample.excluded`, from a box in pixels or a mask of the image's size."""
+    if exclude is None or picture is None:
+        return None
+    given, shape = np.asarray(exclude), (picture.height, picture.width)
+    if given.dtype.kind in "biuf" and given.shape == shape:
+        return given.astype(bool)
+    is_box = given.dtype.kind in "iuf" and given.shape == (4,) and np.isfinite(given).all()
+    if not is_box or (given[2:] <= given[:2]).any():
+        raise InputError(
+            "What to exclude is a box x1, y1, x2, y2 in pixels, or a mask of the image's size, "
+            f"which is {picture.height} rows of {picture.width}."
+        )
+    x1, y1, x2, y2 = given.round().clip(min=0).astype(int)
+    mask = np.zeros(shape, bool)
+    mask[y1:y2, x1:x2] = True
+    return mask
 
 
 def _as_rgb(image: Image.Image) -> Image.Image:

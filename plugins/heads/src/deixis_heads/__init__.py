@@ -2,7 +2,7 @@
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from deixis import Component, Options, hookimpl
+from deixis import Component, Options, SpecPath, hookimpl
 
 CONTRACT_VERSION = 1
 
@@ -29,6 +29,9 @@ class SelectOptions(Options):
     """The score from which the decision is `act`. Below it, the answer comes with a question."""
     zoom: bool = True
     """Whether to encode the region along a ray again when the person who points is far away."""
+    exclude: tuple[float, float, float, float] | SpecPath | None = None
+    """What is never the answer or the speaker's arm, such as the robot's own arm: a box
+    `[x1, y1, x2, y2]` in pixels, or an image of the camera's size that is black elsewhere."""
 
 
 @hookimpl

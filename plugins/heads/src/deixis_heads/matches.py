@@ -3,9 +3,9 @@
 from torch import Tensor
 
 from deixis_heads.expressions import Expression
-from deixis_heads.things import ARM, NAMES
+from deixis_heads.things import ARM, ESSENTIAL_NAMES, NAMES
 
-__all__ = ["MATCHES", "NAMES", "PHRASES", "phrases_of"]
+__all__ = ["ESSENTIAL_NAMES", "MATCHES", "NAMES", "PHRASES", "phrases_of"]
 
 PHRASES = ("text", "subject", "noun", "landmark", "second_landmark", "excluded")
 """The parts of an expression that a detector is asked about."""
@@ -30,5 +30,4 @@ def name_logits(scores: Tensor) -> Tensor | None:
 
 def arm_logits(names: Tensor) -> Tensor:
     """How much each box looks like a whole arm, from its logits (..., NAMES)."""
-    parts = names[..., [NAMES.index(name) for name in ARM]].mean(dim=-1)
-    return (parts + names[..., NAMES.index("person")]) / 2
+    return names[..., [NAMES.index(name) for name in ARM]].mean(dim=-1)

@@ -11,9 +11,10 @@ from torch.nn.utils.rnn import pad_sequence
 from deixis.learn import Candidates, Features
 from deixis.samples import SAME_OBJECT_IOU, Box
 from deixis_heads.matches import MATCHES, PHRASES, arm_logits
+from deixis_heads.select.layout import BoxLayout
 from deixis_heads.things import GROUPS, NAMES
 
-__all__ = ["Proposals"]
+__all__ = ["Proposals", "pairwise_iou"]
 
 WAITS = {
     **dict.fromkeys(("text", "subject", "noun", "anything"), 1.0),
@@ -37,14 +38,25 @@ class Proposals:
     """(R, N, MATCHES + NAMES)"""
 
     @classmethod
-    def of(cls, seen: Features, boxes: Tensor, names: Tensor, phrases: Tensor) -> Self:
+    def of(
+        cls,
+        seen: Features,
+        boxes: Tensor,
+        names: Tensor,
+        phrases: Tensor,
+        any_object: Tensor | None = None,
+    ) -> Self:
         """From one image with a token for each of its boxes (N, 4), and their logits: (N, NAMES)
-        and (R, N, PHRASES), which is NaN for a blank phrase."""
+        and (R, N, PHRASES), which is NaN for a blank phrase. `any_object` (N,) stands in for
+        the things that have none of the names."""
         boxes = boxes.clamp(0, 1)
         inside = (boxes[:, 2:] > boxes[:, :2]).all(dim=-1)
         inside |= ~inside.any()  # a sliver of an image still gets an answer
         names = names.expand(len(phrases), -1, -1)
         columns = {group: names[..., own].logsumexp(dim=-1) for group, own in GROUPS.items()}
+        if any_object is not None:
+            for group in ("anything", "pointable"):
+                columns[group] = columns[group].maximum(any_object)
         phrases = torch.where(phrases.isnan(), columns["anything"][..., None], phrases)
         columns |= zip(PHRASES, phrases.unbind(-1), strict=True)
         scores = torch.cat([torch.stack([columns[name] for name in MATCHES], -1), names], -1)
@@ -81,12 +93,14 @@ class Proposals:
         return Candidates(features, self.boxes[indices], self.scores[rows, indices])
 
 
+def pairwise_iou(boxes: Tensor) -> Tensor:
+    """(N, N) from boxes (N, 4)."""
+    return BoxLayout.of(boxes[None], torch.ones_like(boxes[None, :, 0], dtype=torch.bool)).iou[0]
+
+
 def _distinct(boxes: Tensor, scores: Tensor) -> Tensor:
     """Non-maximum suppression. Importing torchvision's would add half to a first answer's time."""
-    low = torch.maximum(boxes[:, None, :2], boxes[:, :2])
-    overlaps = (torch.minimum(boxes[:, None, 2:], boxes[:, 2:]) - low).clamp(min=0).prod(dim=-1)
-    areas = overlaps.diagonal()
-    same = (overlaps > SAME_OBJECT_IOU * (areas[:, None] + areas - overlaps)).cpu().numpy()
+    same = (pairwise_iou(boxes) > SAME_OBJECT_IOU).cpu().numpy()
     kept: list[int] = []
     for index in scores.argsort(descending=True, stable=True).tolist():
         if not same[index, kept].any():

@@ -24,10 +24,14 @@ HOUSEHOLD = (
 BODY = ("person", "face", "hand", "finger", "arm", "leg", "foot", "shirt", "sleeve", "trousers")
 WORN = ("shoe", "sock", "hat", "glasses", "watch")
 """These may be part of the speaker, or lie about."""
+SURROUNDINGS = ("table", "bed", "couch", "cabinet", "closet", "shelf", "door", "window", "curtain")
+"""What things lie on or in front of."""
 WORKBENCH = ("cube", "block", "glove")
-ARM = ("hand", "arm", "sleeve", "glove")
-"""A box that matches all of these, and "person", holds an arm."""
+ARM = ("hand", "arm", "sleeve", "glove", "person")
+"""A box that matches all of these holds an arm."""
 NAMES = tuple(dict.fromkeys((*THINGS, *HOUSEHOLD, *BODY, *WORN, *WORKBENCH)))
+ESSENTIAL_NAMES = tuple(dict.fromkeys((*THINGS, *BODY, *WORKBENCH)))
+"""For a detector that has no room for all of `NAMES`."""
 GROUPS = {
     "anything": [NAMES.index(name) for name in THINGS],
     "pointable": [index for index, name in enumerate(NAMES) if name not in BODY],

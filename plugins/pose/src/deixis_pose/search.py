@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from deixis.cues.weights import LIKELY
 from deixis_pose.crops import Crop, Points, Pyramid
-from deixis_pose.gestures import Pointing, arm_gesture, hand_gesture, may_point
+from deixis_pose.gestures import Arm, arm_of, lone_hand, possible_rays
 from deixis_pose.landmarks import (
     NOSE,
     SHOULDERS,
@@ -32,6 +33,7 @@ TILE, SMALL_TILE = 0.6, 0.36
 """As shares of the image's longer side."""
 FACES_TO_A_BODY = 9
 MOST_PALMS = 4
+SIDES = (0, 1)
 
 
 @dataclass(eq=False)
@@ -44,12 +46,14 @@ class Figure:
     face: Detection | None = None
 
     @property
-    def gesture(self) -> Pointing | None:
-        if not (body := self.body):
-            return hand_gesture(self.hands[None]) if self.hands else None
-        sides = (side for side in (0, 1) if may_point(body, side))
-        gestures = (arm_gesture(body, side, self.hands.get(side)) for side in sides)
-        return max(filter(None, gestures), default=None)
+    def arms(self) -> list[Arm]:
+        if self.body is None:
+            return [lone_hand(hand) for hand in self.hands.values()]
+        return [arm_of(self.body, side, self.hands.get(side)) for side in SIDES]
+
+    @property
+    def points(self) -> bool:
+        return sum(each.chance for each in possible_rays(self.arms)) >= LIKELY
 
 
 class Search:
@@ -84,7 +88,7 @@ class Search:
 
     def _is_close_up(self) -> bool:
         """A hand points from so near that no head of its owner can be in the image."""
-        hands = (figure.hands[None] for figure in self._figures if figure.gesture)
+        hands = (figure.hands[None] for figure in self._figures if figure.points)
         return any(hand.height_px > 2.5 * max(self._image.size) for hand in hands)
 
     def _is_unexplained(self) -> bool:
@@ -98,7 +102,7 @@ class Search:
 
     def _points(self) -> bool:
         """With a hand that was found, as an arm without one may be a mistake."""
-        return any(figure.gesture and figure.hands for figure in self._figures)
+        return any(figure.points and figure.hands for figure in self._figures)
 
     def _lower_edge(self) -> list[Crop]:
         """Where a wearer's own hand comes in. A palm that the edge cuts needs room beyond it."""
@@ -147,12 +151,12 @@ class Search:
         alone = {other: other.hands[None] for other in self._figures if None in other.hands}
         if any(_is_arm_of(hand, figure) for hand in alone.values()):
             return
-        for side in (0, 1):
+        for side in SIDES:
             for other, hand in alone.items():
                 if _belongs(hand, body, side):
                     figure.hands[side] = hand
                     self._figures = [each for each in self._figures if each is not other]
-            if side not in figure.hands and may_point(body, side):
+            if side not in figure.hands and body.seen[WRISTS[side]] > FAINT:
                 read = self._read_hand(body.hand_crop(side), least=0.1)
                 if read and _belongs(read, body, side):
                     figure.hands[side] = read
@@ -166,7 +170,7 @@ class Search:
     def _add_hand(self, hand: HandLandmarks) -> None:
         self._figures = [figure for figure in self._figures if not _is_arm_of(hand, figure)]
         for figure in self._figures:
-            for side in (0, 1):
+            for side in SIDES:
                 if (body := figure.body) and _belongs(hand, body, side):
                     figure.hands[side] = hand
                     return

@@ -7,10 +7,11 @@ import numpy as np
 from PIL.Image import Image
 
 from deixis.contracts.tracker import Person, Tracker
-from deixis.samples import Box
+from deixis.cues.weights import LIKELY
+from deixis.samples import Box, Ray
 from deixis_pose import PoseOptions, faces, weights
 from deixis_pose.crops import Points, Pyramid
-from deixis_pose.gestures import aims_down, faces_camera, head_ray
+from deixis_pose.gestures import faces_camera, head_ray, possible_rays
 from deixis_pose.landmarks import ADULT_M, EARS, NOSE
 from deixis_pose.networks import Networks
 from deixis_pose.search import Figure, Search
@@ -30,6 +31,8 @@ BODY_JOINTS = {
 HAND_JOINTS = {"WRIST": 0, "THUMB": 4, "HAND": 5, "HANDTIP": 8}
 SMALLEST_PX = 100
 """No gesture can be read in an image that is smaller across."""
+LEAST_CHANCE = 0.002
+"""A less likely ray could change no answer, and is left out."""
 FACE_M, FLESH_M, FINGER_M = 0.17, 0.08, 0.015
 """A face's width and height, and how far the outline lies beyond a body's or a hand's joints."""
 
@@ -42,12 +45,16 @@ class PoseTracker(Tracker):
         _networks(self._options)
 
     def track(self, image: Image) -> list[Person]:
+        people = [person_of(figure, image.size) for figure in self.figures(image)]
+        in_view = [person for person in people if person.box_px.area]
+        return sorted(in_view, key=lambda person: -person.height_px)
+
+    def figures(self, image: Image) -> list[Figure]:
+        """The landmarks that were found, before any weight is put on them."""
         networks, pyramid = _networks(self._options), Pyramid(image)
         if max(image.size) < SMALLEST_PX or pyramid.is_blank:
             return []
-        search = Search(networks, pyramid, self._options.people)
-        people = (_person(figure, image.size) for figure in search.figures())
-        return sorted((p for p in people if p.box_px.area), key=lambda p: -p.height_px)
+        return Search(networks, pyramid, self._options.people).figures()
 
     def face_method(self) -> str:
         return faces.face_finder(self._options).method
@@ -61,8 +68,8 @@ def _networks(options: PoseOptions) -> Networks:
     return Networks.load(weights.read(weights.locate(options)))
 
 
-def _person(figure: Figure, size_px: tuple[int, int]) -> Person:
-    body, face, gesture = figure.body, figure.face, figure.gesture
+def person_of(figure: Figure, size_px: tuple[int, int]) -> Person:
+    body, face = figure.body, figure.face
     sized = body or next(iter(figure.hands.values()), None)
     height_px = sized.height_px if sized else face.side_px * ADULT_M / FACE_M if face else 0
     metre_px = height_px / ADULT_M
@@ -79,16 +86,27 @@ def _person(figure: Figure, size_px: tuple[int, int]) -> Person:
         joints |= {name + suffix: hand.px[row] for name, row in HAND_JOINTS.items()}
     if face_px is not None:
         outline.append(face_px)
+    rays = possible_rays(figure.arms)
+    certainty = sum(each.chance for each in rays)
+    pointing = rays[0].ray if certainty >= LIKELY else None
     return Person(
         _box(np.concatenate(outline), size_px),
         float(height_px),
         face_px=None if face_px is None else _box(face_px, size_px),
         joints_px={name: (float(x), float(y)) for name, (x, y) in joints.items()},
-        pointing=gesture.ray if gesture else None,
-        certainty=float(gesture.certainty) if gesture else 0,
+        pointing=pointing,
+        certainty=certainty,
         head=head_ray(body) if body else None,
-        facing_camera=faces_camera(body) if body else gesture and aims_down(gesture.ray),
+        facing_camera=faces_camera(body) if body else _aims_down(pointing),
+        possible_rays=tuple(each for each in rays if each.chance >= LEAST_CHANCE),
     )
+
+
+def _aims_down(ray: Ray | None) -> bool | None:
+    """A hand that comes in from the top is of someone opposite; from the bottom, of the wearer."""
+    if ray is None or abs(ray.y1 - ray.y0) <= abs(ray.x1 - ray.x0):
+        return None
+    return ray.y1 > ray.y0
 
 
 def _around(points: Points, margin_px: float) -> Points:

@@ -1,47 +1,51 @@
 """Chooses among a detector's candidates, and says how sure it is."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
-from deixis.learn import Batch, Head, SecondLook, Widths
+from deixis.contracts.masker import Masker
+from deixis.cues.weights import weighted
+from deixis.learn import Batch, Candidates, Head, SecondLook, Widths
 from deixis.predictions import Prediction
 from deixis.samples import SAME_OBJECT_IOU, Sample
 from deixis_heads import SelectOptions
+from deixis_heads.expressions import Expression, parse
 from deixis_heads.matches import MATCHES, name_logits
-from deixis_heads.select import appearance, conditions, positions
+from deixis_heads.select import appearance, conditions, confidence, positions, wholeness
 from deixis_heads.select.answers import answer
 from deixis_heads.select.conditions import Scene
-from deixis_heads.select.cues import CuePriors, is_bare, usable
+from deixis_heads.select.cues import CueOdds, CuePriors
+from deixis_heads.select.exclusion import are_excluded, with_exclusion
+from deixis_heads.select.gestures import Gestures
 from deixis_heads.select.layers import CorrectedRule
 from deixis_heads.select.layout import BoxLayout, iou_with
 from deixis_heads.select.mismatches import mismatches
+from deixis_heads.select.outlines import with_outlines
 from deixis_heads.select.perspective import as_camera_sees
-from deixis_heads.select.pointing import where_to_look
+from deixis_heads.select.pointing import look_around, where_to_look
 from deixis_heads.select.presence import Presence
 from deixis_heads.select.reading import Reading
+from deixis_heads.select.usable import expects_a_gesture, is_bare, usable, worth_a_look
 
 PADDING = -1e4
 LEARNT_COLUMNS = MATCHES.index("anything") + 1
 """The trained layers read the columns up to this one, and rules read the rest."""
-THING_LOGIT, THING_SLOPE = -0.87, 2.65
-"""Where a cue alone must choose, a box counts by its chance of being a thing. That levels off past
-a typical target's logit, as people don't prefer what a detector knows best. From words_fit.py."""
 
 
 @dataclass(frozen=True)
 class Odds:
     words: Tensor
     """(B, K) logits from the words alone."""
-    cues: Tensor
-    """(B, K) what the cues add."""
+    cues: CueOdds
     presence: Tensor
     """(B,) the log-odds that there is such an object, conditions aside."""
     layout: BoxLayout
     readings: list[Reading]
+    gestures: Gestures | None
 
 
 class SelectHead(Head):
@@ -67,59 +71,87 @@ class SelectHead(Head):
         if sample.image is None:
             return None
         cues, size_px = usable(sample), (sample.image.width, sample.image.height)
-        look = where_to_look(cues.pointing, replace(sample.cues, gaze_px=cues.gaze_px), size_px)
-        return look and look._replace(zoom=look.zoom and options.zoom)
+        if cues.rays and worth_a_look(cues, parse(sample.text)):
+            look = where_to_look(cues, size_px)
+        elif cues.gaze_px:
+            look = look_around(cues.gaze_px, size_px)
+        else:
+            return None
+        return look._replace(zoom=look.zoom and options.zoom) if look.region.area else None
+
+    def look_closer(self, sample: Sample, found: Candidates, masker: Masker | None) -> Sample:
+        sample = with_exclusion(sample, self.options.exclude)
+        allowed = found.features.mask[0] & ~are_excluded(found.boxes[0], sample.excluded)
+        if masker is None or not allowed.any():
+            return sample
+        return with_outlines(sample, found.boxes[0, allowed], found.scores[0, allowed], masker)
 
     def forward(self, fused: Tensor, batch: Batch) -> Odds:
-        found = batch.candidates
+        found, samples = batch.candidates, batch.samples
         assert found is not None
-        said, assumed = zip(*map(as_camera_sees, batch.samples), strict=True)
-        cues = [usable(sample) for sample in batch.samples]
+        said, assumed = zip(*map(as_camera_sees, samples), strict=True)
+        cues = [usable(sample) for sample in samples]
         # Half precision can't tell neighbouring boxes or angles apart.
         with torch.autocast(fused.device.type, enabled=False):
-            matches = _with_all_columns(found.scores)
+            matches = with_all_columns(found.scores)
             learnt = matches[..., :LEARNT_COLUMNS]
-            layout = BoxLayout.of(found.boxes, found.features.mask)
+            allowed, any_allowed = _allowed(found, samples)
+            layout = BoxLayout.of(found.boxes, allowed)
+            box_signs = wholeness.signs(found.scores, matches, layout)
             seen = appearance.evidence(learnt, layout, said)
             looks = self.looks.score.by_rule(seen)
             scenes = [Scene.of(found, layout, matches, looks, row) for row in range(len(said))]
             met = torch.stack([conditions.met(*pair) for pair in zip(said, scenes, strict=True)])
-            notes = [[*each.notes, *more] for each, more in zip(cues, assumed, strict=True)]
-            whole = logsigmoid(THING_SLOPE * (matches[..., MATCHES.index("pointable")] + 2)).exp()
-            names = map(name_logits, found.scores)
-            rows = zip(said, scenes, met, notes, whole, names, cues, strict=True)
-            readings = [Reading(*row, float(bool(c.rays or c.gaze_px))) for *row, c in rows]
-            met = met.log()
+
             # "The left red cup" is the leftmost of the red ones.
-            placed = positions.evidence(looks + met, learnt, layout, said)
+            placed = positions.evidence(looks + met.log(), learnt, layout, said)
             words = self.looks(seen, found.features.tokens, layout.real, fused.float())
-            words = words + self.places(placed)
+            words = words + self.looks.prior(box_signs, said) + self.places(placed)
             # What was learnt of words favours large things, which is no guide to "that one".
-            cued = [
-                is_bare(s) and bool(c.rays or c.gaze_px) for s, c in zip(said, cues, strict=True)
-            ]
-            thing = _is_a_thing(matches, layout) + self.places.by_rule(placed)
-            words = torch.where(words.new_tensor(cued, dtype=torch.bool)[:, None], thing, words)
+            any_object = wholeness.log_chances(box_signs, matches, layout)
+            any_object = any_object + self.places.by_rule(placed)
+            is_open = words.new_tensor(list(map(leaves_it_open, said, samples))).bool()
+            words = torch.where(is_open[:, None], any_object, words) + met.log()
+
+            size_px = words.new_tensor(
+                [(s.image.width, s.image.height) for s in samples if s.image]
+            )
+            boxes_px = layout.boxes * size_px.repeat(1, 2)[:, None]
+            outlines = [sample.cues.outlines for sample in samples]
+            gestures = Gestures.of(cues, said, outlines, size_px, layout, box_signs)
+
+            notes = [[*each.notes, *more] for each, more in zip(cues, assumed, strict=True)]
+            whole, names = wholeness.is_whole(box_signs), map(name_logits, found.scores)
+            rows = zip(said, scenes, met, notes, whole, names, strict=True)
             return Odds(
-                (words + met).masked_fill(~layout.real, PADDING),
-                self.cues(layout, matches, batch.samples, cues, said),
-                self.presence(learnt, layout, said),
+                words.masked_fill(~layout.real, PADDING),
+                self.cues(boxes_px, size_px, cues, said, gestures),
+                self.presence(learnt, layout, said).masked_fill(~any_allowed, PADDING),
                 layout,
-                readings,
+                [Reading(*row) for row in rows],
+                gestures,
             )
 
     def loss(self, output: Odds, batch: Batch) -> Tensor:
         """Each sample counts with its cues and without, so that neither way is neglected."""
         iou = iou_with(output.layout.boxes, batch.true_boxes()) * output.layout.real
         credit = ((iou - 0.4) / 0.4).clamp(0, 1)
-        choice = _surprise(output.words, credit) + _surprise(output.words + output.cues, credit)
+        with_cues = output.words + output.cues.total
+        choice = _surprise(output.words, credit) + _surprise(with_cues, credit)
         absence = binary_cross_entropy_with_logits(output.presence, _present(batch, iou))
         return choice.mean() / 2 + absence
 
     def predict(self, output: Odds, batch: Batch) -> list[Prediction]:
         logits, presence = _calibrated(output, self.calibration)
-        rows = zip(batch.samples, output.readings, logits, presence.sigmoid().tolist(), strict=True)
-        return [answer(*row, self.options) for row in rows]
+        predictions = []
+        for row, sample in enumerate(batch.samples):
+            chances = logits[row].softmax(dim=-1)
+            by_ray = output.cues.by_ray[row] @ chances
+            reading = confidence.with_gesture(output.readings[row], usable(sample), by_ray)
+            if_indicated = weighted("presence", confidence.presence_signs(reading, chances))
+            is_there = float((presence[row] + if_indicated).sigmoid())
+            predictions.append(answer(sample, reading, logits[row], is_there, self.options))
+        return predictions
 
     def calibrate(self, val: Iterable[tuple[Odds, Batch]]) -> None:
         """Fits three numbers, held near zero by a prior so that a small val set can do no harm."""
@@ -145,20 +177,28 @@ class SelectHead(Head):
         self.calibration.copy_(fitted.detach())
 
 
-def _with_all_columns(scores: Tensor) -> Tensor:
+def with_all_columns(scores: Tensor) -> Tensor:
     return scores[..., [min(column, scores.shape[-1] - 1) for column in range(len(MATCHES))]]
 
 
-def _is_a_thing(matches: Tensor, layout: BoxLayout) -> Tensor:
-    """(B, K) log-probabilities. An object counts once, though a large one has many boxes."""
-    each = logsigmoid(THING_SLOPE * (matches[..., MATCHES.index("pointable")] - THING_LOGIT))
-    together = ((layout.iou >= SAME_OBJECT_IOU) * each.exp()[:, None]).sum(dim=-1)
-    return each - together.clamp(min=1).log()
+def _allowed(found: Candidates, samples: Sequence[Sample]) -> tuple[Tensor, Tensor]:
+    """(B, K) the candidates that aren't excluded, and (B,) whether there are any. If there are
+    none, all stay, since an answer always has a box."""
+    real, excluded = found.features.mask, [sample.excluded for sample in samples]
+    allowed = real & ~torch.stack(list(map(are_excluded, found.boxes, excluded)))
+    any_allowed = allowed.any(dim=1)
+    return torch.where(any_allowed[:, None], allowed, real), any_allowed
+
+
+def leaves_it_open(said: Expression, sample: Sample) -> bool:
+    """Whether any object may be meant, and it is for a gesture to say which."""
+    is_cued = bool(sample.cues.rays or sample.cues.gaze_px)
+    return is_bare(said) and (is_cued or expects_a_gesture(said))
 
 
 def _calibrated(odds: Odds, calibration: Tensor) -> tuple[Tensor, Tensor]:
     words, presence, shift = calibration
-    return odds.words * words.exp() + odds.cues, odds.presence * presence.exp() + shift
+    return odds.words * words.exp() + odds.cues.total, odds.presence * presence.exp() + shift
 
 
 def _present(batch: Batch, like: Tensor) -> Tensor:

@@ -7,6 +7,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from deixis.samples import SAME_OBJECT_IOU
+
 TINY = 1e-6
 
 
@@ -42,14 +44,28 @@ class BoxLayout:
         nested = torch.maximum(self.holds, self.holds.mT)
         return ((0.9 - nested) / 0.4).clamp(0, 1) * self.real[:, None]
 
-    def is_a_group(self, logits: Tensor) -> Tensor:
-        """(B, K) near 1 for a box that is mostly filled by smaller ones with logits as good."""
+    def is_a_group(self, logits: Tensor, alike: Tensor | float = 0) -> Tensor:
+        """(B, K) near 1 for a box that is mostly filled by smaller ones, which have logits as good
+        or are `alike` (B, K, K)."""
         area, lead = self.size.prod(dim=-1), logits[:, None] - logits[..., None]
         share = area[:, None] / area[..., None]
-        best_of_its_object = ~((self.iou > 0.5) & (lead > 0)).any(dim=-1)
+        best_of_its_object = ~((self.iou > SAME_OBJECT_IOU) & (lead > 0)).any(dim=-1)
         members = (self.holds > 0.8) & (share > 0.1) & (share < 0.55) & best_of_its_object[:, None]
-        filled = (members * share * (2 * (lead + 1)).sigmoid()).sum(dim=-1)
+        filled = (members * share * (2 * (lead + 1)).sigmoid().clamp(min=alike)).sum(dim=-1)
         return ((filled - 0.4) / 0.3).clamp(0, 1)
+
+    def is_a_part(self, logits: Tensor, single: Tensor) -> Tensor:
+        """(B, K) near 1 for a box inside a `single` (B, K) object that has a logit as good, and
+        up to ten times its area."""
+        area, lead = self.size.prod(dim=-1), logits[:, None] - logits[..., None]
+        share = area[..., None] / area[:, None]
+        wholes = (self.holds.mT > 0.8) & (share > 0.1) & (share < 0.5) & self.real[:, None]
+        return (wholes * single[:, None] * (2 * lead).sigmoid()).amax(dim=-1)
+
+    @property
+    def at_the_edge(self) -> Tensor:
+        """(B, K) about how many of the image's edges each box touches, across and down."""
+        return (torch.minimum(self.boxes[..., :2], 1 - self.boxes[..., 2:]) * -50).exp().sum(dim=-1)
 
     def softmax(self, logits: Tensor) -> Tensor:
         return logits.masked_fill(~self.real, -torch.inf).softmax(dim=1)

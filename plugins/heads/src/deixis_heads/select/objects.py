@@ -9,8 +9,8 @@ from torch import Tensor
 from deixis.predictions import Alternative
 from deixis.samples import SAME_OBJECT_IOU, Box, Sample
 from deixis_heads.select.conditions import Scene
-from deixis_heads.select.cues import usable
 from deixis_heads.select.pointing import misses
+from deixis_heads.select.usable import usable
 
 LEAST_ALTERNATIVE = 0.01
 LOCATED = 8

@@ -2,7 +2,7 @@
 
 The angle by which a ray misses the box's centre follows Student's t, wider for a box that looks
 larger from the ray's origin. Distance and size are log-normal, in lengths of the speaker's arm.
-The constants come from tests/benchmarks/pointing_fit.py.
+Both are fitted to YouRefIt.
 """
 
 import math
@@ -11,8 +11,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from deixis.cues.weights import weights
 from deixis.learn import SecondLook
-from deixis.samples import Box, Cues, Ray
+from deixis.samples import Box, RaySource
+from deixis_heads.select.usable import Usable
 
 
 class Aim(NamedTuple):
@@ -38,41 +40,31 @@ class Reach(NamedTuple):
     size_spread: float
 
 
-AIMS = {
-    "finger": Aim(0.051, 0.253, 1.378),
-    "forearm": Aim(0.17, 0.305, 1.755),
-    # Assumed, for want of data: a head turns only part of the way, and the eyes do the rest.
-    "head": Aim(0.35, 0.3, 2.0),
-    # YouRefIt has no knuckles, so this is from wrist to fingertip, in its largest quarter of hands.
-    "hand": Aim(0.173, 0.201, 1.813),
-}
-REACHES = {
-    "finger": Reach(1.0, -0.153, 0.777, -1.099, 0.442, 0.719),
-    "forearm": Reach(3.089, 0.078, 0.696, -1.078, 0.565, 0.729),
-}
-# An arm is six fingers long. But a hand that is seen alone is close to the camera: its object is
-# taken to be one to three times as far from it, which shrinks an arm and blurs its length.
-REACHES["hand"] = REACHES["finger"]._replace(
-    rays_per_arm=6 / math.sqrt(3), distance_spread=0.9, size_spread=0.9
-)
+SOURCES: tuple[RaySource, ...] = ("finger", "forearm", "head", "hand")
+"""In the order of a trained model's weights."""
+HEAD_AIM = Aim(0.35, 0.3, 2.0)
+"""Assumed, for want of data: a head turns only part of the way, and the eyes do the rest."""
+FINGERS_PER_ARM = 6 / math.sqrt(3)
+"""An arm is six fingers long. But a finger's ray is used where the hand is close to the camera, and
+its object is taken to be one to three times as far from it."""
 LEEWAY = 0.25
 """In arms. A box's centre can lie a little short of the fingertip."""
 ODD_REACHES = 0.03
 """Assumed: the share of gestures whose length in the image says nothing, as towards the camera."""
-HAND_ARMS = 0.4
-"""The side of the largest box that fits a hand: 26 cm, for an arm of 65."""
-TOUCHED = 0.1
-"""The share of YouRefIt's objects that are no larger, and lie under the fingertip."""
-
-SEARCHED_ARMS = 2.9
-"""How far past the fingertip more candidates are sought: 95% of YouRefIt's objects are nearer."""
-ZOOMED_ARMS = 1.5
-"""How far past it a zoomed look goes, for 80% of them. Those that are farther are also larger."""
-SEARCHED_RAD = 0.36
-"""The miss that 90% of YouRefIt's rays stay within."""
 SMALL_OBJECT = 1 / 12
 """Of the image's side: two patches of OWL-ViT B/32. For less, a second look is zoomed."""
-GAZE_REGION = 0.12
+AROUND_A_POINT = 0.12
+"""Of the image's side: how far a second look goes around a gaze, or a wearer's fingertip."""
+
+
+def aim_of(source: RaySource) -> Aim:
+    return HEAD_AIM if source == "head" else Aim(**weights(f"{source}_aim"))
+
+
+def reach_of(source: RaySource) -> Reach:
+    if source == "hand":
+        return reach_of("finger")._replace(rays_per_arm=FINGERS_PER_ARM)
+    return Reach(**weights(f"{source}_reach"))
 
 
 def misses(rays_px: Tensor, boxes_px: Tensor) -> tuple[Tensor, Tensor]:
@@ -108,46 +100,52 @@ def in_arms(rays_px: Tensor, boxes_px: Tensor, rays_per_arm: float) -> tuple[Ten
 
 
 def reach_odds(rays_px: Tensor, boxes_px: Tensor, reach: Reach) -> tuple[Tensor, Tensor]:
-    """Two (B, K): how likely each box's distance is, and its size, where 1 is a typical one's."""
+    """Two (B, K): how likely each box's distance is, and its size, where 1 is a typical one's.
+
+    The fields of `reach` are tensors (B, 1).
+    """
     distance, past, side = in_arms(rays_px, boxes_px, reach.rays_per_arm)
     further = past.log() - reach.distance
     larger = side.log() - reach.size - reach.size_slope * further
     # Other objects are spread evenly over the image, so there are more of them further out.
-    typical = math.exp(reach.distance) - LEEWAY + 1 / reach.rays_per_arm
+    typical = math.e**reach.distance - LEEWAY + 1 / reach.rays_per_arm
     by_distance = (-((further / reach.distance_spread) ** 2) / 2 - further).exp()
     by_size = (-((larger / reach.size_spread) ** 2) / 2).exp()
-    return by_distance * typical / distance + ODD_REACHES, by_size + ODD_REACHES / 10
+    return by_distance * typical / distance + ODD_REACHES, by_size + ODD_REACHES
 
 
-def fits_the_hand(rays_px: Tensor, boxes_px: Tensor, rays_per_arm: float) -> Tensor:
-    """(B, K) whether each box holds the ray's end, and is no larger than a hand."""
-    tip, (low, high) = rays_px[:, None, 2:], boxes_px.chunk(2, dim=-1)
-    is_small = in_arms(rays_px, boxes_px, rays_per_arm)[2] < HAND_ARMS
-    return ((low <= tip) & (tip <= high)).all(dim=-1) & is_small
+def gap_px(rays_px: Tensor, boxes_px: Tensor) -> Tensor:
+    """(B, K) from the ray's end to the nearest point of each box."""
+    tip_px = rays_px[:, None, 2:]
+    gaps: Tensor = (tip_px.clamp(*boxes_px.chunk(2, dim=-1)) - tip_px).norm(dim=-1)
+    return gaps
 
 
-def where_to_look(ray: Ray | None, cues: Cues, size_px: tuple[int, int]) -> SecondLook | None:
-    """Along a pointing ray, or else around the gaze."""
-    side_px = math.sqrt(math.prod(size_px))
-    if ray is None:
-        gaze = cues.gaze_px
-        return gaze and _around([complex(*gaze)], GAZE_REGION * side_px, size_px, zoom=False)
+def where_to_look(cues: Usable, size_px: tuple[int, int], *, near: bool = False) -> SecondLook:
+    """Along the likeliest ray, where 95% of YouRefIt's objects lie, or 80% with `near`.
+
+    The look is zoomed if the speaker is so small in the image that their object will be too.
+    """
+    [(ray, _, speaker_px), *_], side_px = cues.rays, math.sqrt(math.prod(size_px))
     tip, along = complex(ray.x1, ray.y1), complex(ray.x1 - ray.x0, ray.y1 - ray.y0)
-    reach = REACHES[ray.source]
-    arm = along * reach.rays_per_arm
+    if cues.is_the_wearers(cues.rays[0]):
+        ahead = tip + along / abs(along) * AROUND_A_POINT * side_px / 2
+        return look_around((ahead.real, ahead.imag), size_px)
+    reach, extent = reach_of(ray.source), weights("second_look")
     # A ray that was not measured on a body may have any length.
-    if cues.speaker_px is None:
-        arm *= side_px / 3 / abs(arm)
+    arm = along * (reach.rays_per_arm if speaker_px else side_px / 3 / abs(along))
     zoom = abs(arm) * math.exp(reach.size) < SMALL_OBJECT * side_px
-    end = tip + arm * (ZOOMED_ARMS if zoom else SEARCHED_ARMS)
-    aside = (end - tip + along) * 1j * math.tan(SEARCHED_RAD)
-    return _around([tip, end - aside, end + aside], abs(arm) * 0.4, size_px, zoom)
+    end = tip + arm * extent["zoomed_arms" if near or zoom else "arms"]
+    aside = (end - tip + along) * 1j * math.tan(extent["miss_rad"])
+    return SecondLook(_around([tip, end - aside, end + aside], abs(arm) * 0.4, size_px), zoom)
 
 
-def _around(
-    points: list[complex], margin_px: float, size_px: tuple[int, int], zoom: bool
-) -> SecondLook | None:
+def look_around(point_px: tuple[float, float], size_px: tuple[int, int]) -> SecondLook:
+    margin_px = AROUND_A_POINT * math.sqrt(math.prod(size_px))
+    return SecondLook(_around([complex(*point_px)], margin_px, size_px))
+
+
+def _around(points: list[complex], margin_px: float, size_px: tuple[int, int]) -> Box:
     xs, ys = [each.real for each in points], [each.imag for each in points]
     box = Box(min(xs) - margin_px, min(ys) - margin_px, max(xs) + margin_px, max(ys) + margin_px)
-    region = Box(*(min(max(x, 0), 1) for x in box.scaled(1 / size_px[0], 1 / size_px[1])))
-    return SecondLook(region, zoom) if region.area else None
+    return Box(*(min(max(x, 0), 1) for x in box.scaled(1 / size_px[0], 1 / size_px[1])))

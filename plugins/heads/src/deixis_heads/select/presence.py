@@ -14,7 +14,8 @@ RULE = (7.6, 1.9, 1.6, 0.8, 0.5, -4.1)
 """The untrained log-odds: a constant, then a weight for the best of each of the five matches."""
 FEATURES = 14
 UNNAMED = 4.0
-"""The log-odds where the words name nothing, as in "that one" or "the red one"."""
+"""The log-odds where the words name nothing, as in "that one", if there is any thing at all."""
+NO_THING_LOGIT = -6.0
 
 
 class Presence(nn.Module):
@@ -39,4 +40,5 @@ class Presence(nn.Module):
             best.new_tensor(words).log1p(),
         ]
         named = best.new_tensor([bool(e.kind) for e in said], dtype=torch.bool)
-        return torch.where(named, self.score(torch.cat(features, dim=-1)), UNNAMED)
+        unnamed = (2 * (best[:, -1] - NO_THING_LOGIT)).clamp(max=UNNAMED)
+        return torch.where(named, self.score(torch.cat(features, dim=-1)), unnamed)

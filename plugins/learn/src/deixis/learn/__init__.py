@@ -3,6 +3,7 @@
 from deixis.contracts.predictor import Curve
 from deixis.learn.backbone import (
     Backbone,
+    DetectingBackbone,
     JointBackbone,
     ProposingBackbone,
     SeparableBackbone,
@@ -33,6 +34,7 @@ __all__ = [
     "Batch",
     "Candidates",
     "Curve",
+    "DetectingBackbone",
     "Engine",
     "Features",
     "Head",

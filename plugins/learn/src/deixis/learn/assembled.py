@@ -16,6 +16,7 @@ from deixis.contracts.executor import Executor
 from deixis.contracts.predictor import Curve, Predictor, Setup, Splits, Workspace
 from deixis.kit.cache import Cache
 from deixis.kit.errors import InputError
+from deixis.learn.closer import CloserLook
 from deixis.learn.collate import Collator
 from deixis.learn.devices import torch_device
 from deixis.learn.encoder import HALF, Encoder
@@ -63,7 +64,12 @@ class Assembled(Predictor):
         model = self._model.to(torch_device(self._settings.device))
         collator = self._tuned_collator if self._changes else self._source.collator()
         collator = replace(collator, with_tokens=model.reads_tokens)
-        return model.predict(collator.batches(samples))
+        if "candidates" not in self.options.backbone.component.offers:
+            return model.predict(collator.batches(samples))
+        samples = [self._closer(model.head, collator([sample])) for sample in samples]
+        # A ray that was found only now asks for a second look, which the cache lacks.
+        collator = replace(collator, fetch=self._source.fetch_or_encode())
+        return list(map(self._closer.noted, model.predict(collator.batches(samples)), samples))
 
     def own_scores(self, prediction: Prediction, sample: Sample) -> Scores:
         usual = self.setup.task.score(prediction, sample)
@@ -160,6 +166,10 @@ class Assembled(Predictor):
         return FeatureSource.of(self.options, self._settings, self._cache)
 
     @cached_property
+    def _closer(self) -> CloserLook:
+        return CloserLook(self._settings)
+
+    @cached_property
     def _tuned_collator(self) -> Collator:
         encoder = Encoder(self.options.backbone, self._settings)
         apply_changes(encoder.backbone, self._changes)
@@ -208,14 +218,20 @@ class Assembled(Predictor):
         records: dict[str, Record] = {}
 
         def encode(requests: Sequence[Request]) -> dict[str, Record]:
-            records.update(self._encoder.encode(requests, {p.digest: p.encoded for p in pictures}))
+            new = [request for request in requests if request.key not in records]
+            records.update(self._encoder.encode(new, {p.digest: p.encoded for p in pictures}))
             return records
 
-        batch = Collator(self.options, encode)([sample])
+        collator = Collator(self.options, encode)
+        batch = collator([sample])
         if not hasattr(self, "_model"):
             with torch.random.fork_rng(devices=[]):
                 self._model = self._built(batch)
+        closer = self._closer(self._model.head, batch)
+        if closer is not sample:
+            batch = collator([closer])
         [prediction] = self._model.to(torch_device(self._settings.device)).predict([batch])
+        prediction = self._closer.noted(prediction, sample)
         if any("shortened" in record for record in records.values()):
             return prediction.noting("the text was too long and lost its end")
         return prediction

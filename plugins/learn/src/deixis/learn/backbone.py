@@ -87,3 +87,26 @@ class JointBackbone(Backbone):
         self, images: Sequence[Image], texts: Sequence[str]
     ) -> tuple[Features, Features]:
         """The vision features and the language features of each pair."""
+
+
+class DetectingBackbone(JointBackbone):
+    """Offers candidate boxes for an image and a text together; it `offers=("candidates",)`.
+
+    To add a detector, `deixis.contracts.detector.Detector` is the shorter way.
+    """
+
+    @abstractmethod
+    def propose(self, image: Image, text: str) -> Candidates:
+        """One row of candidates. Their tokens stand for both the image and the text."""
+
+    def propose_in(self, image: Image, text: str, region: Box) -> Candidates | None:
+        """Further candidates, which `propose` passed over, in a region given as fractions."""
+        return None
+
+    def encode_pairs(
+        self, images: Sequence[Image], texts: Sequence[str]
+    ) -> tuple[Features, Features]:
+        pairs = zip(images, texts, strict=True)
+        pooled = torch.cat([self.propose(image, text).features.pooled for image, text in pairs])
+        features = Features(pooled[:, None], torch.ones_like(pooled[:, :1]).bool(), pooled)
+        return features, features

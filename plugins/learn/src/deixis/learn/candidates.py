@@ -1,15 +1,16 @@
 """Asks a proposing backbone for candidates: in a whole image, or in a second look at a part."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from PIL.Image import Image, Resampling
 from torch import Tensor
 
-from deixis.learn.backbone import ProposingBackbone
+from deixis.learn.backbone import DetectingBackbone, ProposingBackbone
 from deixis.learn.requests import Record
 from deixis.learn.tensors import Candidates, Features, SecondLook
 from deixis.samples import SAME_OBJECT_IOU, Box
@@ -19,22 +20,44 @@ CUT_WITHIN = 0.01
 """A box this near an edge of a zoomed region holds only part of its object."""
 
 
+class Proposer(NamedTuple):
+    """A backbone's candidates for some texts: in the image, in a crop of it, and in a region."""
+
+    whole: Callable[[], Candidates]
+    crop: Callable[[Image], Candidates]
+    region: Callable[[Box], Candidates | None]
+
+    @classmethod
+    def apart(
+        cls, backbone: ProposingBackbone, image: Image, seen: Features, texts: Features
+    ) -> Self:
+        return cls(
+            partial(backbone.propose, seen, image.size, texts),
+            lambda crop: backbone.propose(backbone.encode_images([crop]), crop.size, texts),
+            partial(backbone.propose_in, seen, image.size, texts),
+        )
+
+    @classmethod
+    def joint(cls, backbone: DetectingBackbone, image: Image, text: str) -> Self:
+        return cls(
+            partial(backbone.propose, image, text),
+            lambda crop: backbone.propose(crop, text),
+            partial(backbone.propose_in, image, text),
+        )
+
+
 def candidates(
-    backbone: ProposingBackbone,
-    image: Image,
-    seen: Features,
-    texts: Features,
-    looks: Sequence[SecondLook | None],
+    propose: Proposer, image: Image, looks: Sequence[SecondLook | None]
 ) -> Iterator[tuple[Features, Record]]:
     """For each text and its look: the candidates' tokens, and their boxes, scores and pixels."""
 
     @cache
     def proposed(look: SecondLook | None) -> Candidates:
         if look is None:
-            return backbone.propose(seen, image.size, texts)
+            return propose.whole()
         if look.zoom:
-            return _on_the_scale_of(proposed(None), _zoomed(backbone, image, texts, look.region))
-        more = backbone.propose_in(seen, image.size, texts, look.region)
+            return _on_the_scale_of(proposed(None), _zoomed(propose, image, look.region))
+        more = propose.region(look.region)
         return more or _only(proposed(None), torch.zeros_like(proposed(None).features.mask))
 
     for row, look in enumerate(looks):
@@ -45,10 +68,10 @@ def candidates(
         yield found.features[row : row + 1], about
 
 
-def _zoomed(backbone: ProposingBackbone, image: Image, texts: Features, region: Box) -> Candidates:
+def _zoomed(propose: Proposer, image: Image, region: Box) -> Candidates:
     x1, y1, x2, y2 = map(round, region.scaled(*image.size))
     crop = image.crop((x1, y1, max(x2, x1 + 1), max(y2, y1 + 1)))
-    found = backbone.propose(backbone.encode_images([crop]), crop.size, texts)
+    found = propose.crop(crop)
     edges, whole = found.boxes.new_tensor(region), found.boxes.new_tensor([0, 0, 1, 1])
     cut = (((found.boxes - whole).abs() < CUT_WITHIN) & (edges != whole)).any(dim=-1)
     boxes = edges[:2].repeat(2) + found.boxes * (edges[2:] - edges[:2]).repeat(2)

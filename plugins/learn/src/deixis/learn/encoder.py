@@ -12,8 +12,14 @@ import torch
 from PIL import Image
 
 from deixis.kit.errors import InputError
-from deixis.learn.backbone import Backbone, JointBackbone, ProposingBackbone, SeparableBackbone
-from deixis.learn.candidates import candidates
+from deixis.learn.backbone import (
+    Backbone,
+    DetectingBackbone,
+    JointBackbone,
+    ProposingBackbone,
+    SeparableBackbone,
+)
+from deixis.learn.candidates import Proposer, candidates
 from deixis.learn.devices import torch_device
 from deixis.learn.requests import BLANK, Record, Request
 from deixis.learn.streams import batched
@@ -152,7 +158,12 @@ class Encoder:
         fitted = [self.fit_text(request) for request in requests if request.text is not None]
         texts = [text for text, _ in fitted]
         records: list[Record] = [{} for _ in requests]
-        if isinstance(backbone, JointBackbone):
+        if isinstance(backbone, DetectingBackbone):
+            for record, each, text, request in zip(records, images, texts, requests, strict=True):
+                self._keep([record], "language", backbone.encode_pairs([each.image], [text])[1])
+                propose = Proposer.joint(backbone, each.image, text)
+                self._keep_candidates([record], propose, each.image, [request])
+        elif isinstance(backbone, JointBackbone):
             streams = self._streams([request.image for request in requests])
             vision, language = backbone.encode_pairs([it.image for it in images], texts, *streams)
             self._keep(records, "vision", vision)
@@ -167,15 +178,24 @@ class Encoder:
             self._keep(records, "language", language)
             if isinstance(backbone, ProposingBackbone):
                 assert images[0].features is not None
-                looks = [request.look for request in requests]
-                rows = candidates(backbone, images[0].image, images[0].features, language, looks)
-                for record, (features, about) in zip(records, rows, strict=True):
-                    self._keep([record], "vision", features)
-                    record |= about
+                propose = Proposer.apart(backbone, images[0].image, images[0].features, language)
+                self._keep_candidates(records, propose, images[0].image, requests)
         for record, (_, shortened) in zip(records, fitted, strict=False):
             if shortened:
                 record["shortened"] = torch.tensor(True)
         return {request.key: record for request, record in zip(requests, records, strict=True)}
+
+    def _keep_candidates(
+        self,
+        records: list[Record],
+        propose: Proposer,
+        image: Image.Image,
+        requests: Sequence[Request],
+    ) -> None:
+        rows = candidates(propose, image, [request.look for request in requests])
+        for record, (features, about) in zip(records, rows, strict=True):
+            self._keep([record], "vision", features)
+            record |= about
 
     def _streams(self, pictures: Sequence[Any]) -> list[Any]:
         """The further argument of a backbone that reads streams."""

@@ -16,7 +16,8 @@ from deixis.kit.cache import Cache
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.progress import counter, warn
-from deixis.learn.collate import Collator
+from deixis.learn.backbone import ProposingBackbone
+from deixis.learn.collate import Collator, Fetch
 from deixis.learn.encoder import Encoder, resolved
 from deixis.learn.feature_cache import FeatureCache, read_records
 from deixis.learn.requests import Record, Request, distinct_requests, rows_of
@@ -52,6 +53,21 @@ class FeatureSource:
         _loaded.clear()
         return Collator(self.model, self._store())
 
+    def fetch_or_encode(self) -> Fetch:
+        """Reads what the cache has, and encodes the rest without keeping it."""
+        if not self.settings.cache:
+            return self._encode
+        store = self._store()
+
+        def fetch(requests: Sequence[Request]) -> dict[str, Record]:
+            records = dict(store([request for request in requests if request in store]))
+            missing = [request for request in requests if request not in store]
+            if missing:
+                records |= self._encode_beside(missing, _shards_of_images(missing, store))
+            return records
+
+        return fetch
+
     def fill(self, samples: Sequence[Sample], executor: Executor) -> None:
         """Encodes what the cache lacks, and reports texts that were too long."""
         rows = [row for sample in samples for row in rows_of(sample, self.model)]
@@ -60,7 +76,8 @@ class FeatureSource:
             store = self._store()
             missing = [request for request in distinct_requests(rows) if request not in store]
             # A proposing backbone's images are kept whole too, ready for new texts about them.
-            is_proposing = "candidates" in self.model.backbone.component.offers
+            backbone = self.model.backbone.component.load()
+            is_proposing = isinstance(backbone, type) and issubclass(backbone, ProposingBackbone)
             images = {each.key: each for each in map(_image_of, missing) if is_proposing}
             missing += [image for image in images.values() if image not in store]
             self._write_all(_shards(missing), store, executor)
@@ -73,8 +90,7 @@ class FeatureSource:
         self, shards: list[list[Request]], store: FeatureCache, executor: Executor
     ) -> None:
         def task(shard: list[Request]) -> Callable[[], None]:
-            images = {image.key: store.shard_of(image) for image in map(_image_of, shard)}
-            return partial(self._write, shard, {key: at for key, at in images.items() if at})
+            return partial(self._write, shard, _shards_of_images(shard, store))
 
         def shape(shard: list[Request]) -> bool:
             return shard[0].image is None
@@ -111,14 +127,20 @@ class FeatureSource:
         shard = store.shard_for(requests)
         with self.cache.lock(self.fingerprint, shard.name):
             if not shard.exists():
-                stored = read_records(known_images)
-                known = {
-                    image.image.digest: stored[image.key]
-                    for image in map(_image_of, requests)
-                    if image.image and image.key in stored
-                }
-                records = self._encoder().encode(requests, known)
+                records = self._encode_beside(requests, known_images)
                 store.write(shard, records, requests[0].participant)
+
+    def _encode_beside(
+        self, requests: list[Request], known_images: Mapping[str, Path]
+    ) -> dict[str, Record]:
+        """Without encoding again the images that lie in these shards."""
+        stored = read_records(known_images)
+        known = {
+            image.image.digest: stored[image.key]
+            for image in map(_image_of, requests)
+            if image.image and image.key in stored
+        }
+        return self._encoder().encode(requests, known)
 
     def _store(self) -> FeatureCache:
         return FeatureCache(self.cache, self.fingerprint)
@@ -151,6 +173,11 @@ def warn_of_shortened(count: int, total: int, backbone: str) -> None:
 
 def _image_of(request: Request) -> Request:
     return Request(request.image, None, participant=request.participant)
+
+
+def _shards_of_images(requests: Sequence[Request], store: FeatureCache) -> dict[str, Path]:
+    shards = {image.key: store.shard_of(image) for image in map(_image_of, requests)}
+    return {key: shard for key, shard in shards.items() if shard}
 
 
 def _shards(requests: list[Request]) -> list[list[Request]]:

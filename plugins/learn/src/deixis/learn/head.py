@@ -7,8 +7,9 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from deixis.contracts.masker import Masker
 from deixis.contracts.task import Task
-from deixis.learn.tensors import MODALITIES, Batch, Modality
+from deixis.learn.tensors import MODALITIES, Batch, Candidates, Modality
 from deixis.plugins.registry import Registry
 from deixis.predictions import Prediction, Scores
 from deixis.samples import Sample
@@ -49,6 +50,14 @@ class Head(nn.Module, ABC):
         """The samples to learn from, given those of train or of val: a chance to add some."""
         lessons = getattr(cls, "lessons", None)  # this method's other name in contract version 1
         return lessons(options, samples) if lessons else samples
+
+    def look_closer(self, sample: Sample, found: Candidates, masker: Masker | None) -> Sample:
+        """The sample with any cues that its candidates, one row of them, and the masker add.
+
+        It is called before an answer, and not in training. The masker may raise an `InputError`
+        for want of weights, and this is then called again without it.
+        """
+        return sample
 
     def start_from(self, train: Sequence[Sample]) -> None:
         """Called once before training, to set first weights from the data."""

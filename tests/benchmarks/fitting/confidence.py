@@ -1,0 +1,54 @@
+"""The weights that say whether a gesture is one, and how it confirms a name."""
+
+import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from deixis.cues.weights import weighted
+from deixis_heads import SelectOptions
+from deixis_heads.select import confidence
+from deixis_heads.select.usable import usable
+from tests.benchmarks.fitting.scorer import batch_of, odds_of
+from tests.benchmarks.fitting.solving import EITHER, FOR, columns, shares, solve
+
+
+def _rows(scenes):
+    """For each scene: its cues, each box's chance, each ray's, the reading and the presence."""
+    batch = batch_of(scenes)
+    _, odds = odds_of(batch)
+    chances = (odds.words + odds.cues.total).softmax(dim=-1)
+    by_ray = map(torch.matmul, odds.cues.by_ray, chances)
+    cues = map(usable, batch.samples)
+    return zip(cues, chances, by_ray, odds.readings, odds.presence, strict=True)
+
+
+def _logistic(part, signs, rows, truths, weights, offsets=0):
+    values, truths = columns(rows), torch.tensor(truths).float()
+
+    def loss():
+        logits = weighted(part, values) + offsets
+        return binary_cross_entropy_with_logits(logits, truths, weights, reduction="sum")
+
+    solve({part: signs}, loss, spread=2)
+
+
+def fit_gesture(scenes):
+    """On "that one" alone, since there it decides whether a robot moves."""
+    scenes = [it for it in scenes if it.sample.text == "that one" and it.cues().possible_rays]
+    rows = [confidence.gesture_signs(cues, by_ray) for cues, _, by_ray, *_ in _rows(scenes)]
+    signs = {"constant": EITHER, "by_look": FOR, "by_scene": FOR}
+    weights = shares([(scene.group, scene.points) for scene in scenes])
+    _logistic("gesture", signs, rows, [scene.points for scene in scenes], weights)
+
+
+def fit_presence(scenes):
+    """On gestures with the right name, and with that of something that isn't there."""
+    scenes = [scene for scene in scenes if scene.points and scene.sample.text != "that one"]
+    rows, offsets = [], []
+    for cues, chances, by_ray, reading, presence in _rows(scenes):
+        reading = confidence.with_gesture(reading, cues, by_ray)
+        rows.append(confidence.presence_signs(reading, chances))
+        offsets.append(presence)
+    truths = [scene.sample.box is not None for scene in scenes]
+    weights = shares([(scene.group, truth) for scene, truth in zip(scenes, truths, strict=True)])
+    weights = weights * torch.where(torch.tensor(truths), 1, SelectOptions().mismatches)
+    _logistic("presence", {"indicated": FOR}, rows, truths, weights, torch.stack(offsets))
