@@ -117,6 +117,10 @@ class Hooks(Protocol):
         """Frozen encoders: `deixis.learn.SeparableBackbone` or `JointBackbone`."""
 
     @hookspec
+    def deixis_detectors(self) -> Iterable[Component]:
+        """Finders of things by name: `deixis.contracts.detector.Detector`."""
+
+    @hookspec
     def deixis_engines(self) -> Iterable[Component]:
         """Faster ways to run a frozen backbone on the CPU: `deixis.learn.Engine`."""
 

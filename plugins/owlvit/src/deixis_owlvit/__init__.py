@@ -1,8 +1,8 @@
 """OWL-ViT and OWLv2 as Deixis backbones that offer candidate boxes, and the ready model."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from deixis import Checkpoint, Component, Options, hookimpl
 from deixis.plugins import Part
@@ -25,11 +25,23 @@ class ReadyOptions(ModelSection):
     """OWL-ViT's candidates, chosen among by the `select` head's rules."""
 
     backbone: Annotated[Part, Slot("backbone", "owlvit")] = Field(default={}, validate_default=True)
-    """The detector."""
+    """What offers the candidate boxes."""
     residual: Annotated[Part, Slot("residual", "none")] = Field(default={}, validate_default=True)
     """It has an effect only after training."""
     head: Annotated[Part, Slot("head", "select")] = Field(default={}, validate_default=True)
     """What chooses among the detector's boxes."""
+    detector: str | dict[str, Any] | None = Field(default=None, exclude=True)
+    """Another detector in place of OWL-ViT: a checkpoint such as
+    `IDEA-Research/grounding-dino-tiny`, or a plugin's. It sets `backbone`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_detector_is_the_backbone(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("detector") is None:
+            return given
+        if given.get("backbone"):
+            raise ValueError("`detector` takes the place of `backbone`. Give only one of them.")
+        return given | {"backbone": {"use": "detector", "detector": given["detector"]}}
 
 
 @hookimpl

@@ -67,6 +67,11 @@ STARTERS = {
         TRAINS,
         uses_torch=True,
     ),
+    "detector": Starter(
+        "Finds red, green and blue patches.",
+        "The run scores the ready model with this detector on simulated data, and writes "
+        "`out/pipeline/report.html`.",
+    ),
     "residual": Starter(
         "Adds the mean of the tokens through a learnt gate.", DOWNLOADS, uses_torch=True
     ),
