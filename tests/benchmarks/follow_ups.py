@@ -42,7 +42,7 @@ def main():
             answer = first = conversation.predict(sight, act.sentence, pointing=False)
             if first.decision == "ask":
                 answer = conversation.predict(sight, text, **gesture)
-            is_right = answer.box.iou(truth) >= 0.5
+            is_right = bool(answer.box) and answer.box.iou(truth) >= 0.5
             counts[name, "right"] += is_right
             counts[name, answer.decision, is_right] += 1
         counts[first.decision] += 1

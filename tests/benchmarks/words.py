@@ -69,8 +69,9 @@ def main(frames, model):
         for kind, text, meant in sentences(act):
             # Where nothing is meant, the speaker's gesture is a further temptation to act.
             answer = model.predict(sight, text, cues=None if meant else cues, pointing=False)
-            right = any(box_of(thing, EXO).iou(answer.box) >= 0.5 for thing in meant)
-            right = right and answer.decision != "absent" if meant else answer.decision == "absent"
+            right = bool(answer.box) and any(box_of(it, EXO).iou(answer.box) >= 0.5 for it in meant)
+            is_declined = answer.decision in ("absent", "none")
+            right = right and not is_declined if meant else is_declined
             counts[kind].update(
                 {
                     "Sentences": 1,

@@ -45,13 +45,16 @@ def test_references(said, expected):
     ("texts", "expected"),
     [
         ("The left one.|left|Yes, the left one|No, the other one.|the first", Reply(LEFT)),
-        ("Yes, please|That's right.|Right.|on my left|I mean the right cup", Reply(RIGHT)),
-        ("No.|not that one|No, wrong one", Reply(LEFT, only_rejects=True)),
+        ("Yes, please|Uh-huh.|That's right.|Right.|on my left|I mean the right cup", Reply(RIGHT)),
+        ("No.|not that one|No, wrong one|not the right one", Reply(LEFT, only_rejects=True)),
         ("no, this one|that one||the bigger one", Reply(BOTH)),
         ("the red one|The red.", Reply(BOTH, "the red cup")),
         ("next to the lamp|the one next to the lamp", Reply(BOTH, "the cup next to the lamp")),
         ("Never mind.|stop", Reply(cancels=True)),
-        ("give me the cup|the bowl on the left|um|what time is it", None),
+        (
+            "give me the cup|the bowl on the left|um|Huh?|Yes?|yes, but don't touch it|throw away the left one|what time is it",
+            None,
+        ),
     ],
 )
 def test_replies(texts, expected):

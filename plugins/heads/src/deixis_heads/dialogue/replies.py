@@ -1,6 +1,7 @@
 """Reads the reply to a question such as "The mug or the bowl?"."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from deixis.contracts.language import Question, Reply
@@ -15,8 +16,8 @@ from deixis_heads.expressions.words import END, Word, split
 OPENINGS = known.meanings(
     {
         "filler": ", ".join(speech.POLITE)
-        + ", oh, ah, well, robot, sorry, actually, i mean, i meant",
-        "yes": """yes, yeah, yep, yup, sure, correct, exactly, ok, okay, huh, mhm, perfect, good,
+        + ", oh, ah, well, robot, sorry, actually, i mean, i meant, it is",
+        "yes": """yes, yeah, yep, yup, sure, correct, exactly, ok, okay, mhm, perfect, good,
             great, go ahead, i do, all right, alright, that is it, that is right, that is correct,
             that is the one, that is the right one, you are right, you got it, of course, indeed,
             please do, do it""",
@@ -34,6 +35,7 @@ FETCHING = ("give", "bring", "get", "fetch", "hand", "pass", "take", "grab", "pi
 CLEARLY = 0.02
 """The least gap that a word such as "left" can name, as a share of the image."""
 
+_UH_HUH = re.compile(r"uh[ -]huh|mm[ -]hmm", re.IGNORECASE)
 _OPENING = one_of(OPENINGS)
 
 
@@ -41,7 +43,7 @@ def read_reply(text: str, question: Question) -> Reply | None:
     """Only words that are read to their end can be a reply."""
     if len(text) > LONGEST_TEXT:
         return None
-    said, rest = _openings(split(text))
+    said, rest = _openings(split(_UH_HUH.sub("yes", text)))
     words = [each.type for each in rest if each.type not in ("please", "thanks", END)]
     likely = tuple(range(len(question.objects)))
     named = [index for index in likely if question.objects[index].label] or likely[:1]
@@ -55,7 +57,9 @@ def read_reply(text: str, question: Question) -> Reply | None:
             return Reply(tuple(each for each in likely if each not in named), only_rejects=True)
         if "no" in said:
             return Reply(likely[1:], only_rejects=True)
-        return Reply(likely[:1]) if said else None if text.strip() else Reply(likely)
+        if said and "?" not in rest[-1].after:
+            return Reply(likely[:1])
+        return None if text.strip() else Reply(likely)
     if "cancel" in said:
         return None
 

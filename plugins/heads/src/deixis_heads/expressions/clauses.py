@@ -8,7 +8,7 @@ from deixis.predictions import Intent
 from deixis_heads.expressions import speech
 from deixis_heads.expressions import vocabulary as known
 from deixis_heads.expressions.grammar import find, first, text_of, words_in
-from deixis_heads.expressions.terminals import base_form
+from deixis_heads.expressions.names import base_form
 from deixis_heads.expressions.things import Thing, with_destination
 from deixis_heads.expressions.words import Word, is_mostly_verb
 

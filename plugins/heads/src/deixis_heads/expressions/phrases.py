@@ -8,7 +8,7 @@ from parsimonious.nodes import Node
 from deixis.samples import Perspective
 from deixis_heads.expressions import vocabulary as known
 from deixis_heads.expressions.grammar import find, first, text_of, word_after, words_in
-from deixis_heads.expressions.terminals import is_ing_verb
+from deixis_heads.expressions.names import is_ing_verb
 from deixis_heads.expressions.vocabulary import Axis, Relation
 from deixis_heads.expressions.words import is_english, is_plural, lemmas
 

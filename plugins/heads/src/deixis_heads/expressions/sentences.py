@@ -13,8 +13,8 @@ from deixis_heads.expressions import speech
 from deixis_heads.expressions import vocabulary as known
 from deixis_heads.expressions.clauses import Clauses, verb_of
 from deixis_heads.expressions.grammar import find, first, text_of, tree_of
+from deixis_heads.expressions.names import CLOSED
 from deixis_heads.expressions.phrases import Expression
-from deixis_heads.expressions.terminals import CLOSED
 from deixis_heads.expressions.things import Thing
 from deixis_heads.expressions.words import END, Word, is_english, lemmas, split
 
@@ -145,7 +145,7 @@ def _with_the_rest(thing: Thing, clauses: Clauses, words: Sequence[Word]) -> Exp
     """The likeliest object of a text such as "the man is wearing red", from all that it says."""
     rest = [each for each in clauses.mentioned if each.head is not thing.head or not each.head]
     nodes = [node for each in rest for node in (each.head, *each.modifiers) if node]
-    modifiers = [*thing.modifiers, *(each for each in nodes if each not in thing.modifiers)]
+    modifiers = list({each.start: each for each in (*thing.modifiers, *nodes)}.values())
     said = replace(thing, modifiers=modifiers).expression()
     return replace(said, description=" ".join(each.type for each in words).replace(" 's", "'s"))
 
