@@ -63,11 +63,11 @@ def test_what_is_no_request_still_gets_its_box(model, text, meant):
 
 
 @pytest.mark.parametrize(
-    "text", ["don't touch that", "is that a bowl", "das da", "take that tomorrow", "get the dog"]
+    "text", ["don't touch that", "is that a bowl", "das da", "take the dog tomorrow", "I like dogs"]
 )
 def test_no_reply_makes_it_an_act(model, text):
     assert model.predict(IMAGE, "that one", **AT_BOWL).decision == "act"
-    replies = ["yes"] if "dog" in text else ["yes", "that one", "the left one"]
+    replies = "yes", "that one", "the left one"
     assert "act" not in [each.decision for each in talk(model, text, *replies, **AT_BOWL)]
 
 

@@ -51,10 +51,8 @@ def test_references(said, expected):
         ("the red one|The red.", Reply(BOTH, "the red cup")),
         ("next to the lamp|the one next to the lamp", Reply(BOTH, "the cup next to the lamp")),
         ("Never mind.|stop", Reply(cancels=True)),
-        (
-            "give me the cup|the bowl on the left|um|Huh?|Yes?|yes, but don't touch it|throw away the left one|what time is it",
-            None,
-        ),
+        ("give me the cup|the bowl on the left|throw away the left one", None),
+        ("um|Huh?|Yes?|yes, but don't touch it|what time is it", None),
     ],
 )
 def test_replies(texts, expected):

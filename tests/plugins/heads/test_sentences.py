@@ -52,6 +52,7 @@ def test_each_mention_has_its_role():
         ("Would you mind picking that mug up?", "request", "pick up", "mug"),
         ("I'd like the energy drinks", "request", "give", "energy drinks"),
         ("go to the sofa, find the pillow and bring it here", "request", "bring", "pillow"),
+        ("get the pen so I can write", "request", "get", "pen"),
         ("turn on the lamp", "request", "turn on", "lamp"),
     ],
 )

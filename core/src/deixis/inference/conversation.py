@@ -76,7 +76,7 @@ class Conversation:
         """
         check_text(text)
         sentence = sentence_of(text, self._language)
-        last = self._last if now_s - self._last_s <= self._reply_s else None
+        last = self._recent(now_s)
         if last and _is_open(last) and len(moments) == 1:
             asked = Asked(last.resolver, last.lead)
             reply = self._language.reply(text, asked.question())
@@ -85,15 +85,14 @@ class Conversation:
                 return self._replied(last, settled)
             if reply:  # a cough and a glance are no reply
                 return replace(last, reply_to=last.lead.mention.text)
-        is_continued = last is not None and _continues(sentence, last.resolver.sentence)
-        if last and is_continued:
+        if last and _continues(sentence, last.resolver.sentence):
             sentence = _in_the_spirit_of(last.resolver.sentence, sentence)
         resolver = Resolver(self.model, text, sentence, self._earlier(now_s))
         return self._exchange(resolver, resolver.referents(moments))
 
     def accept(self, exchange: Exchange, now_s: float) -> Prediction:
         """Goes on from this exchange, and gives its answer."""
-        if not _is_other_talk(exchange):
+        if not _is_other_talk(exchange, self._recent(now_s)):
             self._last, self._last_s = exchange, now_s
         pictures = [each.sample.image for each in exchange.referents for _ in each.answers()]
         answers = []
@@ -104,6 +103,9 @@ class Conversation:
     def forget(self) -> None:
         """Closes any open question, and forgets what "it" means. Objects keep their ids."""
         self._last = None
+
+    def _recent(self, now_s: float) -> Exchange | None:
+        return self._last if now_s - self._last_s <= self._reply_s else None
 
     def _replied(self, last: Exchange, settled: Referent) -> Exchange:
         lead = last.lead
@@ -138,12 +140,14 @@ def _is_open(exchange: Exchange) -> bool:
     return exchange.lead.prediction.decision == "ask" and not exchange.resolver.sentence.doubts
 
 
-def _is_other_talk(exchange: Exchange) -> bool:
-    """It leaves a question open, and "it" as it was. A prohibition never does."""
-    if exchange.reply_to or exchange.resolver.sentence.intent == "prohibition":
+def _is_other_talk(exchange: Exchange, last: Exchange | None) -> bool:
+    """Talk about no object changes nothing. Nor does talk about none in view before a reply."""
+    resolver, found = exchange.resolver, exchange.lead.prediction
+    if exchange.reply_to or resolver.sentence.intent == "prohibition":
         return False
-    found = exchange.lead.prediction
-    return not exchange.resolver.text.strip() or found.decision is None or is_absent(found)
+    if not resolver.text.strip() or not resolver.sentence.mentions or found.decision is None:
+        return True
+    return last is not None and _is_open(last) and found.decision != "ask" and is_absent(found)
 
 
 def _points(moment: Moment) -> bool:

@@ -50,7 +50,7 @@ event         = JOINED ((subject_clause particle?) / (PAST &link))
 # Talk around a request
 
 filler        = FILLER / (OPENS INTERJECTION &(PAUSE / request)) / (TAG &(FILLER* "<end>"))
-hesitation    = (!CORRECTION !WITHDRAWAL !AND (filler / (PAUSE "like")))*
+hesitation    = (!CORRECTION !WITHDRAWAL !AND !REASON (filler / (PAUSE "like")))*
 correction    = CORRECTION (CORRECTION / filler)*
 false_start   = (lead / wishing / (VERB before_object) / ARTICLE)+ &(PAUSE (CORRECTION / request))
 aside         = (ASIDE &(PAUSE / filler / request)) / (REASON (JOINED !refusing !"not" ANY)+)
