@@ -108,7 +108,8 @@ def test_where_two_offsets_fit_the_clock_is_left_untied_and_both_are_named(tied)
     assert "b.audio may have begun 7.0 s before or 13.0 s after a.audio" in warning
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(12))
 def test_in_seeded_rooms_with_repeating_sound_no_clock_is_wrong(tmp_path, seed):
     outcome, _ = repeats.trial(tmp_path / "s", seed)
     assert outcome.method == "none" or outcome.true_ms <= outcome.stated_ms

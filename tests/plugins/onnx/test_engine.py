@@ -148,6 +148,7 @@ def test_a_damaged_conversion_is_made_again(damage, capsys):
     assert "damaged" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_models_with_the_same_weights_share_one_conversion(tmp_path, monkeypatch):
     def located(checkpoint):
         return tmp_path / (checkpoint.partition("@")[2] or "newest")

@@ -74,6 +74,11 @@ def test_depth_in_another_unit_is_refused_until_that_is_given(imported, tmp_path
     assert (streams["robot.depth"][0].data == depth_mm).all()
 
 
+def test_mono16_is_depth_if_its_unit_is_given(imported):
+    published = at_once(("/tof/image", make.image(START_NS, DEPTH, "mono16")))
+    assert set(imported(published, "--set", "rosbag.depth_unit_mm=1")[0]) == {"robot.depth"}
+
+
 def test_a_gyroscope_and_an_accelerometer_with_a_topic_each_are_one_imu(imported):
     def message(ms, accel=(0, 0, 0), gyro=(0, 0, 0)):
         return START_NS + ms * MS, make.imu(START_NS + ms * MS, accel, gyro)

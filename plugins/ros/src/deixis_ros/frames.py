@@ -18,7 +18,7 @@ from deixis_ros.video import TimedFrame, VideoReader, decoder_for
 INFRARED = re.compile(
     r"(?<![a-z])(ir|infra|infrared|confidence|amplitude|intensity|thermal)(?![a-z])"
 )
-DEPTH = re.compile(r"depth(?!_?(cam|ai))|distance|(?<![a-z])range")
+DEPTH = re.compile(r"depth(?!_?(cam|ai))|distance|^range")
 COLOUR = re.compile(r"colou?r|rgb")
 BRIGHTEST = np.iinfo(np.uint16).max
 
@@ -51,7 +51,8 @@ class FrameReader:
         self._video = VideoReader(decoder) if decoder else None
         frame = None if decoder else decode_image(first)
         if isinstance(frame, np.ndarray) and frame.ndim == 2:
-            self.kind = _deep_kind(topic, getattr(first, "encoding", form))
+            # Whoever gives a unit of depth knows better than the encoding does.
+            self.kind = _deep_kind(topic, "" if unit_mm else getattr(first, "encoding", form))
             self._scale = unit_mm if self.kind == "depth" else None
             self._deep(frame)
             return
