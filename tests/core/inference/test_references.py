@@ -116,6 +116,11 @@ def test_the_speaker_confirms_a_group_that_has_no_name(model):
     assert (asked.decision, confirmed.decision, boxes(confirmed)) == ("ask", "act", [BOWL, RED])
 
 
+def test_a_place_narrows_a_group(model):
+    answer = model.predict(IMAGE, "all the cups on the left")
+    assert (answer.decision, boxes(answer)) == ("ask", [RED])
+
+
 def test_a_reply_names_an_open_destination(model):
     _, answer = talk(model, "put that in there", "the lamp", **AT_BOWL)
     assert (answer.decision, boxes(answer)) == ("act", [BOWL, LAMP])

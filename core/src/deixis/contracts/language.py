@@ -45,6 +45,8 @@ class Mention:
     """As for "a glass"."""
     is_named: bool = False
     """Whether the words say what kind of thing it is."""
+    is_placed: bool = False
+    """Whether they say where it lies."""
     is_pointed_at: bool = False
     """Whether a word such as "that" promises a gesture."""
     is_spot: bool = False

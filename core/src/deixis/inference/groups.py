@@ -13,6 +13,8 @@ FITS, MAY_FIT = 0.5, 0.25
 """Between these chances that the words fit an object, it is unsure whether it is in the group."""
 ALIKE = 0.5
 """If a model doesn't list what it sees, an object fits with this share of the best score."""
+PLACED = 0.1
+"""In "all the cups on the left", a cup counts with this share of the best one's score."""
 DIRECTIONS = {
     "left": (-1, 0),
     "right": (1, 0),
@@ -48,6 +50,9 @@ def group(referent: Referent) -> Referent:
     if found.box is None or is_absent(found):
         return referent
     members = _likeliest_first(fitting(found), found) or objects_of(found)[:1]
+    if mention.is_placed and mention.count is None:  # only the scores tell of the place
+        least = PLACED * (found.score or 0)
+        members = [each for each in members if _score(each, found) >= least] or members[:1]
     count = mention.count or len(members)
     if len(members) < count:
         doubt = f"only {len(members)} of {count} were found"
@@ -55,6 +60,7 @@ def group(referent: Referent) -> Referent:
         return referent.with_prediction(doubts=(*found.doubts, doubt), question=question)
     chosen = members[:count]
     is_complete = mention.any_will_do or len(fitting(found, MAY_FIT)) == count
+    is_complete &= not mention.is_placed
     presence = 1 if found.presence is None else found.presence
     score = presence * min(each.score for each in chosen)
     answer = pointing_to(found, replace(chosen[0], score=score))
@@ -81,12 +87,15 @@ def _likeliest_first(members: Sequence[Alternative], found: Prediction) -> list[
     """By the words and the gesture, and then by nearness to the likeliest."""
 
     def rank(member: Alternative) -> tuple[float, float]:
-        score = sum(each.score for each in objects_of(found) if is_same(each.box, member.box))
         assert member.box is not None
         assert found.box is not None
-        return -round(score, 1), math.dist(_centre(member.box), _centre(found.box))
+        return -round(_score(member, found), 1), math.dist(_centre(member.box), _centre(found.box))
 
     return sorted(members, key=rank)
+
+
+def _score(member: Alternative, found: Prediction) -> float:
+    return sum(each.score for each in objects_of(found) if is_same(each.box, member.box))
 
 
 def _confirming(chosen: Sequence[Alternative]) -> str:

@@ -28,7 +28,7 @@ from deixis.inference.folder import (
     read_spec,
 )
 from deixis.inference.locating import camera_of, check_depth, located, point_mm
-from deixis.inference.pointing import PointingFinder, excluded_area
+from deixis.inference.pointing import PointingFinder
 from deixis.inference.referents import Moment, Referent, joined
 from deixis.inference.resolving import Resolver
 from deixis.inference.sentences import check_text, sentence_of
@@ -39,7 +39,7 @@ from deixis.kit.errors import InputError
 from deixis.plugins.registry import Plugin
 from deixis.predictions import Prediction
 from deixis.samples import Cues, Perspective, Picture, Ray, Sample
-from deixis.samples.pictures import ImageLike, open_image
+from deixis.samples.pictures import ImageLike, excluded_area, open_image
 from deixis.spec.loader import load_spec
 from deixis.spec.sections import Sections
 

@@ -107,6 +107,7 @@ class Thing:
             count=count,
             any_will_do=self._is_indefinite(said),
             is_named=bool(said.kind),
+            is_placed=said.is_placed,
             is_pointed_at=said.deictic or self.is_spot,
             is_spot=self.is_spot,
             is_earlier=self.is_pronoun,
@@ -133,7 +134,8 @@ class Thing:
         """With no verb, "a man in a hat" describes one man."""
         opening = text_of(self.head).partition(" ")[0]
         is_indefinite = opening in known.INDEFINITES or opening in known.NUMBERS
-        is_wanted = self.verb is not None or not self.modifiers or opening == "any"
+        is_short = not self.modifiers and len(said.subject.split()) <= 2
+        is_wanted = self.verb is not None or is_short or opening == "any"
         return is_indefinite and is_wanted and bool(said.subject) and not said.deictic
 
     def _gesture_word(self) -> int:
