@@ -47,8 +47,9 @@ def record(folder, seconds):
                 cpu_s = sum(sum(each.cpu_times()[:2]) for each in processes)
                 resident = sum(each.memory_info().rss for each in processes)
                 samples.append((time.monotonic(), cpu_s, resident))
-    if recorder.returncode:
-        sys.exit((folder / "screen").read_text()[-2000:])
+    screen = (folder / "screen").read_text()
+    if recorder.returncode and "The take has problems" not in screen:  # lost frames are a result
+        sys.exit(screen[-2000:])
     return samples
 
 

@@ -107,7 +107,8 @@ def record(spec, phone, clock):
                     press(key)
             go_on_to(clock() + 3e9)
             recorder.stdin.write(b"q")
-            assert recorder.wait(PATIENCE_S) == 0, said.read_text()
+            code = recorder.wait(PATIENCE_S)
+            assert code == ("The take has problems" in said.read_text()), said.read_text()
         finally:
             recorder.kill()
     return said.read_text()

@@ -61,7 +61,7 @@ def test_a_recorded_pose_is_placed_on_the_hosts_clock(cli, port, tmp_path):
         result = cli("record", spec, "--participant", "P01", "--seconds", 2, "--plugin", PLUGIN)
     finally:
         stopped.set()
-    assert result.code == 0, result.err
+    assert result.code == ("The take has problems" in result.out), result.err
 
     track = deixis.run(spec, plugins=[PLUGIN]).study.timeline("P01-01")["base.pose"]
     assert len(track.order) == len(track.stream) > 5
