@@ -29,6 +29,7 @@ nav:
       - how-to/training.md
       - how-to/streams.md
       - how-to/fine-tuning.md
+      - how-to/detectors.md
       - how-to/sharing-a-model.md
       - how-to/vlm.md
       - how-to/live.md
@@ -52,6 +53,7 @@ nav:
   - Explanation:
       - explanation/preparing.md
       - explanation/grounding.md
+      - explanation/sentences.md
       - explanation/cues.md
       - architecture.md
       - explanation/paper.md

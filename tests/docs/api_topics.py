@@ -62,6 +62,12 @@ TOPICS = [
         ("head", "src/deixis_mine/head.py"),
     ),
     Topic(
+        "A detector",
+        "A detector finds boxes in an image, and scores each for every phrase.",
+        {"deixis.contracts.detector": "Detector Detections"},
+        ("detector", "src/deixis_mine/detector.py"),
+    ),
+    Topic(
         "Testing",
         "Each check raises an `AssertionError` that names the rule that was broken.",
         {
@@ -69,6 +75,7 @@ TOPICS = [
             "deixis.testing.backbone": "check_backbone",
             "deixis.testing.residual": "check_residual",
             "deixis.testing.head": "check_head",
+            "deixis.testing.detector": "check_detector",
             "deixis": "run load",
         },
         ("residual", "tests/test_deixis_mine.py"),

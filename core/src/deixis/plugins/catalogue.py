@@ -31,8 +31,10 @@ PLUGIN_OF = {
     "metric": dict.fromkeys(("iou25", "iou50", "iou75", "centre", "accuracy"), "tasks"),
     "reporter": dict.fromkeys(("html", "csv", "latex"), "report"),
     "backbone": {
-        name: name for name in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")
+        **{it: it for it in ("dual-encoder", "clip", "vilt", "blip2", "visualbert", "owlvit")},
+        "detector": "detectors",
     },
+    "detector": {"transformers": "detectors"},
     "masker": {"sam": "sam"},
     "engine": {"onnx": "onnx", "torch": "learn"},
     "predictor": {"assembled": "learn", "ready": "owlvit", "vlm": "vlm"},
@@ -71,6 +73,7 @@ BUILDS_ON = {
     "blip2": ("learn",),
     "clip": ("learn",),
     "datasets": ("report", "tasks"),
+    "detectors": ("heads", "learn"),
     "dual-encoder": ("learn",),
     "faster-whisper": ("whisper-core",),
     "heads": ("learn", "tasks"),

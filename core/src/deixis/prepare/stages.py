@@ -32,7 +32,8 @@ from deixis.study.audio import NoAudio, audio_track, speech_ns
 from deixis.study.boxes import TRUE_BOXES, TrueBox
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
-from deixis.study.labels import Label, LabelFile
+from deixis.study.label_types import Label
+from deixis.study.labels import LabelFile
 from deixis.study.study import DERIVED, INTERACTIONS, PEOPLE, TRUTH, WORDS
 from deixis.study.timeline import Timeline
 from deixis.study.words import HEARD, SessionWords, SpanNs

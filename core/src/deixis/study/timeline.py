@@ -15,7 +15,7 @@ from deixis.sessions.frames import FrameStream
 from deixis.sessions.reader import Session
 from deixis.sessions.streams import SkeletonStream, Stream
 from deixis.study.clock_pieces import UNPLACED, place
-from deixis.study.labels import Moment
+from deixis.study.label_types import Moment
 
 S_co = TypeVar("S_co", bound=Stream, covariant=True)
 Indices = NDArray[np.intp]
