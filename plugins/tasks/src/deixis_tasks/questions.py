@@ -44,7 +44,7 @@ def tell_apart(
         return {0: _in_the_image(offered[0])}
     if labels == {0: "the right one"}:  # "Do you mean the right one?" would be a riddle
         return {0: "the one on the right"}
-    return dict(sorted(labels.items(), key=lambda pair: _turn(pair[1])))
+    return dict(sorted(labels.items(), key=lambda pair: (_turn(pair[1]), offered[pair[0]].box.x1)))
 
 
 def _label(thing: Seen, everything: Sequence[Seen], offered: Sequence[Seen]) -> str | None:
