@@ -1,9 +1,10 @@
 """What `export refer360` costs with faces blurred, beside FFmpeg's plain re-encoding.
 
-    python -m tests.benchmarks.export_speed [SECONDS] [again] [turns] [deface]
+    python -m tests.benchmarks.export_speed [SECONDS] [again] [turns] [deface] [faceless]
 
 The video is the real RGB-D clip, looped and scaled to 1080p at 30 frames a second, and all of it
 lies in interactions of 5 s. DEIXIS_POSE_WEIGHTS must be a folder that has CenterFace too.
+`faceless` shows a part of the room with no face, from a camera that sways, as a head-worn one does.
 """
 
 import os
@@ -41,12 +42,11 @@ def cost(folder, command):
     return Cost(cpu_s, cpu_s / (time.monotonic() - started_s), usage.ru_maxrss / 1024)
 
 
-def write_study(folder, seconds):
+def write_study(folder, seconds, is_faceless):
     source = f"-stream_loop -1 -framerate 12 -i {ROOM}/%05d.jpg -t {seconds}"
-    form = (
-        "-vf scale=1920:1080:out_range=tv,setsar=1,fps=30 -pix_fmt yuv420p -preset veryfast -g 30"
-    )
-    cost(folder, f"ffmpeg {source} {form} cam.mp4")
+    view = "crop=560:315:40+40*sin(3*t):150," if is_faceless else ""
+    filters = f"fps=30,{view}scale=1920:1080:out_range=tv,setsar=1"
+    cost(folder, f"ffmpeg {source} -vf {filters} -pix_fmt yuv420p -preset veryfast -g 30 cam.mp4")
     marks = [
         f"{start},start\n{start + 2},canonical\n{start + INTERACTION_S - 0.001},end\n"
         for start in range(0, seconds, INTERACTION_S)
@@ -72,7 +72,7 @@ def search_s(folder):
 
 
 def main(seconds, parts, folder):
-    write_study(folder, seconds)
+    write_study(folder, seconds, "faceless" in parts)
     plain = cost(folder, "ffmpeg -i cam.mp4 -c:v libx264 -preset veryfast -crf 18 -bf 0 plain.mp4")
     print(f"FFmpeg: {plain.cpu_s:.1f} CPU s, on {plain.cores:.1f} cores")
 
