@@ -12,7 +12,6 @@ from deixis.cues.seen import Seen, from_people
 from deixis.kit.errors import InputError, worded
 from deixis.plugins.part import Part
 from deixis.plugins.registry import Registry
-from deixis.samples.pictures import excluded_area as excluded_area
 from deixis.spec.overrides import with_values
 from deixis.spec.slots import Slot
 

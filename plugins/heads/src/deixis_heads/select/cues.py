@@ -57,7 +57,7 @@ class CuePriors(nn.Module):
         """For boxes (B, K, 4) in images of the sizes (B, 2)."""
         strays = self.strays_for(said).to(boxes_px)
         total = torch.zeros_like(boxes_px[..., 0])
-        by_ray = list(total[:, None, :][:, :0])
+        by_ray = [total.new_empty(0, total.shape[1])] * len(cues)
 
         if any(each.gaze_px for each in cues):
             gazes_px = boxes_px.new_tensor([each.gaze_px or (0, 0) for each in cues])

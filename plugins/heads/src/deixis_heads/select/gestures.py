@@ -26,6 +26,8 @@ class Gestures:
     rays: list[Ray]
     rows: Tensor
     """(N,) the sample of each."""
+    real: Tensor
+    """(N, K) false for padding."""
     chances: Tensor
     """(N,) by the look of the speaker alone."""
     measured: Tensor
@@ -62,6 +64,7 @@ class Gestures:
         speakers_px = as_tensor([each.speaker_px or (0, 0, 0, 0) for each in possible])
         reach = Reach(*as_tensor([reach_of(each.ray.source) for each in possible]).T[..., None])
         named = as_tensor([bool(each.kind) for each in said])[rows, None]
+        # A box around several things counts against one of them, and for "those".
         single = as_tensor([-1 if each.is_plural else 1 for each in said])[rows, None]
         worn = as_tensor([[each.is_the_wearers(ray)] for each in cues for ray in each.rays])
         side_px = size_px.prod(dim=-1, keepdim=True).sqrt()[rows]
@@ -95,6 +98,7 @@ class Gestures:
         return cls(
             rays=[each.ray for each in possible],
             rows=rows,
+            real=layout.real[rows],
             chances=as_tensor([each.chance for each in possible]),
             measured=as_tensor([[each.speaker_px is not None] for each in possible]),
             worn=worn,
@@ -109,12 +113,12 @@ class Gestures:
         the chance that nobody points too. `aimed` (N, K) is the log-odds of the directions."""
         scales = weights("ray")
         # Things of one kind are alike in size and tend to stand together, so a name weakens both.
-        place = weighted("place", self.place_signs) * (
-            1 - self.named + scales["named"] * self.named
-        )
+        strength = 1 - self.named + scales["named"] * self.named
+        place = strength * weighted("place", self.place_signs)
         # A tracker's rays may be sharper than YouRefIt's. That counts against the boxes beside a
         # ray, and not for those on it, or an idle arm that lines up with one would look certain.
-        beside = (aimed - aimed.amax(dim=1, keepdim=True)) * (1 - self.worn)
+        best_aimed = aimed.masked_fill(~self.real, -torch.inf).amax(dim=1, keepdim=True)
+        beside = (aimed - best_aimed).clamp(max=0) * (1 - self.worn)
         measured = (scales["aim"] - 1) * beside + place
         drawn = ANY_LENGTH * place * (1 - self.named)
         logits = aimed + weighted("target", self.object_signs)

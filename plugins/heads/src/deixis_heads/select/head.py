@@ -46,6 +46,7 @@ class Odds:
     layout: BoxLayout
     readings: list[Reading]
     gestures: Gestures | None
+    """The signs behind `cues`, to which their weights are fitted."""
 
 
 class SelectHead(Head):
@@ -113,9 +114,8 @@ class SelectHead(Head):
             is_open = words.new_tensor(list(map(leaves_it_open, said, samples))).bool()
             words = torch.where(is_open[:, None], any_object, words) + met.log()
 
-            size_px = words.new_tensor(
-                [(s.image.width, s.image.height) for s in samples if s.image]
-            )
+            images = [sample.image for sample in samples if sample.image]
+            size_px = words.new_tensor([(image.width, image.height) for image in images])
             boxes_px = layout.boxes * size_px.repeat(1, 2)[:, None]
             outlines = [sample.cues.outlines for sample in samples]
             gestures = Gestures.of(cues, said, outlines, size_px, layout, box_signs)
@@ -155,11 +155,10 @@ class SelectHead(Head):
 
     def calibrate(self, val: Iterable[tuple[Odds, Batch]]) -> None:
         """Fits three numbers, held near zero by a prior so that a small val set can do no harm."""
-        seen = [
-            (odds, iou, _present(batch, iou))
-            for odds, batch in val
-            for iou in [iou_with(odds.layout.boxes, batch.true_boxes()) * odds.layout.real]
-        ]
+        seen = []
+        for odds, batch in val:
+            iou = iou_with(odds.layout.boxes, batch.true_boxes()) * odds.layout.real
+            seen.append((odds, iou, _present(batch, iou)))
         fitted = torch.zeros_like(self.calibration, requires_grad=True)
         optimizer = torch.optim.LBFGS([fitted], line_search_fn="strong_wolfe")
 
