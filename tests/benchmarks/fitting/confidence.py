@@ -10,6 +10,9 @@ from deixis_heads.select.usable import usable
 from tests.benchmarks.fitting.scorer import batch_of, odds_of
 from tests.benchmarks.fitting.solving import EITHER, FOR, columns, shares, solve
 
+FALSE_GESTURE_COST = 4
+"""Acting on a reach is worse than asking about a gesture, so it counts this many times."""
+
 
 def _rows(scenes):
     """For each scene: its cues, each box's chance, each ray's, the reading and the presence."""
@@ -37,7 +40,9 @@ def fit_gesture(scenes):
     rows = [confidence.gesture_signs(cues, by_ray) for cues, _, by_ray, *_ in _rows(scenes)]
     signs = {"constant": EITHER, "by_look": FOR, "by_scene": FOR}
     weights = shares([(scene.group, scene.points) for scene in scenes])
-    _logistic("gesture", signs, rows, [scene.points for scene in scenes], weights)
+    truths = [scene.points for scene in scenes]
+    weights = weights * torch.where(torch.tensor(truths), 1, FALSE_GESTURE_COST)
+    _logistic("gesture", signs, rows, truths, weights)
 
 
 def fit_presence(scenes):

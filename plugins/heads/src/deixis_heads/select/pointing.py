@@ -53,6 +53,8 @@ ODD_REACHES = 0.03
 """Assumed: the share of gestures whose length in the image says nothing, as towards the camera."""
 SMALL_OBJECT = 1 / 12
 """Of the image's side: two patches of OWL-ViT B/32. For less, a second look is zoomed."""
+WORTH_A_ZOOM = 0.2
+"""A zoomed look doubles the time, so it takes this probability that anyone points."""
 AROUND_A_POINT = 0.12
 """Of the image's side: how far a second look goes around a gaze, or a wearer's fingertip."""
 
@@ -134,7 +136,8 @@ def where_to_look(cues: Usable, size_px: tuple[int, int], *, near: bool = False)
     reach, extent = reach_of(ray.source), weights("second_look")
     # A ray that was not measured on a body may have any length.
     arm = along * (reach.rays_per_arm if speaker_px else side_px / 3 / abs(along))
-    zoom = abs(arm) * math.exp(reach.size) < SMALL_OBJECT * side_px
+    is_far = abs(arm) * math.exp(reach.size) < SMALL_OBJECT * side_px
+    zoom = is_far and cues.chance >= WORTH_A_ZOOM
     end = tip + arm * extent["zoomed_arms" if near or zoom else "arms"]
     aside = (end - tip + along) * 1j * math.tan(extent["miss_rad"])
     return SecondLook(_around([tip, end - aside, end + aside], abs(arm) * 0.4, size_px), zoom)
