@@ -53,7 +53,6 @@ def talk(model, *texts, **given):
         ("do not pick up the lamp", LAMP),
         ("I already have the red cup", RED),
         ("what's that", BOWL),
-        ("don't touch the dog", None),
         ("okay, I'm ready", None),
     ],
 )

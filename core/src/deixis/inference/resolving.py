@@ -71,8 +71,7 @@ class Resolver:
         found, sample = referent.prediction, referent.sample
         if sample.image is None:  # there was no frame, and so there is no decision
             return referent.with_prediction(intent=self.sentence.intent)
-        is_talk = self.sentence.intent != "request" and is_absent(found)
-        if is_talk or not self.sentence.mentions:
+        if not self.sentence.mentions:
             found = replace(pointing_to(found, Alternative(0)), presence=0)
         if found.point_mm is None:
             found = located(replace(found, notes=_without_depth_note(found)), sample)
@@ -90,8 +89,7 @@ class Resolver:
             pointed = self.ask(mention, moment, THAT_ONE, with_gesture=True)
             if moment.has_gesture or pointed.prediction.rays:
                 return pointed
-            named = self.ask(mention, moment, self.text, with_gesture=True)
-            return pointed if is_absent(named.prediction) else named
+            return self.ask(mention, moment, self.text, with_gesture=True)
         is_alone = len(sentence.mentions) < 2
         text = self.text if is_alone and mention.count == 1 else mention.text
         is_requested = is_alone and sentence.intent == "request"

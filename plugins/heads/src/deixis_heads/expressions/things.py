@@ -134,7 +134,7 @@ class Thing:
         """With no verb, "a man in a hat" describes one man."""
         opening = text_of(self.head).partition(" ")[0]
         is_indefinite = opening in known.INDEFINITES or opening in known.NUMBERS
-        is_short = not self.modifiers and len(said.subject.split()) <= 2
+        is_short = not self.modifiers and said.kind == said.noun
         is_wanted = self.verb is not None or is_short or opening == "any"
         return is_indefinite and is_wanted and bool(said.subject) and not said.deictic
 
