@@ -18,7 +18,6 @@ from transformers import (
     AutoModelForZeroShotObjectDetection,
     AutoProcessor,
 )
-from transformers.image_transforms import center_to_corners_format
 
 from deixis import InputError
 from deixis.contracts.detector import Detections, Detector
@@ -137,5 +136,6 @@ class TransformersDetector(Detector):
 
 
 def _corners_px(centres_and_sizes: Tensor, size_px: tuple[int, ...]) -> np.ndarray:
-    corners = center_to_corners_format(centres_and_sizes.float()).cpu().numpy()
+    centres, sizes = np.hsplit(centres_and_sizes.float().cpu().numpy(), 2)
+    corners = np.hstack([centres - sizes / 2, centres + sizes / 2])
     return np.asarray(corners * np.array(size_px * 2))

@@ -63,12 +63,12 @@ class Cropping:
         sam, size_px = self._sam, self._size_px
         scaled = image.resize((size_px, size_px), Resampling.BILINEAR, crop, reducing_gap=2)
         pixels = torch.from_numpy(np.array(scaled)).permute(2, 0, 1).to(sam.device)
-        maps = sam.see(((pixels - sam.mean) / sam.std)[None].contiguous())
+        fine, middle, coarse = sam.see(((pixels - sam.mean) / sam.std)[None].contiguous())
         low, high = torch.tensor(crop).chunk(2)
         points = (torch.tensor(prompts_px) - low) / (high - low) * size_px
         points = points.clamp(0, size_px - 1).float().to(sam.device)
         all_labels = torch.tensor([labels] * len(points), device=sam.device)
-        logits, scores = sam.decode(*(each[0] for each in maps), points, all_labels)
+        logits, scores = sam.decode(fine[0], middle[0], coarse[0], points, all_labels)
         return logits.cpu(), scores.cpu()
 
 

@@ -86,7 +86,8 @@ def arm_of(mask: Mask) -> OutlinedArm | None:
         return None
     width_px = len(last_px) * step**2 / reach_px
     start_px = tip_px - along / np.linalg.norm(along) * width_px
-    ray = Ray(*start_px.tolist(), *tip_px.tolist(), source="hand")
+    (x0, y0), (x1, y1) = start_px.tolist(), tip_px.tolist()
+    ray = Ray(x0, y0, x1, y1, "hand")
     signs = {
         "constant": 1,
         "slender": float(np.log(lengths_px[tip] / width_px)) - 1,
