@@ -74,7 +74,8 @@ class Resolver:
         if not self.sentence.mentions:
             found = replace(pointing_to(found, Alternative(0)), presence=0)
         if found.point_mm is None:
-            found = located(replace(found, notes=_without_depth_note(found)), sample)
+            found = located(found, sample)
+            found = replace(found, notes=tuple(dict.fromkeys(found.notes)))
         members = referent.members
         if members and sample.locate:
             members = located(replace(found, alternatives=members), sample).alternatives
@@ -126,7 +127,7 @@ class Resolver:
         else:
             anchor = self.ask(mention, moment, THAT_ONE, with_gesture=True).prediction
         found = self.ask(mention, moment, mention.text, with_gesture=False)
-        found = found.with_prediction(rays=anchor.rays)
+        found = found.with_prediction(rays=anchor.rays, notes=anchor.notes)
         if anchor.box is None or not (anchor.rays or moment.has_gesture or self.earlier):
             return found.asking("Next to what? Please name it.", "no gesture shows where to look")
         found = groups.beside(found, anchor.box, mention.anchor.relation, anchor.score or 0.5)
@@ -150,7 +151,3 @@ def apart_from(others: Sequence[Referent], referent: Referent) -> Referent:
 def shows_the_same(one: Sample, other: Sample) -> bool:
     """Whether the camera has stayed where it was."""
     return is_same_view(*(outline(open_image(each.image)) for each in (one, other) if each.image))
-
-
-def _without_depth_note(prediction: Prediction) -> tuple[str, ...]:
-    return tuple(each for each in prediction.notes if each != "no depth reading inside the box")

@@ -55,7 +55,8 @@ def answer(
     scale = presence * (NOT_UNDERSTOOD if doubts or unsure else 1)
     if said.refers and not (said.subject or said.is_placed or said.excluded):
         scale *= max(reading.gesture_chance, NOT_UNDERSTOOD)
-        unsure += ["nobody seems to point"] if reading.gesture_chance < 0.5 else []
+        if reading.gesture_chance < 0.5:
+            unsure.append("it isn't clear that anyone points")
     offered = _worth_offering(objects, view)[: 1 + options.alternatives]
     best, *others = (view.described(replace(each, score=each.score * scale)) for each in offered)
     return Prediction(
