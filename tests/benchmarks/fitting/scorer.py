@@ -15,8 +15,8 @@ from deixis_heads.select.head import LEARNT_COLUMNS, SelectHead, leaves_it_open,
 from deixis_heads.select.layout import iou_with
 from tests.benchmarks.fitting.solving import AGAINST, EITHER, FOR, shares, solve
 
-WORDS_EACH = 200
-"""RefCOCO and `tabletop` each count as this many questions."""
+WORDS_EACH = 70
+"""RefCOCO and `tabletop` each count as this many questions, which is what `tabletop` has."""
 LIMB = re.compile("hand|gripper|arm")
 FLAWS = dict.fromkeys(("body", "surroundings", "large", "group", "part", "cut_off"), AGAINST)
 WORDS = {
