@@ -141,6 +141,7 @@ class SelectHead(Head):
         absence = binary_cross_entropy_with_logits(output.presence, _present(batch, iou))
         return choice.mean() / 2 + absence
 
+    @torch.no_grad()
     def predict(self, output: Odds, batch: Batch) -> list[Prediction]:
         logits, presence = _calibrated(output, self.calibration)
         predictions = []
