@@ -30,6 +30,8 @@ NOTEBOOK_PX = 900
 
 @dataclass(frozen=True)
 class Alternative:
+    """An answer that is less likely than the chosen one."""
+
     score: float
     box: Box | None = None
     choice: int | None = None
@@ -42,6 +44,8 @@ class Alternative:
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction:
+    """A model's answer to one sample."""
+
     box: Box | None = None
     """In pixels of the original image."""
     choice: int | None = None

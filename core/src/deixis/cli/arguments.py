@@ -10,16 +10,20 @@ from deixis.spec.loader import Spec, load_spec
 from deixis.spec.overrides import parse_settings
 
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
+"""The `SPEC` argument of a command."""
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained model's folder.")]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key of the spec; repeatable."),
 ]
+"""The `--set KEY=VALUE` option of a command."""
 PluginFiles = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE", help="A Python file with hooks; repeatable."),
 ]
+"""The `--plugin FILE` option of a command."""
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+"""The `--json` flag of a command."""
 
 
 def open_spec(
@@ -28,4 +32,5 @@ def open_spec(
     plugins: list[Path] | None,
     only: Collection[str] | None = None,
 ) -> Spec:
+    """Loads a spec from a command's arguments. `only` names the sections to check."""
     return load_spec(spec, parse_settings(settings or ()), plugins or (), only)

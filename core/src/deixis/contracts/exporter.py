@@ -49,6 +49,8 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Release:
+    """What an exporter may write: the sessions and interactions that passed the guards."""
+
     name: str
     """The spec's."""
     simulated: bool

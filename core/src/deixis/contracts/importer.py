@@ -21,6 +21,7 @@ class Lack:
 
 
 Content = Item | Probe | VideoFile | Restart | Details | Lack
+"""Anything that an importer can give for a device."""
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,8 @@ __all__ = ["Anchor", "Language", "Mention", "Question", "Reference", "Reply", "S
 
 
 class Reference(NamedTuple):
+    """One object that a sentence refers to."""
+
     text: str
     """What to ask the model."""
     word: int

@@ -13,6 +13,7 @@ from deixis.samples import Sample
 __all__ = ["PERCENT", "Metric"]
 
 PERCENT = "%"
+"""The unit of a metric whose scores run from 0 to 1, and are shown as percentages."""
 
 
 class Metric(ABC):

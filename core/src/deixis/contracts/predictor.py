@@ -41,6 +41,8 @@ class Setup:
 
 @dataclass(frozen=True)
 class Splits:
+    """A dataset's samples, by split."""
+
     train: Sequence[Sample]
     val: Sequence[Sample]
     test: Sequence[Sample]

@@ -66,6 +66,8 @@ class Estimate:
 
 @dataclass(frozen=True)
 class MetricInfo:
+    """How a report names and explains a metric."""
+
     title: str
     unit: str = PERCENT
     higher_is_better: bool = True
@@ -202,6 +204,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Report:
+    """The results of a run, as a reporter gets them."""
+
     title: str
     summaries: Sequence[Summary]
 

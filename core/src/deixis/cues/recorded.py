@@ -27,6 +27,8 @@ from deixis.sessions.streams import Stream
 from deixis.study.interactions import Interaction
 from deixis.study.timeline import FRAME_REACH_NS, Timeline, Track
 
+__all__ = ["SessionCues"]
+
 AROUND_NS = 500_000_000
 CENSUS_EVERY_NS = 500_000_000
 SAME_PERSON_IOU = 0.2

@@ -19,6 +19,8 @@ from deixis.samples import Box, Cues, PossibleRay, Ray, Ray3D, RaySource
 from deixis.samples.people import Person
 from deixis.sessions.items import Body, Gaze
 
+__all__ = ["from_body", "from_gaze", "from_people"]
+
 CUES = ("pointing", "head", "gaze")
 EYES, EARS = (Joint.EYE_LEFT, Joint.EYE_RIGHT), (Joint.EAR_LEFT, Joint.EAR_RIGHT)
 HEAD_RAY_MM, FLESH_MM = 300, 80
@@ -38,6 +40,8 @@ FLAT_MM, FEWEST_READINGS = 20, 20
 
 
 class MissingCue(StrEnum):
+    """Why a cue couldn't be found, in words for the user."""
+
     NO_CALIBRATION = "the camera has no calibration, so joints can't be placed in its image"
     NOBODY = "no body is tracked"
     NO_PERSON = "nobody was found in the image"
@@ -73,6 +77,8 @@ POINTING_LACKS = {
 
 
 class Seen(NamedTuple):
+    """The cues of one image, and why any are missing."""
+
     cues: Cues = Cues()
     lacks: tuple[MissingCue, ...] = ()
 

@@ -6,6 +6,7 @@ from deixis.kit.errors import InputError, suggest
 
 
 def names_view(view: str, video: str) -> bool:
+    """Whether `view` is this video's name, or its device's."""
     return view in (video, video.partition(".")[0])
 
 

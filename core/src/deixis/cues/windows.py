@@ -21,6 +21,8 @@ WITHIN_S = 0.25
 
 @dataclass(frozen=True)
 class StreamWindow:
+    """Which items of a stream a sample gets, around its canonical frame."""
+
     stream: str
     kind: str
     rate_hz: float | None

@@ -15,6 +15,7 @@ TOLERANCE_PX = 0.5
 BOX_GRID = 7
 
 Point = tuple[float, float, float]
+"""A place in space: x, y and z."""
 
 
 def point_at_pixel(

@@ -59,6 +59,8 @@ class Sight:
 
 
 class LoadedModel:
+    """A model that is ready to answer. `deixis.load` gives one."""
+
     def __init__(
         self, sections: Sections, folder: Path | None = None, finder: PointingFinder | None = None
     ) -> None:

@@ -47,6 +47,8 @@ def mark_used(entry: Path) -> None:
 
 @dataclass(frozen=True)
 class Cache:
+    """A study's store of derived results. Each participant's lie in a folder of their own."""
+
     root: Path
     withdrawals: Withdrawals | None = None
     is_checked: bool = False

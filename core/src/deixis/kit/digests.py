@@ -7,6 +7,7 @@ from pathlib import Path
 import xxhash
 
 BLOCK_BYTES = 1 << 20
+"""How much of a large file to read at once."""
 
 
 def digest(*values: object) -> str:
@@ -15,6 +16,7 @@ def digest(*values: object) -> str:
 
 
 def digest_file(path: Path) -> str:
+    """32 hex digits that stand for a file's content."""
     hasher = xxhash.xxh3_128()
     with path.open("rb") as file:
         while block := file.read(BLOCK_BYTES):

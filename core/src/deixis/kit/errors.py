@@ -7,6 +7,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 SHOWN_PROBLEMS = 30
+"""The most problems that one error message lists."""
 SHOWN_CHARACTERS = 80
 
 Location = tuple[str | int, ...]

@@ -111,20 +111,24 @@ def write_bytes(path: Path, content: bytes, *, durable: bool = False) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Writes a UTF-8 file, whole or not at all."""
     write_bytes(path, text.encode())
 
 
 def write_json(path: Path, value: Any, *, durable: bool = False) -> None:
+    """Writes a JSON file, whole or not at all. With `durable`, it survives a power cut."""
     text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
     write_bytes(path, text.encode(), durable=durable)
 
 
 def write_jsonl(path: Path, rows: Iterable[Any]) -> None:
+    """Writes a line of JSON for each row, whole or not at all."""
     with whole(path) as draft, open(draft, "w", encoding="utf-8", opener=open_private) as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
 def read_json(path: Path) -> Any:
+    """The value in a JSON file."""
     return json.loads(path.read_bytes())
 
 

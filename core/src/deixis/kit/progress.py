@@ -15,14 +15,17 @@ LOG_EVERY_S = 15
 
 # Markup is off so that a transcript or a file name with brackets stays text.
 stdout = Console(markup=False, emoji=False, highlight=False)
+"""A Rich console for a command's results. It takes no text for markup."""
 stderr = Console(stderr=True, markup=False, emoji=False, highlight=False)
 
 
 def say(message: str) -> None:
+    """Tells the user what is going on, on standard error."""
     stderr.print(message, soft_wrap=True)
 
 
 def warn(message: str) -> None:
+    """Warns the user, on standard error."""
     stderr.print(f"Warning: {message}", style="bold yellow", soft_wrap=True)
 
 

@@ -14,6 +14,7 @@ from typing import Any
 from deixis.kit.errors import InputError
 
 SEPARATORS = ",;\t|"
+"""The characters that may separate a table's columns."""
 MAX_TITLE_ROWS = 20
 MAX_BYTES = 1 << 31
 PARQUET_BATCH_ROWS = 64
@@ -32,6 +33,8 @@ def column_key(header: str) -> str:
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a table that a user wrote."""
+
     where: str
     """`file:line`, to begin a message with."""
     cells: Mapping[str, Any]

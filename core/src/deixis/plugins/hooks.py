@@ -64,6 +64,7 @@ CONTRACT_VERSION = 1
 """Rises when a contract changes. A plugin module names its own in `CONTRACT_VERSION`."""
 
 hookimpl = pluggy.HookimplMarker("deixis")
+"""Marks a function as a hook, such as `deixis_sensors`."""
 hookspec = pluggy.HookspecMarker("deixis")
 
 

@@ -21,7 +21,7 @@ from deixis.sessions.frames import FrameStream
 from deixis.sessions.reader import Session
 from deixis.study.boxes import boxes_of
 from deixis.study.interactions import Interaction
-from deixis.study.labels import Label
+from deixis.study.label_types import Label
 from deixis.study.timeline import Timeline, Track
 
 RESULT = "people.json"

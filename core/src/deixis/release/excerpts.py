@@ -25,7 +25,7 @@ from deixis.spec.model import FeaturesSection
 from deixis.study.audio import NoAudio, audio_track
 from deixis.study.gestures import Phases
 from deixis.study.interactions import Interaction
-from deixis.study.labels import Author
+from deixis.study.label_types import Author
 from deixis.study.timeline import Timeline, Track
 
 MARKS = ("start", "canonical", "end", "discard")

@@ -19,7 +19,8 @@ from deixis.samples import Sample
 from deixis.samples.splits import with_one_spelling
 from deixis.spec.loader import Spec
 from deixis.spec.locations import Locations, relative
-from deixis.study.labels import Label, LabelFile, owner_of
+from deixis.study.label_types import Label
+from deixis.study.labels import LabelFile, owner_of
 from deixis.study.participants import Participants
 
 MARK = ".study.json"

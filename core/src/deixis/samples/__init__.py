@@ -31,9 +31,12 @@ __all__ = [
 
 
 Split = Literal["train", "val", "test"]
+"""The name of a split."""
 SPLITS: tuple[Split, ...] = ("train", "val", "test")
+"""The names of the three splits."""
 
 Perspective = Literal["speaker", "robot", "neutral"]
+"""Whose left and right the words mean."""
 
 RaySource = Literal["finger", "hand", "forearm", "head"]
 """Eye to fingertip, knuckle to fingertip, elbow to wrist, or the way the head faces."""
@@ -43,6 +46,8 @@ SAME_OBJECT_IOU = 0.5
 
 
 class Box(NamedTuple):
+    """A rectangle, from its top left corner to its bottom right one."""
+
     x1: float
     y1: float
     x2: float

@@ -17,6 +17,7 @@ __all__ = ["ImageLike", "excluded_area", "open_image"]
 register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 ImageLike = str | Path | Picture | Image.Image | NDArray[np.uint8]
+"""Anything that `open_image` takes."""
 
 
 def open_image(image: ImageLike) -> Image.Image:

@@ -22,6 +22,7 @@ from deixis.samples.pictures import open_image
 __all__ = ["Array", "Series", "read_step"]
 
 Array = NDArray[np.float32]
+"""An array of float32 numbers."""
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Times = NDArray[np.int64]
+"""An array of times in nanoseconds."""
 
 UNSYNCHRONISED = "none"
 REFERENCE = "reference"
+"""The `method` of the clock that session time is taken from."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -174,6 +174,7 @@ def image_files(stream: FrameStream, indices: Sequence[int]) -> Iterator[bytes]:
 
 
 def image_file(pixels: NDArray[Any]) -> bytes:
+    """Colour pixels as a JPEG, or 16-bit ones as a PNG."""
     file = io.BytesIO()
     if pixels.ndim == 2:
         Image.fromarray(pixels).save(file, "PNG", compress_level=1)

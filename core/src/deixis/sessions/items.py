@@ -26,6 +26,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 HOST = "host"
+"""The name of the recording computer's clock, which `host_ns` reads."""
 
 host_ns = time.perf_counter_ns
 """`CLOCK_MONOTONIC` on Linux and the performance counter on Windows, in every process."""
@@ -61,6 +62,8 @@ class StreamInfo:
 
 
 class Item(NamedTuple):
+    """One frame, block of sound or other reading of a stream."""
+
     stream: str
     time_ns: int
     """On the stream's own clock."""
@@ -94,6 +97,8 @@ class Packet(NamedTuple):
 
 
 class Imu(NamedTuple):
+    """The data of an `imu` item: an accelerometer's and a gyroscope's reading."""
+
     accel_m_s2: tuple[float, float, float]
     gyro_rad_s: tuple[float, float, float]
 
@@ -166,3 +171,4 @@ class Alarm:
 
 
 Reading = Item | Probe | Mark | Details | Alarm
+"""Anything that a sensor's `read` can give."""

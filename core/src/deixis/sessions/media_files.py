@@ -32,6 +32,7 @@ class FrameIndex(NamedTuple):
 
 
 def open_media(path: Path) -> av.container.InputContainer:
+    """Opens a video or sound file. It follows no link in it to a network."""
     # With no protocol allowed but this one, a playlist can't make FFmpeg fetch anything.
     options = {"protocol_whitelist": "file"}
     return av.open(path.resolve(), container_options=options, metadata_errors="replace")

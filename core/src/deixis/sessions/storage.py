@@ -30,6 +30,7 @@ GREW_FROM = "grew_from"
 """The key in a stream's details for its `data_checksum` before each further chapter."""
 
 Rows = NDArray[np.void]
+"""A structured array with a row for each item."""
 
 _EXTENT = [("offset", "<i8"), ("size", "<i8")]
 _COLUMNS: dict[str, list[Any]] = {

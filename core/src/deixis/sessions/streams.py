@@ -186,6 +186,8 @@ class TableStream(Stream):
 
 
 class SkeletonStream(Stream):
+    """An item's data is the bodies that were tracked in one frame."""
+
     @cached_property
     def bodies(self) -> Rows:
         """Every body seen, with the fields of `Body` as columns."""

@@ -36,6 +36,8 @@ from deixis.sessions.manifest import DeviceEntry, Manifest, StreamEntry
 from deixis.sessions.storage import PROBES
 from deixis.sessions.stream_writer import StreamWriter
 
+__all__ = ["SessionWriter"]
+
 MARKS = StreamInfo("marks", "events", required=False)
 """Where a device's `Mark`s go. It need not be declared."""
 CHECKPOINT_S = 5

@@ -33,6 +33,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Spec:
+    """A checked spec, with a cell for each combination of its sweep."""
+
     name: str
     folder: Path
     cells: list[Cell]

@@ -10,6 +10,8 @@ Side = Annotated[int, Field(ge=1, le=4096)]
 
 
 class Window(Options):
+    """The stretch of a stream that a sample gets, around its canonical frame."""
+
     before_s: float = Field(default=0, ge=0, le=600)
     """How long before the canonical frame the first step is."""
     after_s: float = Field(default=0, ge=0, le=600)
@@ -41,3 +43,4 @@ Windows = Annotated[
         _by_name, json_schema_input_type=str | list[str] | dict[str, Window | None] | None
     ),
 ]
+"""The type of `data.streams`: a name, a list of names, or a window for each name."""

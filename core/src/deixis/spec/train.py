@@ -10,11 +10,15 @@ from deixis.spec.slots import Slot
 
 
 class TunerOptions(Options):
+    """The options that every tuner has."""
+
     lr: PositiveFloat = 1e-5
     """The peak learning rate of the backbone's tuned parameters."""
 
 
 class TrainOptions(Options):
+    """The options that every trainer has."""
+
     epochs: NonNegativeInt = 10
     """Passes over the training samples; 0 evaluates the model untrained."""
     batch_size: PositiveInt = 32

@@ -9,13 +9,16 @@ from deixis.spec.study import ColumnMeaning
 from deixis.study import consent_words as words
 
 CONSENT_COLUMN = "release_consent"
+"""The column of the participants file that says whose data may be released."""
 FACE_COLUMN = "face_consent"
 VOICE_COLUMN = "voice_consent"
 KNOWN_COLUMNS = (CONSENT_COLUMN, FACE_COLUMN, VOICE_COLUMN)
 SIMULATED_COLUMN = "simulated"
 """`deixis init` writes it, to mark its made-up participants."""
 YES = frozenset({"yes", "y", "true", "1"})
+"""The answers that give consent, in lower case."""
 NO = frozenset({"no", "n", "false", "0"})
+"""The answers that refuse consent, in lower case."""
 
 FEW_ANSWERS = 3
 """Yes, no and perhaps one more, in whatever words."""

@@ -41,6 +41,7 @@ def disagreements(first: Interaction, second: Interaction) -> list[str]:
 
 
 def is_kept(interaction: Interaction) -> bool:
+    """Whether it was neither rejected nor withheld."""
     return interaction.status not in ("rejected", "withheld")
 
 

@@ -30,6 +30,7 @@ How = Literal["drawn", "adjusted", "confirmed"]
 """A person drew a box from nothing, changed a model's proposal, or confirmed one unchanged."""
 
 Status = Literal["accepted", "rejected", "withheld"]
+"""A reviewer's verdict on an interaction."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Moment:
 
 @dataclass(frozen=True)
 class Edit(Generic[T]):
+    """A labelled value, and who gave it."""
+
     value: T
     by: Author = "person"
 

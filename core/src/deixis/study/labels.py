@@ -14,13 +14,12 @@ from deixis.kit.errors import InputError, problems_of
 from deixis.kit.files import file_lock, read_json, write_json
 from deixis.kit.withdrawals import participant_key
 from deixis.study.annotators import UNNAMED, LabelSets
-from deixis.study.label_types import Author, Label, Moment
-
-__all__ = ["LOCK", "Author", "Conflict", "Label", "LabelFile", "Moment", "owner_of"]
+from deixis.study.label_types import Label
 
 VERSION: Final = 3
 """Each version only added keys, so a file of an earlier one is read as it is."""
 LOCK = ".lock"
+"""The name of the lock file in a folder of labels."""
 RARE_KEYS = ("added", "cues", "blur", "withheld_time", "settled", "settled_over")
 """Few labels have these, so they are written only where they say something."""
 

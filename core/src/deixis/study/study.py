@@ -30,6 +30,7 @@ from deixis.study.words import HEARD, SessionWords, SpanNs
 from deixis.voice.transcripts import Transcript, Word
 
 OPEN_SESSIONS = 4
+"""How many sessions a study keeps open at once."""
 INTERACTIONS = "interactions.jsonl"
 DERIVED = "derived.jsonl"
 """The segmenter's interactions, without words or labels."""
@@ -55,6 +56,8 @@ class FoundSession:
 
 @dataclass(frozen=True)
 class PreparedSession(FoundSession):
+    """A session whose clocks and interactions have been worked out."""
+
     clocks: Mapping[str, Any]
     """As sync.json describes them."""
     count: int

@@ -21,6 +21,7 @@ S_co = TypeVar("S_co", bound=Stream, covariant=True)
 Indices = NDArray[np.intp]
 
 UNKNOWN_NS = np.iinfo(np.int64).min
+"""The session time of an item whose clock isn't synchronised."""
 FRAME_REACH_NS = 250_000_000
 """A frame further than this from a moment doesn't show that moment."""
 

@@ -49,6 +49,7 @@ class SessionWords:
 
 
 def is_within(word: Word, start_ns: int, end_ns: int) -> bool:
+    """Whether the middle of a word lies between two times."""
     return start_ns <= (word.start_ns + word.end_ns) // 2 < end_ns
 
 

@@ -7,9 +7,12 @@ from numpy.typing import NDArray
 from deixis.sessions.audio import Downmix
 
 RATE_HZ = 16_000
+"""The sample rate that speech models take."""
 SAMPLE_NS = 1_000_000_000 // RATE_HZ
+"""The length of one sample at that rate."""
 
 Sound = NDArray[np.float32]
+"""One channel at `RATE_HZ`, with samples from -1 to 1."""
 
 
 class Converter:
@@ -43,4 +46,5 @@ def as_sound(samples: NDArray[np.int16], rate_hz: float) -> Sound:
 
 
 def joined(sounds: list[NDArray[np.generic]] | list[Sound]) -> Sound:
+    """The sounds, one after another."""
     return np.concatenate([np.empty(0, np.float32), *sounds], dtype=np.float32)

@@ -18,6 +18,8 @@ from deixis.samples import Box
 
 
 class Backbone(nn.Module, ABC):
+    """What all backbones have. Subclass `SeparableBackbone` or `JointBackbone`."""
+
     max_text_tokens: int | None = None
     """Deixis shortens a longer text beforehand, counts it, and spares the option being scored."""
     reads_streams: Collection[str] = ()

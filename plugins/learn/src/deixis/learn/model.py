@@ -17,6 +17,8 @@ from deixis.spec.model import ModelSection
 
 
 class Model(nn.Module):
+    """What a trainer fits: the projections, the residual and the head."""
+
     def __init__(self, section: ModelSection, widths: Widths, task: Task | None = None) -> None:
         super().__init__()
         self.widths = dict(widths)

@@ -10,7 +10,9 @@ from torch import Tensor
 from deixis.samples import Box, Sample
 
 Modality = Literal["vision", "language"]
+"""What a set of features was made from: an image or a text."""
 MODALITIES: tuple[Modality, ...] = ("vision", "language")
+"""Both modalities, in the order in which they are fused."""
 
 Widths = Mapping[Modality, int]
 """The backbone's width, D, for each modality."""

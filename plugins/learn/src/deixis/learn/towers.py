@@ -19,12 +19,15 @@ from deixis.plugins.options import Options
 from deixis.plugins.part import Part
 
 Tensors = tuple[Tensor, ...]
+"""What a tower takes and gives."""
 ATTRIBUTE = "tower_conversions"
 Method = TypeVar("Method", bound=Callable[..., Tensors])
 
 
 @dataclass(frozen=True)
 class Tower:
+    """One method of a backbone, which an engine can convert to run faster."""
+
     name: str
     key: str
     """Tells it from the backbone's other towers. A cache needs `part.fingerprint` as well."""

@@ -27,6 +27,8 @@ from deixis.live.tracking import LiveTracker
 from deixis.sessions.items import host_ns
 from deixis.spec.live import REPLY_S
 
+__all__ = ["answer_live"]
+
 DROPPED = "answers fell behind, so this utterance was dropped unheard"
 
 

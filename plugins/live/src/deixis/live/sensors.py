@@ -12,6 +12,8 @@ from deixis.recorder.rig import Rig
 from deixis.sessions.items import HOST, Item, host_ns
 from deixis.spec.study import RecordSection
 
+__all__ = ["from_sensors"]
+
 WINDOW_NS = 2_000_000_000
 MAX_WAITING = 2000
 """Items, which the reader takes at once. Should it ever stall, the oldest are dropped."""

@@ -16,6 +16,8 @@ from deixis.learn import (
 )
 from deixis.testing.tensors import close
 
+__all__ = ["check_backbone"]
+
 TEXTS = ("the cup", "the red cup on the left of the blue box", "a box")
 SIZES_PX = ((96, 48), (40, 80), (64, 64))
 

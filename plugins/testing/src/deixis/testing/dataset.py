@@ -6,6 +6,8 @@ from deixis.contracts.dataset import Dataset, Sources
 from deixis.kit.cache import Cache
 from deixis.samples import SPLITS
 
+__all__ = ["check_dataset", "example_sources"]
+
 
 def check_dataset(dataset: Dataset, sources: Sources) -> None:
     """Checks that the samples are well formed, and the same each time."""

@@ -6,6 +6,8 @@ from PIL import Image
 from deixis.contracts.detector import Detector
 from deixis.samples import SAME_OBJECT_IOU, Box
 
+__all__ = ["check_detector"]
+
 OTHER_PHRASES = ("object", "a. b? c!", "größe", "very " * 40 + "long phrase")
 
 

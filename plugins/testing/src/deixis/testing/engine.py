@@ -6,6 +6,8 @@ from deixis.learn import Engine
 from deixis.learn.towers import Conversions
 from deixis.testing.tiny import TINY, TinyBackbone, pooled
 
+__all__ = ["check_engine"]
+
 LEAST_COSINE = 0.99
 
 

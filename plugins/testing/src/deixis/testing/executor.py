@@ -9,6 +9,8 @@ from typing import Any
 from deixis.contracts.executor import Executor, Outcome
 from deixis.kit.errors import InputError
 
+__all__ = ["check_executor"]
+
 
 def check_executor(executor: Executor, folder: Path) -> None:
     """Enters a fresh executor. `folder` is an empty one that its workers can see.

@@ -19,6 +19,8 @@ from deixis.sessions.items import HOST, Body, Gaze, Imu, Item, Mark, StreamInfo
 from deixis.sessions.writer import SessionWriter
 from deixis.study.interactions import FrameBox, Interaction
 
+__all__ = ["check_exporter"]
+
 TICK_NS = 100_000_000
 TICKS = 12
 RATE_HZ = 16_000

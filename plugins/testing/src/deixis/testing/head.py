@@ -13,6 +13,8 @@ from deixis.samples import Box, Picture, Sample
 from deixis.testing.task import stored
 from deixis.testing.tensors import WIDTHS, close, random_features, random_streams
 
+__all__ = ["check_head"]
+
 PICTURE = Picture(Path(), "made up", 640, 480)
 BOXES = (Box(10, 20, 200, 220), Box(300, 100, 500, 400), Box(50, 300, 150, 470))
 CHOICES = (("a", "b", "c", "d"), ("a", "b"), ("a", "b", "c"))

@@ -10,6 +10,8 @@ from deixis.sessions.reader import Session
 from deixis.sessions.writer import SessionWriter
 from deixis.testing.sensor import check_times_rise
 
+__all__ = ["check_importer"]
+
 
 def check_importer(importer: Importer, path: Path, steps: bool = False) -> None:
     """Imports `path`, a source that stands alone. `steps` says that its clocks really go back."""

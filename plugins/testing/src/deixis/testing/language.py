@@ -4,6 +4,8 @@ from deixis.contracts.language import Language, Question
 from deixis.predictions import Alternative
 from deixis.samples import Box
 
+__all__ = ["QUESTION", "check_language"]
+
 QUESTION = Question(
     "the cup",
     "The left one or the right one?",
@@ -12,6 +14,7 @@ QUESTION = Question(
         Alternative(0.4, Box(0.2, 0.5, 0.3, 0.7), label="the left one"),
     ),
 )
+"""A question to try a language's replies on."""
 
 
 def check_language(language: Language, yes: str, no: str) -> None:

@@ -6,6 +6,8 @@ from PIL import Image, ImageDraw
 from deixis.contracts.masker import Masker
 from deixis.samples import Box
 
+__all__ = ["check_masker"]
+
 SIZE_PX = 320, 200
 DISC_PX = Box(190, 40, 270, 120)
 

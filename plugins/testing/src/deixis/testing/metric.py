@@ -7,6 +7,8 @@ from deixis.predictions import Prediction
 from deixis.samples import Sample
 from deixis.testing.task import stored
 
+__all__ = ["check_metric"]
+
 
 def check_metric(metric: Metric, sample: Sample, better: Prediction, worse: Prediction) -> None:
     """Checks the range and the direction of its scores, given two answers to one sample."""

@@ -19,6 +19,8 @@ from deixis.samples.pictures import open_image
 from deixis.spec.loader import load_spec
 from deixis.testing.task import stored
 
+__all__ = ["check_predictor"]
+
 
 def check_predictor(
     spec: Mapping[str, Any], samples: Sequence[Sample], work: Path, plugins: Iterable[Plugin] = ()

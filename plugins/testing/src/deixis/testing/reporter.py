@@ -11,6 +11,8 @@ from deixis.plugins.options import Options
 from deixis.predictions import Prediction, Scores
 from deixis.samples import Picture, Sample
 
+__all__ = ["check_reporter", "example_report"]
+
 PEOPLE = {"Pxleaves": "wxleaves", "Pxstays": "wxstays"}
 """Each participant, and the one word that they said."""
 

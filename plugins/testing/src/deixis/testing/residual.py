@@ -9,6 +9,8 @@ import torch
 from deixis.learn import MODALITIES, Residual, Widths
 from deixis.testing.tensors import WIDTHS, close, random_features, random_streams
 
+__all__ = ["check_residual"]
+
 ROWS = 4
 
 

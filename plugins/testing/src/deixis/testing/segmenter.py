@@ -17,6 +17,8 @@ from deixis.sessions.reader import Session
 from deixis.sessions.writer import SessionWriter
 from deixis.study.timeline import Timeline
 
+__all__ = ["check_segmenter"]
+
 SECOND_NS = 10**9
 START_NS = 1000 * SECOND_NS
 RATE_HZ = 16_000

@@ -16,6 +16,8 @@ from deixis.sessions.items import HOST, Item, Mark, Probe, host_ns, qualified
 from deixis.sessions.reader import Session
 from deixis.sessions.writer import SessionWriter
 
+__all__ = ["check_sensor"]
+
 NAME = "checked"
 
 

@@ -12,6 +12,8 @@ from deixis.contracts.sink import Answer, Preview, Sink
 from deixis.geometry.camera import Camera
 from deixis.sessions.items import StreamInfo
 
+__all__ = ["ANSWER", "check_sink"]
+
 VIEW = StreamInfo(
     "robot.color",
     "video",
@@ -54,6 +56,7 @@ ANSWER: Answer = {
     "end_s": 2.5,
     "delay_ms": 500,
 }
+"""A live answer to try a sink on."""
 _NO_FRAME = (
     "decision",
     "intent",

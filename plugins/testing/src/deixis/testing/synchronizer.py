@@ -13,6 +13,8 @@ from deixis.sessions.reader import Session
 from deixis.sessions.writer import SessionWriter
 from deixis.study.timeline import Timeline
 
+__all__ = ["check_synchronizer"]
+
 SECOND_NS = 10**9
 TRUE_NS = np.arange(1000 * SECOND_NS, 1060 * SECOND_NS, SECOND_NS // 10)
 OFFSET_NS = 1_700_000_000 * SECOND_NS

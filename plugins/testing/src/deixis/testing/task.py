@@ -8,6 +8,8 @@ from deixis.contracts.task import Task, without_answer
 from deixis.predictions import Prediction
 from deixis.samples import Sample
 
+__all__ = ["check_task"]
+
 
 def check_task(task: Task, samples: Sequence[Sample], right: Sequence[Prediction]) -> None:
     """Checks scores, storage, baselines and drawing, given the `right` answer to each sample."""

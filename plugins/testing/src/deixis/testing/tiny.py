@@ -13,6 +13,8 @@ from deixis.plugins.hooks import Component
 from deixis.plugins.options import Options
 from deixis.plugins.part import Part, Provided
 
+__all__ = ["TINY", "TinyBackbone"]
+
 WIDTH, LAYERS, SIDE_PX = 32, 3, 16
 
 
@@ -71,6 +73,7 @@ class _Layer(nn.Module):
 
 
 TINY = Part(Provided("backbone", Component("tiny", TinyBackbone), "deixis", None), Options(), "")
+"""`TinyBackbone` as a spec's part."""
 
 
 def pooled(backbone: SeparableBackbone, *texts: str) -> Tensor:

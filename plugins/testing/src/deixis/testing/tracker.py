@@ -7,6 +7,8 @@ from PIL import Image
 from deixis.contracts.tracker import Person, Tracker
 from deixis.samples import Box
 
+__all__ = ["check_tracker"]
+
 
 def check_tracker(tracker: Tracker, pointing: Image.Image) -> None:
     """`pointing` is an RGB image in which this tracker should find someone who points."""

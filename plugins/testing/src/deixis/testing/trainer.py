@@ -9,6 +9,8 @@ from deixis.learn import Batch, Model, Trainer, TrainingPlan
 from deixis.predictions import mean_percent
 from deixis.samples import Sample
 
+__all__ = ["check_trainer"]
+
 
 class _Interruption(Exception):
     pass

@@ -7,6 +7,8 @@ import numpy as np
 from deixis.contracts.transcriber import Transcriber, Transcript
 from deixis.voice.sound import RATE_HZ, SAMPLE_NS, Sound, joined
 
+__all__ = ["check_transcriber"]
+
 SLACK_NS = 500_000_000
 
 

@@ -10,6 +10,8 @@ from deixis.learn.tuning import apply_changes
 from deixis.testing.tensors import close
 from deixis.testing.tiny import TinyBackbone, pooled
 
+__all__ = ["check_tuner"]
+
 TEXTS = ("the red cup", "a box")
 
 
