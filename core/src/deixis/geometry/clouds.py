@@ -59,7 +59,7 @@ def _points_around(
     """What depth shows in and around the mask, and which of those points lie in it."""
     source = source.resized(depth_mm.shape[1], depth_mm.shape[0])
     xs, ys = np.flatnonzero(mask.any(0)), np.flatnonzero(mask.any(1))
-    margin_px = SURROUNDINGS * max(np.ptp(xs), np.ptp(ys), 10)
+    margin_px = SURROUNDINGS * max(int(np.ptp(xs)), int(np.ptp(ys)), 10)
     low_px = np.maximum((xs[0] - margin_px, ys[0] - margin_px), 0)
     high_px = np.minimum((xs[-1] + margin_px, ys[-1] + margin_px), np.array(mask.shape[::-1]) - 1)
 
@@ -86,7 +86,7 @@ def _seen_by(source: Camera, camera: Camera, low_px: Floats, high_px: Floats) ->
     size_px = source.width, source.height
     if not np.isfinite(pixels).all():  # beyond a lens model
         return np.array([(0, 0), size_px])
-    return np.clip([pixels.min(0), pixels.max(0) + 2], 0, size_px).astype(np.int64)
+    return np.asarray(np.clip([pixels.min(0), pixels.max(0) + 2], 0, size_px), np.int64)
 
 
 def _in_plane_of(around_mm: Floats, points_mm: Floats) -> NDArray[np.bool_]:

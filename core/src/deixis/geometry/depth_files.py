@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from deixis.geometry.camera import Camera
 from deixis.geometry.depth_units import depth_unit_mm
@@ -57,7 +57,7 @@ def depth_values(file: Path | bytes) -> NDArray[np.generic]:
     name = _name(file)
     try:
         values = _decoded(file.read_bytes() if isinstance(file, Path) else file)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise InputError(f"{name}: can't read it. It is no PNG, TIFF, PGM or .npy file.") from None
     except UNREADABLE as error:
         raise InputError(f"{name}: can't read it ({error}).") from None

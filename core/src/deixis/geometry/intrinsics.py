@@ -86,7 +86,7 @@ def _text(given: str | Path | bytes | Sequence[float]) -> str:
 def _fields(text: str) -> Mapping[str, Any]:
     if ":" in text:
         # JSON is YAML, but for its tabs. `rostopic echo` ends its YAML with ---.
-        first = next(YAML(typ="safe").load_all(text.expandtabs()), {})
+        first: Any = next(YAML(typ="safe").load_all(text.expandtabs()), {})
         return {str(key).lower(): value for key, value in dict(first).items()}
     numbers = [float(each) for each in text.translate(str.maketrans(",()[]", "     ")).split()]
     if len(numbers) == 4:

@@ -45,11 +45,12 @@ class Miniature:
 
     def look(self, box: Box) -> Floats:
         """A box's colours on a coarse grid, as shares of the whole image's brightness."""
-        return np.asarray(self._region(box, LOOK_GRID), float) / self._brightness
+        colours: Floats = np.asarray(self._region(box, LOOK_GRID), float)
+        return colours / self._brightness
 
     @cached_property
     def _brightness(self) -> float:
-        return max(float(np.mean(self._small)), 1)
+        return max(float(np.asarray(self._small).mean()), 1)
 
     @cached_property
     def _whole(self) -> NDArray[np.complex128]:

@@ -54,7 +54,7 @@ def stutters(words: Sequence[Word]) -> bool:
 
 def suspect_passages(window: SpeechWindow, words: Sequence[Word]) -> list[int]:
     """The indices of the passages whose words may be wrong or misplaced, in order."""
-    suspect = set()
+    suspect: set[int] = set()
     for index, own in enumerate(window.deal(words)):
         if is_broken(window.passages[index], own):
             suspect.update(range(index - REACH, index + REACH + 1))
