@@ -5,7 +5,7 @@ from typing import Any
 
 from deixis.cues.fitted import FITTED
 
-__all__ = ["weighted", "weights"]
+__all__ = ["LIKELY", "weighted", "weights"]
 
 LIKELY = 0.5
 """With this probability or more, a person counts as pointing."""
