@@ -17,7 +17,8 @@ def author(tmp_path_factory):
     for kind in STARTERS:
         environment.run(f"python -m deixis new-plugin {kind} my-{kind}")
     # Without dependencies, since pip's settings might make it replace the borrowed torch.
-    environment.install("pip install --no-deps ./deixis-*")
+    # The borrowed hatchling builds them all.
+    environment.install("pip install --no-deps --no-build-isolation ./deixis-*")
     return environment
 
 

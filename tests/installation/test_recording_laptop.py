@@ -79,7 +79,7 @@ def small_clone(tmp_path_factory):
 
 @pytest.mark.parametrize("source", [".[dask]", "deixis[all] @ git+{uri}"])
 def test_pip_takes_the_members_from_where_it_took_the_whole(laptop, small_clone, source):
-    source = source.format(uri=small_clone.as_uri())
+    source = source.format(uri=small_clone.as_uri().replace("///", "//localhost/"))
     plan = "pip install --dry-run --ignore-installed --report ../plan.json"
     laptop.install(f"{plan} '{source}'", small_clone)
     planned = json.loads((small_clone.parent / "plan.json").read_text())["install"]
