@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from deixis.cues.phases import Floats, HandPath, phases_in
-from deixis.cues.pointing import ARMS, OBSERVED, Arm, gesture_of
+from deixis.cues.pointing import ARMS, OBSERVED, Arm, gesture_of, likeliest_ray
 from deixis.cues.recorded import SessionCues, _among, _speaker
 from deixis.cues.seen import from_people
 from deixis.samples import Box
@@ -117,8 +117,13 @@ def _clearest_pointer(frames: Sequence[tuple[int, Sequence[Person]]]) -> tuple[i
     pointers = []
     for time_ns, people in frames:
         cues = from_people(people).cues
-        if cues.rays and cues.speaker_px:
-            pointers.append((cues.certainty, time_ns, cues.speaker_px))
+        likeliest = likeliest_ray(cues)
+        if likeliest is None:
+            continue
+        _, chance = likeliest
+        speaker_px = cues.speaker_px if cues.rays else cues.possible_rays[0].speaker_px
+        if speaker_px:
+            pointers.append((chance, time_ns, speaker_px))
     return max(pointers)[1:] if pointers else None
 
 
@@ -142,10 +147,15 @@ def tracked_path(frames: Sequence[tuple[int, Person]], hand: Hand | None) -> Han
 
 
 def _points_with(hand: Hand | None, frames: Sequence[Person], frame: int) -> bool:
-    """Whether they point, and their ray ends nearer to this hand than to the other."""
-    ray, joints_px = frames[frame].pointing, frames[frame].joints_px
-    if ray is None:
+    """Whether they may be pointing, and their ray ends nearer to this hand than to the other.
+
+    A faint gesture is enough here, since the hand's moving and stopping is evidence too.
+    """
+    person = frames[frame]
+    likeliest = likeliest_ray(from_people([person]).cues)
+    if likeliest is None:
         return False
+    (ray, _), joints_px = likeliest, person.joints_px
     of_hands = (name for name in joints_px if name.startswith(("WRIST", "HANDTIP")))
     nearest = min(of_hands, key=lambda name: math.dist(joints_px[name], (ray.x1, ray.y1)))
     return nearest in (f"WRIST{SUFFIXES[hand]}", f"HANDTIP{SUFFIXES[hand]}")

@@ -100,7 +100,7 @@ def steadiest_ns(frames: Iterable[tuple[int, Cues]]) -> int | None:
     holds: list[list[tuple[int, float]]] = []
     held_deg = math.nan
     for time_ns, cues in frames:
-        likeliest = _likeliest(cues)
+        likeliest = likeliest_ray(cues)
         if likeliest is None:
             held_deg = math.nan
             continue
@@ -114,7 +114,7 @@ def steadiest_ns(frames: Iterable[tuple[int, Cues]]) -> int | None:
     return hold[len(hold) // 2][0] if hold else None
 
 
-def _likeliest(cues: Cues) -> tuple[Ray, float] | None:
+def likeliest_ray(cues: Cues) -> tuple[Ray, float] | None:
     """The likeliest ray, and the probability that anyone points."""
     if cues.rays:
         return cues.rays[0], cues.certainty
