@@ -87,7 +87,8 @@ def test_missed_interactions_are_added_by_key_and_mouse_and_reach_an_export(fold
     with reviewing(folder.spec, "--plugin", folder.plugin) as address:
         page = visit(address)
         assert page.inner_text("#reviewed") == "1 of 3 reviewed"
-        page.keyboard.press("Enter")
+        press()  # only what is on the screen can be accepted
+        press("Enter")
         page.keyboard.press("Enter")
         page.get_by_text("Everything is reviewed").wait_for()
 
