@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from deixis.release.faces import bridged, widened
+from deixis.release.face_paths import bridged, filled_in, spaced, widened
 from deixis_pose import PoseOptions
-from deixis_pose.faces import face_finder
+from deixis_pose.tracker import PoseTracker
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 PHOTOS = sorted(
@@ -65,7 +65,9 @@ def large(faces):
 
 def masks(frames, frame_ns=FRAME_NS):
     times_ns = [n * frame_ns for n in range(len(frames))]
-    found = list(face_finder(PoseOptions()).in_clip(zip(times_ns, frames, strict=True)))
+    tracker = PoseTracker(PoseOptions())
+    positions = spaced(times_ns, tracker.faces_apart_ns)
+    found = filled_in(tracker.faces((times_ns[n], frames[n]) for n in positions), positions)
     for frame, boxes in zip(frames, bridged(found, times_ns), strict=True):
         mask = np.zeros(frame.size[::-1], bool)
         for box in boxes:

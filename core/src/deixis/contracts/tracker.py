@@ -15,11 +15,15 @@ HEAD_JOINTS = ("HEAD", "NOSE", "EYE", "EAR")
 
 
 class Tracker(ABC):
-    """Finds people in photos and in the frames of recorded or live video, one image at a time.
+    """Finds people in photos and in the frames of recorded or live video.
 
     It is built from its options for each session, so a model is loaded once a process, on first
     use. Deixis chooses the speaker among the people, and a gesture's apex among the frames.
     """
+
+    faces_apart_ns: int = 0
+    """`faces` is given only frames that lie this far apart. In those between, Deixis blurs each
+    face's way from one to the next."""
 
     def warm_up(self) -> None:  # noqa: B027
         """Loads the model now. Without its weights, this and `track` raise an `InputError` that
@@ -28,6 +32,14 @@ class Tracker(ABC):
     @abstractmethod
     def track(self, image: Image) -> Sequence[Person]:
         """Everyone in an upright RGB image of any size. The same image gives the same result."""
+
+    def follow(self, frames: Iterable[tuple[int, Image]]) -> Iterator[Sequence[Person]]:
+        """Everyone in each of a clip's frames, which come with their times in ns.
+
+        Override it to start from where people were in the frame before, which is quicker.
+        """
+        for _, image in frames:
+            yield self.track(image)
 
     def face_method(self) -> str:
         """What `faces` goes by, for an export's datasheet. Cached faces are tied to it too."""

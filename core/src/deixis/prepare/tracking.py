@@ -13,7 +13,7 @@ from deixis.cues.recorded import SessionCues
 from deixis.kit.cache import Cache
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
-from deixis.kit.progress import warn
+from deixis.kit.progress import track, warn
 from deixis.plugins.code import module_digest
 from deixis.plugins.part import Part
 from deixis.samples.people import TRACKED, Person
@@ -68,7 +68,7 @@ class Tracking:
             video: Track[FrameStream] = timeline[view]
             worn = bool(session.of_kind("gaze", video.stream.device))
             people[view] = found = dict[int, list[Person]]()
-            for each in interactions:
+            for each in track(interactions, f"Tracking people in {session.id}, {view}"):
                 if not session.of_kind("skeleton") and not (worn and each.canonical_ns):
                     found |= self._tracked(session, video, _sampled(video, each), used)
                 for index in map(video.nearest, each.canonical_ns):
@@ -82,7 +82,10 @@ class Tracking:
         def make(folder: Path) -> None:
             tracker: Tracker = self.part.build()
             images = (Image.fromarray(item.data) for item in video.stream.items(indices))
-            found = {i: [*tracker.track(image)] for i, image in zip(indices, images, strict=True)}
+            people = tracker.follow(
+                zip(video.stream.times_ns[indices].tolist(), images, strict=True)
+            )
+            found = dict(zip(indices, map(list, people), strict=True))
             (folder / RESULT).write_bytes(TRACKED.dump_json({video.name: found}))
 
         key = digest(session.digest, self.fingerprint, video.name, indices)

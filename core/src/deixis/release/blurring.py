@@ -4,7 +4,7 @@ An exporter gets its frames only through this.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import starmap
 from operator import add
@@ -18,10 +18,10 @@ from deixis.contracts.tracker import HEAD_JOINTS
 from deixis.geometry import Camera, Layout
 from deixis.geometry.camera import Floats
 from deixis.release.depth import is_surely_depth
-from deixis.release.faces import HOLD_NS, FaceSearch, bridged, must_blur_faces, widened
+from deixis.release.face_paths import HOLD_NS, bridged, widened
+from deixis.release.faces import FaceSearch, Frame, must_blur_faces
 from deixis.release.patches import blurred_pixels, blurred_video_frame, portable
 from deixis.samples import Box
-from deixis.sessions.display import as_rgb
 from deixis.sessions.frames import FrameStream
 from deixis.spec.loader import Spec
 from deixis.study.interactions import Interaction
@@ -32,7 +32,7 @@ HEAD_CORNERS_MM = 125 * np.array([[-1, -1, 0], [1, -1, 0], [-1, 1, 0], [1, 1, 0]
 NEAR_MM, FAR_MM = 400, 10_000
 EVERYWHERE = Box(0, 0, np.inf, np.inf)
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Frame)
 Frames = Track[FrameStream]
 
 
@@ -85,14 +85,14 @@ class Blur:
         images = _pixels(track, indices)
         if not self.applies_to(track):
             return images
-        return starmap(blurred_pixels, self._with_boxes(track, indices, images, np.asarray))
+        return starmap(blurred_pixels, self._with_boxes(track, indices, images))
 
     def video_frames(self, track: Frames, indices: list[int]) -> Iterator[av.VideoFrame]:
         """The same of a colour stream, without a detour through RGB where none is needed."""
         frames = map(portable, track.stream.video_frames(indices))
         if not self.applies_to(track):
             return frames
-        return starmap(blurred_video_frame, self._with_boxes(track, indices, frames, as_rgb))
+        return starmap(blurred_video_frame, self._with_boxes(track, indices, frames))
 
     def boxes(self, track: Frames, indices: list[int]) -> list[list[Box]]:
         """What is blurred in each of these frames."""
@@ -100,19 +100,15 @@ class Blur:
         return [regions + faces for faces in self._faces(track, indices, _pixels(track, indices))]
 
     def _with_boxes(
-        self,
-        track: Frames,
-        indices: list[int],
-        frames: Iterator[T],
-        pixels_of: Callable[[T], NDArray[Any]],
+        self, track: Frames, indices: list[int], frames: Iterator[T]
     ) -> Iterator[tuple[T, list[Box]]]:
         """Each frame is decoded once, and waits while the search for faces runs ahead of it."""
         waiting: deque[T] = deque()
 
-        def searched() -> Iterator[NDArray[Any]]:
+        def searched() -> Iterator[T]:
             for frame in frames:
                 waiting.append(frame)
-                yield pixels_of(frame)
+                yield frame
 
         regions = self._regions(track)
         for faces in self._faces(track, indices, searched()):
@@ -128,7 +124,7 @@ class Blur:
         return regions
 
     def _faces(
-        self, track: Frames, indices: list[int], images: Iterator[NDArray[Any]]
+        self, track: Frames, indices: list[int], images: Iterator[Frame]
     ) -> Iterator[list[Box]]:
         """`images` are read only if they must be searched."""
         if self.search is None or not indices:
@@ -152,7 +148,7 @@ class Blur:
         return sorted({index, *(each for each in around if each is not None)})
 
     def _own_faces(
-        self, track: Frames, indices: list[int], images: Iterator[NDArray[Any]]
+        self, track: Frames, indices: list[int], images: Iterator[Frame]
     ) -> Iterator[list[Box]]:
         assert self.search is not None
         times_ns = track.times_ns[indices].tolist()

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, dropwhile, islice
@@ -17,6 +17,8 @@ from deixis.sessions.storage import Rows
 ONE_THREAD_PX = 1280 * 720
 """Up to this many pixels, more threads cost more than they save."""
 MAX_KEYFRAMES_BACK = 4
+PROGRESSIVE = 1
+"""FFmpeg's number for that field order."""
 
 
 class DecodedFrame(NamedTuple):
@@ -76,6 +78,8 @@ class OpenPart:
         self._codec: Any = video.codec_context
         self._codec.thread_count = int(video.width * video.height <= ONE_THREAD_PX)
         self._first_px, self._first_aspect = (video.width, video.height), pixel_aspect(video)
+        # Deinterlacing needs a frame's neighbours, and HEVC's layers may refer to "spare" frames.
+        self._may_skip = self._codec.name == "h264" and self._codec.field_order == PROGRESSIVE
 
     def recorded(self, rows: Rows, index: int) -> Iterator[DecodedFrame]:
         """From the keyframe that `index` needs on, of packets whose place the rows give."""
@@ -93,9 +97,11 @@ class OpenPart:
                 yield from self._decode(packet)
         yield from self._decode(None)
 
-    def copied(self, rows: Rows, index: int) -> Iterator[DecodedFrame]:
-        """The same, of an imported file."""
+    def copied(self, rows: Rows, wanted: Container[int], index: int) -> Iterator[DecodedFrame]:
+        """The same, of an imported file. It may leave out frames whose pts aren't `wanted`."""
         for packet in self._packets_from(int(rows[index]["key_pts"])):
+            is_spare = self._may_skip and packet.pts is not None and packet.pts not in wanted
+            self._codec.skip_frame = "NONREF" if is_spare else "DEFAULT"
             for pts, frame, _ in self._decode(packet):
                 aspect = self._first_aspect
                 if (frame.width, frame.height) != self._first_px:

@@ -133,8 +133,10 @@ class FrameStream(Stream):
         for number, group in groupby(indices, lambda index: int(self.rows[index]["part"])):
             wanted = list(group)
             with self._open(number) as part:
-                read = part.copied if self.rows[wanted[0]]["offset"] < 0 else part.recorded
-                yield from self._pick(wanted, Cursor(self.rows, partial(read, self.rows)))
+                read = partial(part.recorded, self.rows)
+                if self.rows[wanted[0]]["offset"] < 0:
+                    read = partial(part.copied, self.rows, set(self.rows["pts"][wanted].tolist()))
+                yield from self._pick(wanted, Cursor(self.rows, read))
 
     def _pick(self, wanted: list[int], cursor: Cursor) -> Iterator[DecodedFrame]:
         for index in wanted:

@@ -4,31 +4,32 @@ It takes an image of any size. For each cell of 4 by 4 pixels it gives a score, 
 of the height and width of a face whose centre is there.
 """
 
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from deixis.kit import weights_cache
 from deixis_pose.crops import Points
 
 STRIDE, PADDING = 4, 32
+GRAPH = "centerface.onnx"
 
 
 class CenterFace:
-    def __init__(self, weights: bytes) -> None:
-        import onnx
+    def __init__(self, weights: Path) -> None:
         import onnxruntime
 
-        model = onnx.load_from_string(weights)
-        # The file fixes the image's size, and lists its weights as inputs.
-        del model.graph.input[1:]
-        for value in (*model.graph.input, *model.graph.output):
-            value.type.tensor_type.ClearField("shape")
+        cache = weights_cache()
+        folder = cache.entry("centerface", cache.digest(weights), partial(_of_any_size, weights))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
-        self._input = model.graph.input[0].name
         self._session = onnxruntime.InferenceSession(
-            model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+            folder / GRAPH, options, providers=["CPUExecutionProvider"]
         )
+        self._input = self._session.get_inputs()[0].name
 
     def __call__(self, pixels: NDArray[np.uint8], least: float) -> Points:
         """A row of x, y, the longer side and the score of each face in an RGB image, best first."""
@@ -43,3 +44,14 @@ class CenterFace:
         sides = np.exp(sizes[:, rows, columns].max(0))
         places_px = STRIDE * np.column_stack([x, y, sides])
         return np.column_stack([places_px, scores[rows, columns]]).astype(float)
+
+
+def _of_any_size(weights: Path, folder: Path) -> None:
+    """The published file fixes the image's size, and lists its weights as inputs."""
+    import onnx  # takes a second, so the result is kept
+
+    model = onnx.load(weights)
+    del model.graph.input[1:]
+    for value in (*model.graph.input, *model.graph.output):
+        value.type.tensor_type.ClearField("shape")
+    onnx.save(model, folder / GRAPH)

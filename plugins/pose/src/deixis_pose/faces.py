@@ -9,18 +9,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL.Image import Image
 
 from deixis.samples import Box
 from deixis_pose import PoseOptions, weights
 from deixis_pose.centerface import CenterFace
+from deixis_pose.changes import Cells
 from deixis_pose.crops import Pyramid
 from deixis_pose.face_scans import Face, Scanner
 
-SCAN_EVERY_NS, SCAN_ALL_EVERY_NS = 200_000_000, 2_000_000_000
-CELL_PX, CHANGE = 16, 16
-"""A cell of the picture has changed if its mean colour differs by more than this, of 255."""
+SCAN_EVERY_NS, SCAN_ALL_EVERY_NS = 200_000_000, 4_000_000_000
 AROUND_CHANGE = 0.04
 """What is scanned on each side of a change, as a share of the frame's longer side."""
 LEANS = (0, 0.7, -0.7)
@@ -49,7 +47,7 @@ class FaceFinder:
 @cache
 def face_finder(options: PoseOptions) -> FaceFinder:
     """Raises `InputError` without CenterFace's weights."""
-    detector = CenterFace(weights.locate_centerface(options).read_bytes())
+    detector = CenterFace(weights.locate_centerface(options))
     return FaceFinder(detector, options.smallest_face_px)
 
 
@@ -57,9 +55,11 @@ class _Clip:
     def __init__(self, scanner: Scanner) -> None:
         self._scanner = scanner
         self._known: list[Face] = []
-        self._cells: NDArray[np.int16] = np.zeros(0, np.int16)
-        """Of the frame that was scanned last."""
+        self._scanned: list[Cells] = []
+        """The last frame that was scanned whole, and the last that was scanned at all."""
         self._scanned_all_ns = -math.inf
+        self._lost: list[Face] = []
+        """Since that whole scan, and not found again."""
 
     def up_to_a_scan(self, frames: Sequence[Image], time_ns: int) -> list[list[Box]]:
         """Follows known faces forwards, scans the last frame, and follows new ones backwards."""
@@ -67,31 +67,36 @@ class _Clip:
         for frame in frames:
             followed = self._follow(followed, frame, [])
             found.append(followed)
-        has_lost_one = len(followed) < len(self._known)
-        region = self._region_to_scan(frames[-1], time_ns, has_lost_one)
+        if len(followed) < len(self._known):
+            self._lost += _distinct(self._known, followed)
+            self._scanned = self._scanned[-1:]  # the whole scan shows a face that nobody follows
+        region = self._region_to_scan(frames[-1], time_ns)
         scanned = self._scanner.scan(frames[-1], region, followed) if region else []
         new = _distinct(scanned, followed)
         self._known = found[-1] = [*followed, *new]
+        self._lost = _distinct(self._lost, self._known)
         for frame, faces in zip(frames[-2::-1], found[-2::-1], strict=True):
             new = self._follow(new, frame, faces)
             faces += new
         return [[face.box for face in faces] for faces in found]
 
-    def _region_to_scan(self, frame: Image, time_ns: int, has_lost_one: bool) -> Box | None:
-        """A new face is where the picture has changed. One that was lost may be anywhere."""
+    def _region_to_scan(self, frame: Image, time_ns: int) -> Box | None:
+        """A face that isn't followed is where one was lost, or where the picture has changed, and
+        not just back to what the last whole scan saw."""
         if Pyramid(frame).is_blank:
             return None
-        before, self._cells = self._cells, np.asarray(frame.reduce(CELL_PX), np.int16)
-        is_due = abs(time_ns - self._scanned_all_ns) >= 0.9 * SCAN_ALL_EVERY_NS
-        if is_due or has_lost_one or before.shape != self._cells.shape:
-            self._scanned_all_ns = time_ns
+        cells = Cells(frame)
+        if abs(time_ns - self._scanned_all_ns) >= 0.9 * SCAN_ALL_EVERY_NS:
+            self._scanned, self._scanned_all_ns, self._lost = [cells, cells], time_ns, []
             return Box(0, 0, *frame.size)
-        changed = np.argwhere(np.abs(self._cells - before).max(-1) > CHANGE)[:, ::-1]
-        if not len(changed):
+        changes = cells.changes_since(*self._scanned)
+        self._scanned[-1] = cells
+        corners = np.reshape([*changes.boxes, *(face.box for face in self._lost)], (-1, 2))
+        if not len(corners):
             return None
-        around_px = round(AROUND_CHANGE * max(frame.size))
-        corners = [changed.min(0) * CELL_PX - around_px, (changed.max(0) + 1) * CELL_PX + around_px]
-        return Box(*np.clip(corners, 0, frame.size).ravel().tolist())
+        margin_px = round(AROUND_CHANGE * max(frame.size))
+        around = [corners.min(axis=0) - margin_px, corners.max(axis=0) + margin_px]
+        return Box(*np.clip(around, 0, frame.size).round().ravel().tolist())
 
     def _follow(self, faces: list[Face], frame: Image, known: list[Face]) -> list[Face]:
         return _distinct(filter(None, (self._next(face, frame) for face in faces)), known)

@@ -44,7 +44,7 @@ class BodyLandmarks(Landmarks):
 
     @classmethod
     def read(cls, network: Network, image: Pyramid, crop: Crop) -> Self:
-        rows, score, _, _, metres = network(image, crop)
+        rows, score, metres = network(image, crop)
         rows = rows.reshape(-1, 5)
         px = crop.to_image(rows[:, :2] / network.side)
         seen = sigmoid(rows[:33, 3]) * image.contains(px[:33])

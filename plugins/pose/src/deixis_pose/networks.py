@@ -3,7 +3,9 @@
 The input ranges and anchors are those of the models' cards and graphs.
 """
 
+import hashlib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from threading import Lock
 from typing import NamedTuple, Self
 
@@ -11,7 +13,11 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import ArrayLike
 
+from deixis.kit import digest, weights_cache
 from deixis_pose.crops import Crop, Points, Pyramid
+
+BODY_OUTPUTS = (0, 1, 4)
+"""The landmarks in the image, the score, and the landmarks in metres."""
 
 
 def sigmoid(logits: ArrayLike) -> Points:
@@ -100,6 +106,27 @@ class Networks(NamedTuple):
             AnchorDetector(network("face_detection_full_range_sparse", -1), {4: 1}),
             AnchorDetector(network("pose_detection", -1), {8: 2, 16: 2, 32: 6}),
             AnchorDetector(network("palm_detection_full"), {8: 2, 16: 6}),
-            network("pose_landmark_full"),
+            Network(_landmarks_only(weights["pose_landmark_full.tflite"])),
             network("hand_landmark_full"),
         )
+
+
+def _landmarks_only(weights: bytes) -> bytes:
+    """The body's network without its outline and its heat maps, which take a third of its time."""
+
+    def write(folder: Path) -> None:
+        from ai_edge_litert.tools import flatbuffer_utils
+
+        model = flatbuffer_utils.read_model_from_bytearray(bytearray(weights))
+        graph = model.subgraphs[0]
+        graph.outputs = [graph.outputs[index] for index in BODY_OUTPUTS]
+        needed, kept = set(graph.outputs), []
+        for operator in reversed(graph.operators):
+            if needed.intersection(operator.outputs):
+                needed.update(operator.inputs)
+                kept.append(operator)
+        graph.operators = kept[::-1]
+        flatbuffer_utils.write_model(model, str(folder / "body.tflite"))
+
+    key = digest(hashlib.sha256(weights).hexdigest(), BODY_OUTPUTS)
+    return (weights_cache().entry("pose", key, write) / "body.tflite").read_bytes()

@@ -28,7 +28,8 @@ FAINT, MAYBE, SURE, CLEAR = 0.25, 0.35, 0.5, 0.65
 """Detectors' scores. What is less than `SURE` counts once a second network confirms it."""
 FACELESS = 0.8
 """The score that a head needs if no face is found in it. An arm or a pair of legs gets less."""
-HAND_SCORE = 0.8
+ANY_HAND, HAND_SCORE = 0.1, 0.8
+"""The hand network's scores: for a second reading at a body's wrist, and for a hand."""
 TILE, SMALL_TILE = 0.6, 0.36
 """As shares of the image's longer side."""
 FACES_TO_A_BODY = 9
@@ -153,42 +154,46 @@ class Search:
             return
         for side in SIDES:
             for other, hand in alone.items():
-                if _belongs(hand, body, side):
+                if belongs(hand, body, side):
                     figure.hands[side] = hand
                     self._figures = [each for each in self._figures if each is not other]
             if side not in figure.hands and body.seen[WRISTS[side]] > FAINT:
-                read = self._read_hand(body.hand_crop(side), least=0.1)
-                if read and _belongs(read, body, side):
+                read = read_hand(self._networks.hand, self._image, body.hand_crop(side), ANY_HAND)
+                if read and belongs(read, body, side):
                     figure.hands[side] = read
         self._figures.append(figure)
 
     def _add_hands(self, crops: Iterable[Crop], least: float = MAYBE) -> None:
         for palm in self._networks.palms(self._image, crops, least)[:MOST_PALMS]:
-            if not self._in_a_hand(palm.centre) and (hand := self._read_hand(palm_crop(palm))):
+            if self._in_a_hand(palm.centre):
+                continue
+            if hand := read_hand(self._networks.hand, self._image, palm_crop(palm)):
                 self._add_hand(hand)
 
     def _add_hand(self, hand: HandLandmarks) -> None:
         self._figures = [figure for figure in self._figures if not _is_arm_of(hand, figure)]
         for figure in self._figures:
             for side in SIDES:
-                if (body := figure.body) and _belongs(hand, body, side):
+                if (body := figure.body) and belongs(hand, body, side):
                     figure.hands[side] = hand
                     return
         self._figures.append(Figure(hands={None: hand}))
 
-    def _read_hand(self, crop: Crop, least: float = SURE) -> HandLandmarks | None:
-        """Fingers are read well only in a crop that fits the hand, which may take a second go."""
-        network = self._networks.hand
-        hand = HandLandmarks.read(network, self._image, crop)
-        if hand.score >= least and not (
-            hand.score >= HAND_SCORE and _is_settled(crop, hand.crop, network)
-        ):
-            hand = HandLandmarks.read(network, self._image, hand.crop)
-        return hand if hand.score >= HAND_SCORE else None
-
     def _in_a_hand(self, point: Points) -> bool:
         hands = (hand.px for figure in self._figures for hand in figure.hands.values())
         return any(((px.min(0) <= point) & (point <= px.max(0))).all() for px in hands)
+
+
+def read_hand(
+    network: Network, image: Pyramid, crop: Crop, least: float = SURE, is_a_guess: bool = True
+) -> HandLandmarks | None:
+    """Fingers are read well only in a crop that fits the hand, so a crop that is a guess may take
+    a second go."""
+    hand = HandLandmarks.read(network, image, crop)
+    fits = _is_settled(crop, hand.crop, network) if is_a_guess else crop.is_like(hand.crop)
+    if hand.score >= least and not (hand.score >= HAND_SCORE and fits):
+        hand = HandLandmarks.read(network, image, hand.crop)
+    return hand if hand.score >= HAND_SCORE else None
 
 
 def _is_settled(crop: Crop, better: Crop, network: Network) -> bool:
@@ -196,7 +201,7 @@ def _is_settled(crop: Crop, better: Crop, network: Network) -> bool:
     return crop.is_like(better) and crop.side_px > 0.75 * network.side
 
 
-def _belongs(hand: HandLandmarks, body: BodyLandmarks, side: int) -> bool:
+def belongs(hand: HandLandmarks, body: BodyLandmarks, side: int) -> bool:
     apart_px = np.linalg.norm(hand.px[WRIST] - body.px[WRISTS[side]])
     return bool(apart_px < 0.08 * body.height_px and hand.height_px < 4 * body.height_px)
 

@@ -11,6 +11,7 @@ from deixis.cues.weights import LIKELY
 from deixis.samples import Box, Ray
 from deixis_pose import PoseOptions, faces, weights
 from deixis_pose.crops import Points, Pyramid
+from deixis_pose.following import Follower
 from deixis_pose.gestures import faces_camera, head_ray, possible_rays
 from deixis_pose.landmarks import ADULT_M, EARS, NOSE
 from deixis_pose.networks import Networks
@@ -38,6 +39,8 @@ FACE_M, FLESH_M, FINGER_M = 0.17, 0.08, 0.015
 
 
 class PoseTracker(Tracker):
+    faces_apart_ns = 60_000_000  # every other frame, at 30 a second
+
     def __init__(self, options: PoseOptions) -> None:
         self._options = options
 
@@ -45,9 +48,12 @@ class PoseTracker(Tracker):
         _networks(self._options)
 
     def track(self, image: Image) -> list[Person]:
-        people = [person_of(figure, image.size) for figure in self.figures(image)]
-        in_view = [person for person in people if person.box_px.area]
-        return sorted(in_view, key=lambda person: -person.height_px)
+        return _people(self.figures(image), image.size)
+
+    def follow(self, frames: Iterable[tuple[int, Image]]) -> Iterator[list[Person]]:
+        follower = Follower(_networks(self._options), self.figures)
+        for time_ns, image in frames:
+            yield _people(follower.figures_in(image, time_ns), image.size)
 
     def figures(self, image: Image) -> list[Figure]:
         """The landmarks that were found, before any weight is put on them."""
@@ -66,6 +72,12 @@ class PoseTracker(Tracker):
 @cache
 def _networks(options: PoseOptions) -> Networks:
     return Networks.load(weights.read(weights.locate(options)))
+
+
+def _people(figures: Iterable[Figure], size_px: tuple[int, int]) -> list[Person]:
+    people = [person_of(figure, size_px) for figure in figures]
+    in_view = [person for person in people if person.box_px.area]
+    return sorted(in_view, key=lambda person: -person.height_px)
 
 
 def person_of(figure: Figure, size_px: tuple[int, int]) -> Person:
