@@ -6,7 +6,6 @@ import threading
 import time
 from functools import partial
 
-import loky
 import psutil
 import pytest
 
@@ -49,8 +48,50 @@ def test_keeps_the_contract(workers, tmp_path):
 
 
 @pytest.mark.parametrize(("options", "count"), [({}, 20), ({"workers": 4}, 1)])
-def test_the_default_and_single_tasks_start_no_process(options, count):
+def test_short_work_and_single_tasks_start_no_process(options, count):
     assert set(values(local(**options), [os.getpid] * count)) == {os.getpid()}
+
+
+@pytest.fixture
+def long_work(monkeypatch):
+    """Any work counts as long, on a machine with two cores."""
+    monkeypatch.setattr("deixis.executors.sizing.LEAST_SEEN_S", 0)
+    monkeypatch.setattr("deixis.executors.sizing.LEAST_LEFT_S", 0)
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    monkeypatch.setattr("deixis.executors.sizing._cpu_s", lambda: 0)
+    monkeypatch.setattr("deixis.executors.sizing._peak_bytes", lambda: 10**8)
+    monkeypatch.setattr("deixis.executors.sizing._uses_a_gpu", lambda: False)
+
+
+def numbered_pids(count, held=None):
+    tasks = [partial(lambda number, _: (number, os.getpid()), n, held) for n in range(count)]
+    numbers, pids = zip(*values(local(), tasks), strict=True)
+    assert numbers == tuple(range(count))
+    return pids
+
+
+def test_by_default_long_work_goes_to_workers_after_its_first_task(long_work):
+    first, *rest = numbered_pids(5)
+    assert first == os.getpid()
+    assert len(set(rest) - {first}) == 2
+
+
+def test_by_default_no_worker_starts_that_a_jobs_memory_limit_would_kill(
+    long_work, monkeypatch, tmp_path
+):
+    room = psutil.Process().memory_info().rss + 2 * 10**8
+    (tmp_path / "memory.max").write_text(f"{room}\n")
+    monkeypatch.setattr("deixis.executors.sizing.CGROUPS", tmp_path)
+    assert set(numbered_pids(5)) == {os.getpid()}
+
+
+def test_by_default_work_that_keeps_the_cores_busy_stays_in_one_process(long_work, monkeypatch):
+    monkeypatch.setattr("deixis.executors.sizing._cpu_s", lambda: 2 * time.monotonic())
+    assert set(numbered_pids(5)) == {os.getpid()}
+
+
+def test_by_default_work_that_cannot_be_pickled_is_still_done(long_work):
+    assert set(numbered_pids(5, held=threading.Lock())) == {os.getpid()}
 
 
 def test_workers_share_out_the_cores_and_end_with_the_run(monkeypatch):
@@ -105,8 +146,3 @@ def test_idle_workers_tidy_up_and_busy_ones_are_not_waited_for(tmp_path):
     with local(workers=2) as executor:
         assert next(executor.run([tidy_on_exit, partial(time.sleep, 3600)])).error is None
     assert (tmp_path / "tidied").exists()
-
-
-def test_auto_starts_a_worker_for_each_core(monkeypatch):
-    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
-    assert len(set(values(local(workers="auto"), [os.getpid] * 4)) - {os.getpid()}) == 2

@@ -13,8 +13,9 @@ __all__ = ["Backlog", "examination", "perform"]
 
 
 class LocalOptions(Options):
-    workers: PositiveInt | Literal["auto"] = 1
-    """How many processes share the cores; `auto` is one a core. Each loads its own models."""
+    workers: PositiveInt | Literal["auto"] = "auto"
+    """How many processes share the cores. Each loads its own models. `auto` does the first tasks in
+    one, and starts workers for long work that leaves cores idle, as many as fit in memory."""
 
 
 @hookimpl

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TypeVar
 
 from rich.console import Console
@@ -39,16 +40,26 @@ def counter(description: str, total: int | None) -> Iterator[Callable[[int], Non
             yield lambda steps: bar.advance(task, steps)
         return
 
-    done, logged_s = 0, time.monotonic()
+    done, started_s = 0, time.monotonic()
+    logged_s = started_s
 
     def advance(steps: int) -> None:
         nonlocal done, logged_s
         done += steps
         if time.monotonic() - logged_s >= LOG_EVERY_S:
             logged_s = time.monotonic()
-            say(f"{description}: {done}" + (f" of {total}" if total else ""))
+            say(f"{description}: {_how_far(done, total, logged_s - started_s)}")
 
     yield advance
+
+
+def _how_far(done: int, total: int | None, spent_s: float) -> str:
+    if not total:
+        return str(done)
+    if not 0 < done < total:
+        return f"{done} of {total}"
+    left = timedelta(seconds=round(spent_s / done * (total - done)))
+    return f"{done} of {total}, about {left} left"
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

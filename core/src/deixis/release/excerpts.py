@@ -12,6 +12,7 @@ from deixis.contracts.synchronizer import ClockFit
 from deixis.contracts.transcriber import Word
 from deixis.cues.gestures import gestures_of
 from deixis.cues.recorded import SessionCues
+from deixis.kit import progress
 from deixis.release.blurring import Blur
 from deixis.release.cuts import Cut, FrameCut, NumbersCut, Sound
 from deixis.release.dates import UNIX_NS, undated_id
@@ -107,7 +108,8 @@ class ReleasedSession:
     def excerpts(self) -> Iterator[Excerpt]:
         """In order of their start. There is at least one, and two may overlap."""
         cutter = _Cutter(self._source, self.split)
-        return map(cutter.excerpt, sorted(self._source.interactions, key=lambda i: i.start_ns))
+        in_order = sorted(self._source.interactions, key=lambda each: each.start_ns)
+        return map(cutter.excerpt, progress.track(in_order, f"Exporting {self.id}"))
 
 
 class _Cutter:
