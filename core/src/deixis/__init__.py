@@ -1,5 +1,6 @@
 """Deixis: from recordings of people referring to objects to a model that finds the object."""
 
+import os
 import sys
 from importlib import import_module
 from pkgutil import extend_path
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 # install leaves in other folders.
 __path__[:] = extend_path(__path__, __name__)
 sys.meta_path.append(MissingSubpackages())
+
+# torch reads this as it is imported. Threads that spin while they wait make a model ten times
+# slower on a busy machine, and gain little on an idle one.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 __all__ = [
     "Checkpoint",

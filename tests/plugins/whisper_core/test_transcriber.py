@@ -148,6 +148,24 @@ def test_only_the_passages_near_a_skipped_line_are_heard_again():
     assert [word.text.strip() for word in reader.read(again)] == ["4", "6", "8", "5", "7"]
 
 
+def test_a_second_try_takes_the_room_left_in_the_last_window_and_the_language_so_far():
+    def skips_once(words):
+        return [word for word in words if word.text != " 6" or len(reader.windows) > 1]
+
+    reader, said = Reader(skips_once), range(1, 41)
+    transcripts = reader.transcribe([clip(number) for number in said])
+    assert [each.text for each in transcripts] == [str(number) for number in said]
+    assert len(reader.windows) == 2
+    assert reader.languages == [None, "de"]
+
+
+def test_short_lines_stay_in_their_order_though_another_would_fill_a_window_better():
+    reader = Reader()
+    reader.transcribe([clip(*[number] * (1 + number % 3)) for number in range(1, 31)])
+    heard = [int(word.text) for window in reader.windows for word in reader.read(window)]
+    assert heard == sorted(heard)
+
+
 def test_a_sentences_first_word_that_is_stretched_over_the_gap_needs_no_second_try():
     def stretches(words):
         one, two, three, four = words

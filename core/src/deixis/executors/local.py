@@ -49,7 +49,9 @@ class Local(Executor):
 
         if self._processes is None or self._processes.count != count:
             self.__exit__()
-            self._processes = Processes(count)
+            # The number of threads changes how sums are rounded, and with `auto` a result mustn't
+            # depend on whether workers happened to start.
+            self._processes = Processes(count, share_threads=self.options.workers != "auto")
         return self._processes
 
 

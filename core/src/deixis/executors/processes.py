@@ -23,8 +23,8 @@ class Processes:
     A worker starts with its first task, and keeps its imports and models for the next.
     """
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, *, share_threads: bool) -> None:
+        self.count, self._share_threads = count, share_threads
         self._pools: dict[int, ProcessPoolExecutor] = {}
         self._busy: set[int] = set()
 
@@ -69,8 +69,9 @@ class Processes:
     def _environment(self) -> dict[str, str]:
         share = str(max(1, cpu_count() // self.count))
         threads = os.environ.get("OMP_NUM_THREADS") or share
+        limited = THREAD_LIMITS if self._share_threads else ()
         return {
-            **{name: os.environ.get(name) or threads for name in THREAD_LIMITS},
+            **{name: os.environ.get(name) or threads for name in limited},
             # Workers report in plain lines, as their bars would overwrite each other.
             "TTY_COMPATIBLE": "0",
             # loky would take a loaded model for a leak, and replace the worker.

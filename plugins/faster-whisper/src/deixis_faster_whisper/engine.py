@@ -12,6 +12,7 @@ import numpy as np
 from ctranslate2 import StorageView
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_suppressed_tokens
+from numpy.typing import NDArray
 
 from deixis.contracts.transcriber import Word
 from deixis.voice import Sound
@@ -22,6 +23,9 @@ from deixis_whisper_core.transcriber import Decoded, likeliest_languages, most_t
 
 LANES = 2
 """Parts of a batch that run side by side. Decoding one, token by token, leaves cores idle."""
+JOINED_FRAMES, SMOOTHED_FRAMES = 2, 3
+"""The language and the words' times are found from the means of this many of the encoder's frames,
+which halves their cost, with a median filter of this width. The text needs every frame."""
 
 
 class FasterWhisperEngine:
@@ -45,9 +49,9 @@ class FasterWhisperEngine:
         # One at a time, since a batch's attention outgrows the processor's cache.
         spectrograms = (mel(np.pad(each, (0, samples - len(each))), padding=0) for each in windows)
         singles = [model.encode(_stored([each[None]]), to_cpu=True) for each in spectrograms]
-        encoded = _stored(singles)
+        coarse = [_joined(np.asarray(each)) for each in singles]
         if language is None and model.is_multilingual:
-            detected = [dict(ranked) for ranked in model.detect_language(encoded)]
+            detected = [dict(ranked) for ranked in model.detect_language(_stored(coarse))]
             languages = [token.strip("<|>") for token in likeliest_languages(detected)]
         else:
             languages = [language or "en"] * len(windows)
@@ -59,7 +63,7 @@ class FasterWhisperEngine:
         prompts = [self.whisper.get_prompt(each, prompt, True) for each in tokenizers]
         most = most_tokens(samples)
         results = model.generate(
-            encoded,
+            _stored(singles),
             prompts,
             beam_size=1,
             # CTranslate2 writes up to half of this, and no more than the prompt leaves.
@@ -69,10 +73,16 @@ class FasterWhisperEngine:
         decoded = []
         for row, tokenizer in enumerate(tokenizers):
             text = [token for token in results[row].sequences_ids[0] if token < tokenizer.eot]
-            frames = len(windows[row]) // mel.hop_length
-            [timings] = self.whisper.find_alignment(tokenizer, [text], singles[row], frames)
+            frames = len(windows[row]) // mel.hop_length // JOINED_FRAMES
+            [timings] = self.whisper.find_alignment(
+                tokenizer, [text], _stored([coarse[row]]), frames, SMOOTHED_FRAMES
+            )
             decoded.append(Decoded(languages[row], [_word(timing) for timing in timings]))
         return decoded
+
+
+def _joined(frames: NDArray[Any]) -> NDArray[Any]:
+    return np.asarray(frames.reshape(1, -1, JOINED_FRAMES, frames.shape[-1]).mean(axis=2))
 
 
 def _stored(batches: Sequence[Any]) -> StorageView:
@@ -80,5 +90,5 @@ def _stored(batches: Sequence[Any]) -> StorageView:
 
 
 def _word(timing: dict[str, Any]) -> Word:
-    start_ns, end_ns = (round(timing[edge] * 1e9) for edge in ("start", "end"))
+    start_ns, end_ns = (round(timing[edge] * JOINED_FRAMES * 1e9) for edge in ("start", "end"))
     return Word(timing["word"], start_ns, end_ns, float(timing["probability"]))

@@ -2,6 +2,7 @@
 
 import unicodedata
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -32,12 +33,25 @@ __all__ = ["Decoded", "WindowTranscriber", "likeliest_languages", "most_tokens"]
 
 BATCH = 6
 """Windows decoded together. Each step reads all the decoder's weights, for one or for many."""
+SPARE_SAMPLES = 5 * RATE_HZ
+"""A last window with this much room left waits for what must be heard again."""
+
+Heard = tuple[Passage, list[Word]]
 
 
 class Decoded(NamedTuple):
     language: str
     words: Sequence[Word]
     """As Whisper's tokenizer splits them: with the space before them, and punctuation apart."""
+
+
+class Attempt(NamedTuple):
+    """At one window."""
+
+    heard: list[Heard]
+    suspects: list[Passage]
+    """Those whose words may be wrong or misplaced."""
+    language: str
 
 
 class WindowTranscriber(Transcriber):
@@ -70,38 +84,57 @@ class WindowTranscriber(Transcriber):
                 heard.append({})
                 yield from passages(index, clip, room)
 
-        windows = pack(speech(), room)
-        while batch := list(islice(windows, BATCH)):
-            samples = max(fitted_samples(each.sound(), self.options.window_s) for each in batch)
-            for passage, words in self._hear(batch, samples, self.options.language):
-                heard[passage.clip][passage.offset] = words, is_doubtful(passage, words)
+        for passage, words in self._hear_all(pack(speech(), room), room):
+            heard[passage.clip][passage.offset] = words, is_doubtful(passage, words)
         return [_transcript([parts[offset] for offset in sorted(parts)]) for parts in heard]
 
+    def _hear_all(self, windows: Iterator[SpeechWindow], room: int) -> Iterator[Heard]:
+        """Whisper may skip or repeat a line that is like its neighbour. Such lines are put off, and
+        heard again among others, in the room that the last window has left."""
+        put_off: list[Passage] = []
+        languages: Counter[str] = Counter()
+        batch = list(islice(windows, BATCH))
+        while batch:
+            coming = list(islice(windows, BATCH))
+            if not coming and room - len(batch[-1].sound()) >= SPARE_SAMPLES:
+                put_off += batch.pop().passages
+            for heard, suspects, language in self._try(batch, self.options.language):
+                yield from heard
+                put_off = [*suspects[::2], *put_off, *suspects[1::2]]
+                languages[language] += 1
+            batch = coming
+        # Whisper can take a few short lines for another language, and then translates them.
+        known = next(iter(languages)) if len(languages) == 1 else self.options.language
+        last_windows = pack(put_off, room)
+        while batch := list(islice(last_windows, BATCH)):
+            yield from self._hear(batch, known, self.options.window_s * RATE_HZ if languages else 0)
+
     def _hear(
-        self, windows: Sequence[SpeechWindow], samples: int, language: str | None
-    ) -> Iterator[tuple[Passage, list[Word]]]:
-        """Each passage's words. What goes wrong is heard again, in the language first found and
-        in a full window, since a short one may have caused the fault."""
-        results = self.decode([window.sound() for window in windows], samples, language)
-        for window, decoded in zip(windows, results, strict=True):
+        self, windows: Sequence[SpeechWindow], language: str | None, least_samples: int = 0
+    ) -> Iterator[Heard]:
+        """What still goes wrong is heard with fewer neighbours, in the language first found and in
+        a full window, since a short one may have caused the fault."""
+        for heard, suspects, found in self._try(windows, language, least_samples):
+            yield from heard
+            even, odd = suspects[::2], suspects[1::2]
+            groups = [even + odd] if heard else [even, odd]
+            again = [SpeechWindow(group) for group in groups if group]
+            yield from self._hear(again, found, FULL_SAMPLES)
+
+    def _try(
+        self, windows: Sequence[SpeechWindow], language: str | None, least_samples: int = 0
+    ) -> Iterator[Attempt]:
+        if not windows:
+            return
+        sounds = [window.sound() for window in windows]
+        samples = max(least_samples, *(fitted_samples(s, self.options.window_s) for s in sounds))
+        for window, decoded in zip(windows, self.decode(sounds, samples, language), strict=True):
             words = without_echo(_punctuated(decoded.words))
-            dealt = window.deal(words)
+            dealt = list(zip(window.passages, window.deal(words), strict=True))
             could_differ = len(dealt) > 1 or samples < FULL_SAMPLES
             suspect = suspect_passages(window, words) if could_differ else []
-            for index, passage in enumerate(window.passages):
-                if index not in suspect:
-                    yield passage, dealt[index]
-            if suspect:
-                yield from self._hear(_regrouped(window, suspect), FULL_SAMPLES, decoded.language)
-
-
-def _regrouped(window: SpeechWindow, chosen: Sequence[int]) -> list[SpeechWindow]:
-    """Windows for a second try. Whisper may skip or repeat a line that is like its neighbour, so
-    the passages get other neighbours, and fewer of them."""
-    even, odd = ([window.passages[index] for index in chosen[first::2]] for first in (0, 1))
-    if len(chosen) < len(window.passages):
-        return [SpeechWindow(even + odd)]
-    return [SpeechWindow(half) for half in (even, odd) if half]
+            heard = [each for index, each in enumerate(dealt) if index not in suspect]
+            yield Attempt(heard, [window.passages[index] for index in suspect], decoded.language)
 
 
 def most_tokens(samples: int) -> int:

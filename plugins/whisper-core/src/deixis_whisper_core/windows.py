@@ -23,6 +23,8 @@ MARGIN_SAMPLES = RATE_HZ // 4
 GAP_SAMPLES = RATE_HZ // 2
 """The silence between two passages in a window."""
 LOOKAHEAD_SAMPLES = 4 * FULL_SAMPLES
+UNUSED_SAMPLES = 2 * RATE_HZ
+"""A window with no more room left than this is full enough."""
 GRAIN_SAMPLES = RATE_HZ // 100
 PAUSE_S = 1.0
 """A shorter pause stays within its passage."""
@@ -119,9 +121,19 @@ def pack(passages: Iterable[Passage], room: int) -> Iterator[SpeechWindow]:
     for passage in passages:
         waiting.append(passage)
         while sum(len(each.sound) for each in waiting) > LOOKAHEAD_SAMPLES:
-            yield _take_fullest(waiting, room)
+            yield _take_window(waiting, room)
     while waiting:
-        yield _take_fullest(waiting, room)
+        yield _take_window(waiting, room)
+
+
+def _take_window(waiting: list[Passage], room: int) -> SpeechWindow:
+    """In their order, if that nearly fills it. Choosing short passages by their length would bring
+    the same words together, and Whisper skips a line that repeats its neighbour."""
+    ends = accumulate(len(each.sound) + GAP_SAMPLES for each in waiting)
+    fitting = [end - GAP_SAMPLES for end in ends if end - GAP_SAMPLES <= room]
+    if room - fitting[-1] > UNUSED_SAMPLES:
+        return _take_fullest(waiting, room)
+    return SpeechWindow([waiting.pop(0) for _ in fitting])
 
 
 def _take_fullest(waiting: list[Passage], room: int) -> SpeechWindow:
