@@ -70,9 +70,16 @@ class Lopsided(Small):
 
 
 class Tied(Small):
+    """Uses one matrix in two products, as CLIP does its last projection."""
+
+    def __init__(self, options):
+        super().__init__(options)
+        self.matrix = nn.Parameter(self.patches.weight.detach().T.contiguous())
+
     @image_tower
     def see(self, pixels):
-        first, second = map(self.patches, pixels.reshape(len(pixels), 16, 48).chunk(2, dim=1))
+        halves = pixels.reshape(len(pixels), 16, 48).chunk(2, dim=1)
+        first, second = (half @ self.matrix + self.patches.bias for half in halves)
         return torch.cat([first, second], dim=1), first.mean(1)
 
 
@@ -177,12 +184,22 @@ def test_a_tower_converted_on_one_letter_takes_texts_of_any_number_and_length():
 
 
 @pytest.mark.parametrize(
-    ("backbone", "said"), [("Untraceable", "runs in torch"), ("Lopsided", "stays in float32")]
+    ("backbone", "said"), [("Untraceable", "runs in torch"), ("Lopsided", "doesn't use int8")]
 )
-def test_a_tower_that_int8_doesnt_suit_keeps_its_exact_results(backbone, said, capsys):
+def test_a_tower_that_int8_doesnt_suit_keeps_its_exact_results(backbone, said, capsys, monkeypatch):
+    monkeypatch.setattr("torch.cpu.get_capabilities", dict)
     near = {"atol": 2e-3, "rtol": 0}
     torch.testing.assert_close(tokens(backbone), tokens(backbone, engine="torch"), **near)
     assert said in capsys.readouterr().err
+
+
+def test_where_the_processor_has_bfloat16_only_a_tower_that_int8_distorts_uses_it(monkeypatch):
+    in_int8 = tokens()
+    monkeypatch.setattr("torch.cpu.get_capabilities", lambda: {"avx512_bf16": True})
+    assert tokens().equal(in_int8)
+    in_bfloat16, exact = tokens("Lopsided"), tokens("Lopsided", engine="torch")
+    assert in_bfloat16.equal(in_bfloat16.bfloat16().float())
+    torch.testing.assert_close(in_bfloat16, exact, atol=0.02, rtol=0)
 
 
 def test_each_engine_has_its_own_features_and_is_on_the_models_record(tmp_path, monkeypatch):

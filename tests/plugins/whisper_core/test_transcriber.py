@@ -161,7 +161,7 @@ def test_a_second_try_takes_the_room_left_in_the_last_window_and_the_language_so
 
 def test_short_lines_stay_in_their_order_though_another_would_fill_a_window_better():
     reader = Reader()
-    reader.transcribe([clip(*[number] * (1 + number % 3)) for number in range(1, 31)])
+    reader.transcribe([clip(*range(5 * n, 5 * n + 1 + n % 3)) for n in range(1, 31)])
     heard = [int(word.text) for window in reader.windows for word in reader.read(window)]
     assert heard == sorted(heard)
 

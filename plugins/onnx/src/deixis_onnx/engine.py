@@ -6,7 +6,8 @@ from pathlib import Path
 
 from deixis.kit import prune, say, warn, weights_cache
 from deixis.learn import Engine, Tensors, Tower
-from deixis_onnx.graphs import UnconvertibleError, opened
+from deixis_onnx.bfloat16 import has_bfloat16, in_bfloat16
+from deixis_onnx.graphs import DISTORTED, UnconvertibleError, opened
 from deixis_onnx.keys import conversion_key
 
 GRAPH = "tower.onnx"
@@ -25,6 +26,8 @@ class OnnxEngine(Engine):
             if str(error):
                 warn(f"{tower.name} runs in torch, which is slower: {error}")
             return tower.in_torch
+        if (folder / DISTORTED).exists() and has_bfloat16():
+            return in_bfloat16(tower)
         return opened(folder / GRAPH, tower.takes_images)
 
 

@@ -9,28 +9,19 @@ from pathlib import Path
 
 import torch
 from onnxscript import ir
-from torch import Tensor, nn
+from torch import Tensor
 from torch.export import Dim
 from torch.nn.functional import cosine_similarity, interpolate
 
 from deixis.kit import warn
 from deixis.learn import Tensors, Tower
-from deixis_onnx.graphs import UnconvertibleError, opened
+from deixis_onnx.graphs import DISTORTED, TowerModule, UnconvertibleError, opened
 from deixis_onnx.int8 import in_int8
 
 SAME = 0.9999
 CLOSE = 0.97
 """The least mean cosine to torch's outputs: in float32, and in int8. On the test image, which is
 harder than a photo, ViT-B/16 and OWL-ViT have 0.98 to 0.99."""
-
-
-class _Traced(nn.Module):
-    def __init__(self, tower: Tower) -> None:
-        super().__init__()
-        self.backbone, self.run = tower.backbone, tower.in_torch
-
-    def forward(self, *inputs: Tensor) -> Tensors:
-        return self.run(*inputs)
 
 
 def export(tower: Tower, inputs: Tensors, graph: Path) -> None:
@@ -41,9 +32,10 @@ def export(tower: Tower, inputs: Tensors, graph: Path) -> None:
             _save(in_int8(_traced(tower, examples)), graph)
         if (cosine := _least_cosine(opened(graph)(*examples), expected)) >= CLOSE:
             return
-        warn(f"{tower.name} stays in float32, since int8 distorts it (cosine {cosine:.3f}).")
+        warn(f"{tower.name} doesn't use int8, which distorts it (cosine {cosine:.3f}).")
         for file in graph.parent.iterdir():
             file.unlink()
+        graph.with_name(DISTORTED).touch()
     with _quietly():
         _save(_traced(tower, examples), graph)
     if not _least_cosine(opened(graph)(*examples), expected) >= SAME:
@@ -55,7 +47,7 @@ def _traced(tower: Tower, examples: Tensors) -> ir.Model:
     sizes = tuple([size] * each.ndim for each in examples)
     try:
         program = torch.onnx.export(
-            _Traced(tower).eval(), examples, dynamic_shapes=(sizes,), verbose=False
+            TowerModule(tower).eval(), examples, dynamic_shapes=(sizes,), verbose=False
         )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]

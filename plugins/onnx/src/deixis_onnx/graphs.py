@@ -1,4 +1,4 @@
-"""Runs an ONNX file as a function from tensors to tensors."""
+"""A tower as a torch module to trace, and as an ONNX file to run."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,11 +6,25 @@ from pathlib import Path
 import onnxruntime
 import torch
 
-from deixis.learn import Tensors
+from deixis.learn import Tensors, Tower
+
+DISTORTED = "distorted-by-int8"
+"""A file beside a graph that is in float32 for that reason."""
 
 
 class UnconvertibleError(Exception):
     """A tower is better left in torch. The message says why, if that is worth knowing."""
+
+
+class TowerModule(torch.nn.Module):
+    """A tower as a module that holds its backbone's weights."""
+
+    def __init__(self, tower: Tower) -> None:
+        super().__init__()
+        self.backbone, self.run = tower.backbone, tower.in_torch
+
+    def forward(self, *inputs: torch.Tensor) -> Tensors:
+        return self.run(*inputs)
 
 
 def opened(graph: Path, takes_images: bool = False) -> Callable[..., Tensors]:

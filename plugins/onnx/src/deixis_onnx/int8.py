@@ -32,8 +32,10 @@ def _integer_product(op: Any, inputs: ir.Value, weights: ir.Value) -> Any:
     exact = weights.const_value.numpy()
     steps = np.maximum(abs(exact).max(axis=0) / LARGEST, np.finfo(np.float32).tiny)
     rounded = np.rint(exact / steps).astype(np.int8, order="C")
+    # One matrix may be in several products, and a constant replaces any other of its name.
+    prefix = f"{weights.name}_by_{inputs.name}"
     matrix, scales, zeros = (
-        op.initializer(ir.tensor(array), name=f"{weights.name}_{name}")
+        op.initializer(ir.tensor(array), name=f"{prefix}_{name}")
         for name, array in {"int8": rounded, "scales": steps, "zeros": 0 * rounded[0]}.items()
     )
     numbers, scale, zero = op.DynamicQuantizeLinear(inputs, _outputs=3)
