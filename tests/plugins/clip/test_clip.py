@@ -7,6 +7,8 @@ from PIL import Image
 from torch.testing import assert_close
 
 from deixis import InputError
+from deixis.learn.encoder import Encoder
+from deixis.spec import load_spec
 from deixis.testing.backbone import check_backbone
 from deixis_clip import ClipOptions
 from deixis_clip.backbone import Clip
@@ -110,8 +112,9 @@ def test_a_transformers_checkpoint_is_sent_to_the_dual_encoder(tmp_path):
 
 @pytest.mark.slow
 @torch.no_grad()
-def test_the_real_weights_match_colours_to_their_names():
-    backbone = Clip(ClipOptions()).eval()
+def test_the_real_weights_match_colours_to_their_names_in_the_default_engine():
+    sections = load_spec({"model": {"backbone": "clip"}}, only=("model", "features")).sections
+    backbone = Encoder(sections.model.options.backbone, sections.features).backbone
     colours = ["red", "green", "blue", "yellow"]
     images = backbone.encode_images([Image.new("RGB", (300, 100), each) for each in colours])
     texts = backbone.encode_texts([f"a plain {each} picture" for each in colours])

@@ -79,6 +79,18 @@ def test_a_phones_upright_video_is_upright(tmp_path, program):
 
 
 @pytest.mark.parametrize("name", ["a.mkv", "a.wav"])
+def test_frames_that_are_picked_out_of_h264_are_those_of_decoding_all(tmp_path, program):
+    source = "-v error -f lavfi -i testsrc=size=64x48:rate=30:duration=2 -pix_fmt yuv420p -g 25"
+    with_spare_frames = "-x264-params bframes=3:b-adapt=0 a.mp4"
+    command = [program("ffmpeg"), *f"{source} {with_spare_frames}".split()]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    video = imported(tmp_path / "a.mp4")[0]["video"]
+    every = np.stack([item.data for item in video.items(range(60))])
+    for step in (2, 3, 7):
+        picked = [item.data for item in video.items(range(1, 60, step))]
+        assert np.array_equal(picked, every[1::step])
+
+
 def test_a_file_that_is_cut_off_gives_what_it_has_and_says_so(tmp_path, name):
     frames = range(100) if name == "a.mkv" else ()
     path = write_media(tmp_path / name, frames, beep(0, 4), "mjpeg", "pcm_s16le")

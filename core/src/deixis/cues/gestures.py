@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from deixis.cues.phases import Floats, HandPath, phases_in
-from deixis.cues.pointing import ARMS, OBSERVED, Arm, gesture_of, likeliest_ray
-from deixis.cues.recorded import SessionCues, _among, _speaker
-from deixis.cues.seen import from_people
+from deixis.cues.pointing import ARMS, OBSERVED, Arm, gesture_of
+from deixis.cues.recorded import SessionCues, among, speaker_of
+from deixis.cues.seen import from_frame
 from deixis.samples import Box
 from deixis.samples.people import Person
 from deixis.sessions.frames import FrameStream
@@ -68,15 +68,14 @@ def _speaker_bodies(
     start_ns, end_ns = interaction.start_ns, interaction.end_ns
     cues, who = SessionCues(timeline, [interaction]), None
     for video in timeline.of_kind("video", skeletons.stream.device):
-        picked = cues._picked(video, start_ns)
-        if picked and (boxes_px := cues._bodies_px(video, picked[0])):
-            who = max(boxes_px, key=lambda each: boxes_px[each].iou(picked[1]))
-    during = _speaker(skeletons, start_ns, end_ns, who)
+        picked = cues.picked_body(video, cues.picked(video, start_ns))
+        who = who if picked is None else picked
+    during = speaker_of(skeletons, start_ns, end_ns, who)
     if not during:
         return []
     who = during[0][1].id
-    before = _speaker(skeletons, start_ns - REACH_NS, start_ns, who)
-    return [*before, *during, *_speaker(skeletons, end_ns, end_ns + REACH_NS, who)]
+    before = speaker_of(skeletons, start_ns - REACH_NS, start_ns, who)
+    return [*before, *during, *speaker_of(skeletons, end_ns, end_ns + REACH_NS, who)]
 
 
 def skeleton_path(bodies: Sequence[tuple[int, Body]], hand: Hand, arm: Arm) -> HandPath:
@@ -106,24 +105,19 @@ def _speaker_frames(
     tracked = timeline.people[video.name]
     indices = video.between(start_ns - REACH_NS, end_ns + REACH_NS).tolist()
     frames = [(int(video.times_ns[index]), tracked[index]) for index in indices if index in tracked]
-    picked = SessionCues(timeline, [interaction])._picked(video, start_ns)
+    picked = SessionCues(timeline, [interaction]).picked(video, start_ns)
     picked = picked or _clearest_pointer([each for each in frames if start_ns <= each[0] < end_ns])
     if picked is None:
         return []
-    return [(time_ns, person) for time_ns, people in frames for person in _among(people, picked)]
+    return [(time_ns, person) for time_ns, people in frames for person in among(people, picked)]
 
 
 def _clearest_pointer(frames: Sequence[tuple[int, Sequence[Person]]]) -> tuple[int, Box] | None:
     pointers = []
     for time_ns, people in frames:
-        cues = from_people(people).cues
-        likeliest = likeliest_ray(cues)
-        if likeliest is None:
-            continue
-        _, chance = likeliest
-        speaker_px = cues.speaker_px if cues.rays else cues.possible_rays[0].speaker_px
-        if speaker_px:
-            pointers.append((chance, time_ns, speaker_px))
+        cues = from_frame(people).cues
+        if cues.speaker_px:
+            pointers.append((cues.certainty, time_ns, cues.speaker_px))
     return max(pointers)[1:] if pointers else None
 
 
@@ -147,15 +141,12 @@ def tracked_path(frames: Sequence[tuple[int, Person]], hand: Hand | None) -> Han
 
 
 def _points_with(hand: Hand | None, frames: Sequence[Person], frame: int) -> bool:
-    """Whether they may be pointing, and their ray ends nearer to this hand than to the other.
-
-    A faint gesture is enough here, since the hand's moving and stopping is evidence too.
-    """
+    """Whether they point, and their ray ends nearer to this hand than to the other."""
     person = frames[frame]
-    likeliest = likeliest_ray(from_people([person]).cues)
-    if likeliest is None:
+    rays = from_frame([person]).cues.rays
+    if not rays:
         return False
-    (ray, _), joints_px = likeliest, person.joints_px
+    ray, joints_px = rays[0], person.joints_px
     of_hands = (name for name in joints_px if name.startswith(("WRIST", "HANDTIP")))
     nearest = min(of_hands, key=lambda name: math.dist(joints_px[name], (ray.x1, ray.y1)))
     return nearest in (f"WRIST{SUFFIXES[hand]}", f"HANDTIP{SUFFIXES[hand]}")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from deixis.cues.pointing import apex_ns, steadiest_ns
-from deixis.cues.seen import MissingCue, Seen, from_body, from_gaze, from_people, with_depth
+from deixis.cues.seen import MissingCue, Seen, from_body, from_frame, from_gaze, with_depth
 from deixis.cues.speaker import body_at
 from deixis.geometry import Camera
 from deixis.samples import Cues
@@ -45,7 +45,7 @@ class Observations:
 
     def rays(self) -> list[tuple[int, Cues]]:
         """What each tracked frame shows, without depth."""
-        return [(frame.time_ns, self._from_people(frame).cues) for frame in self.tracked]
+        return [(frame.time_ns, self._in_frame(frame).cues) for frame in self.tracked]
 
     def at(self, time_ns: int) -> Seen:
         pointing = self._pointing(time_ns)
@@ -64,13 +64,13 @@ class Observations:
             return Seen()
         if abs(frame.time_ns - time_ns) > TRACKED_EVERY_NS:
             return Seen(lacks=(MissingCue.NOT_TRACKED,))
-        seen = self._from_people(frame)
+        seen = self._in_frame(frame)
         if not (seen.cues.rays and camera and self.depth_camera and frame.depth):
             return seen
         depth_mm = frame.depth()
         return seen if depth_mm is None else with_depth(seen, depth_mm, camera, self.depth_camera)
 
-    def _from_people(self, frame: TrackedFrame) -> Seen:
+    def _in_frame(self, frame: TrackedFrame) -> Seen:
         """Glasses see only the hands of their wearer. A body in their view is someone else's."""
         worn = self.gazes is not None
-        return from_people([person for person in frame.people if not (worn and person.has_body)])
+        return from_frame([person for person in frame.people if not (worn and person.has_body)])

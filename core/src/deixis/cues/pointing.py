@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from deixis.geometry import Joint, Layout
 from deixis.geometry.joints import KINECT
-from deixis.samples import Cues, Ray
+from deixis.samples import Cues
 from deixis.sessions.items import Body
 
 PREDICTED, OBSERVED = 1, 2
@@ -20,8 +20,6 @@ ALIKE = 0.7
 MIN_STRETCH = 0.65
 """An arm folded further than this holds something, or is crossed. A right angle gives 0.71."""
 PLATEAU = 0.9
-FAINT_GESTURE = 0.25
-"""Between frames, a gesture stands out even if no one frame makes it likely."""
 STEADY_DEG = 8
 """A ray in the image that has turned further than this is on its way to something else."""
 
@@ -100,26 +98,17 @@ def steadiest_ns(frames: Iterable[tuple[int, Cues]]) -> int | None:
     holds: list[list[tuple[int, float]]] = []
     held_deg = math.nan
     for time_ns, cues in frames:
-        likeliest = likeliest_ray(cues)
-        if likeliest is None:
+        if not cues.rays:
             held_deg = math.nan
             continue
-        (x0, y0, x1, y1, _), chance = likeliest
+        x0, y0, x1, y1, _ = cues.rays[0]
         aim_deg = math.degrees(math.atan2(y1 - y0, x1 - x0))
         if not abs(math.remainder(aim_deg - held_deg, 360)) <= STEADY_DEG:  # NaN fails this too
             holds.append([])
             held_deg = aim_deg
-        holds[-1].append((time_ns, chance))
+        holds[-1].append((time_ns, cues.certainty))
     hold = max(holds, key=lambda each: sum(chance**2 for _, chance in each), default=None)
     return hold[len(hold) // 2][0] if hold else None
-
-
-def likeliest_ray(cues: Cues) -> tuple[Ray, float] | None:
-    """The likeliest ray, and the probability that anyone points."""
-    if cues.rays:
-        return cues.rays[0], cues.certainty
-    chance = sum(each.chance for each in cues.possible_rays)
-    return (cues.possible_rays[0].ray, chance) if chance >= FAINT_GESTURE else None
 
 
 def _lift_deg(body: Body, arm: Arm) -> float:

@@ -125,7 +125,7 @@ class SessionCues:
     def apex_ns(self, start_ns: int, end_ns: int) -> int | None:
         """By a skeleton, or else by the first view in whose tracked frames someone points."""
         for skeletons in self._timeline.of_kind("skeleton"):
-            found_ns = apex_ns(_speaker(skeletons, start_ns, end_ns))
+            found_ns = apex_ns(speaker_of(skeletons, start_ns, end_ns))
             if found_ns is not None:
                 return found_ns
         for view in self._timeline.people:
@@ -146,13 +146,13 @@ class SessionCues:
         self, video: Track[FrameStream], start_ns: int, end_ns: int, at_ns: int | None = None
     ) -> Observations:
         """With `at_ns`, only the bodies that a frame of that time can show."""
-        picked = None if at_ns is None else self._picked(video, at_ns)
+        picked = None if at_ns is None else self.picked(video, at_ns)
         bodies = gazes = None
         gaze, skeletons = self._of_device("gaze", video), self._of_device("skeleton", video)
         if gaze is not None:
             gazes = _timed(gaze, start_ns, end_ns)
         if skeletons is not None:
-            bodies = _speaker(skeletons, start_ns, end_ns, self._picked_body(video, picked))
+            bodies = speaker_of(skeletons, start_ns, end_ns, self.picked_body(video, picked))
             if at_ns is not None:
                 bodies = [timed for timed in bodies if abs(timed[0] - at_ns) <= FRAME_REACH_NS]
 
@@ -162,7 +162,7 @@ class SessionCues:
             if index in people:
                 time_ns = int(video.times_ns[index])
                 read_depth = partial(_depth_mm, depth, time_ns)
-                tracked.append(TrackedFrame(time_ns, _among(people[index], picked), read_depth))
+                tracked.append(TrackedFrame(time_ns, among(people[index], picked), read_depth))
         camera, depth_camera = video.stream.camera, depth.stream.camera if depth else None
         return Observations(video.stream.size_px, camera, depth_camera, bodies, tracked, gazes)
 
@@ -171,7 +171,7 @@ class SessionCues:
         streams = self._timeline.session.of_kind(kind, video.stream.device)
         return self._timeline[streams[0].name] if streams else None
 
-    def _picked(self, video: Track[FrameStream], at_ns: int) -> tuple[int, Box] | None:
+    def picked(self, video: Track[FrameStream], at_ns: int) -> tuple[int, Box] | None:
         """When and where a person picked the speaker of the interaction at this time."""
         picks = []
         for interaction, cue in self._corrected:
@@ -183,7 +183,7 @@ class SessionCues:
                 picks.append((picked_ns, Box(*cue.speaker_px)))
         return min(picks, key=lambda pick: abs(pick[0] - at_ns), default=None)
 
-    def _picked_body(self, video: Track[FrameStream], picked: tuple[int, Box] | None) -> int | None:
+    def picked_body(self, video: Track[FrameStream], picked: tuple[int, Box] | None) -> int | None:
         """The id of the body that stood where the speaker was picked."""
         if picked is None:
             return None
@@ -214,7 +214,7 @@ class SessionCues:
         return [scene for device in devices for scene in self._timeline.of_kind("video", device)]
 
 
-def _among(people: Sequence[Person], picked: tuple[int, Box] | None) -> Sequence[Person]:
+def among(people: Sequence[Person], picked: tuple[int, Box] | None) -> Sequence[Person]:
     """Only the one who stands where the speaker was picked, if one was."""
     if picked is None:
         return people
@@ -222,7 +222,7 @@ def _among(people: Sequence[Person], picked: tuple[int, Box] | None) -> Sequence
     return sorted(there, key=lambda person: person.box_px.iou(picked[1]))[-1:]
 
 
-def _speaker(
+def speaker_of(
     skeletons: Track[Stream], start_ns: int, end_ns: int, who: int | None = None
 ) -> list[tuple[int, Body]]:
     def census() -> Iterator[tuple[Body, ...]]:

@@ -32,6 +32,7 @@ FIXATION_REACH_NS = 200_000_000
 BACKGROUND = 0.4
 """Someone who appears smaller than this share of the nearest person is not the speaker."""
 MOST_RAYS = 8
+SLIGHT_GESTURE = 0.25
 LEAST_IDLE = 1e-3
 """The chance that a person doesn't point is at least this, so that their odds are finite."""
 ARM_MM = {"finger": (150, 1100), "forearm": (150, 400)}
@@ -111,6 +112,21 @@ def from_people(people: Sequence[Person]) -> Seen:
     )
     rivals = [person for person in pointers if person.height_px >= BACKGROUND * speaker.height_px]
     return Seen(cues, (MissingCue.SEVERAL,) if len(rivals) > 1 else ())
+
+
+def from_frame(people: Sequence[Person]) -> Seen:
+    """The same in a frame of an interaction. Someone is referring to something there, so a gesture
+    counts that would be too slight in just any photo."""
+    seen = from_people(people)
+    return seen if seen.cues.rays else from_people(list(map(_with_slight_gesture, people)))
+
+
+def _with_slight_gesture(person: Person) -> Person:
+    chance = sum(each.chance for each in person.possible_rays)
+    if person.pointing or chance < SLIGHT_GESTURE:
+        return person
+    likeliest = max(person.possible_rays, key=lambda each: each.chance)
+    return replace(person, pointing=likeliest.ray, certainty=chance)
 
 
 def _possible_rays(people: Sequence[Person]) -> tuple[PossibleRay, ...]:

@@ -24,6 +24,10 @@ def check_tracker(tracker: Tracker, pointing: Image.Image) -> None:
     for person in people:
         _check_person(person, Box(0, 0, *pointing.size))
 
+    followed = list(tracker.follow([(0, given), (200_000_000, given)]))
+    assert len(followed) == 2, "`follow` must give the people of each frame"
+    assert all(any(p.pointing for p in each) for each in followed), "`follow` must find the ray too"
+
     doubled = tracker.track(pointing.resize((2 * pointing.width, 2 * pointing.height)))
     boxes = [person.box_px.scaled(2, 2) for person in people if person.pointing]
     assert any(box.iou(other.box_px) > 0.5 for box in boxes for other in doubled), (
