@@ -68,17 +68,6 @@ def test_a_wav_is_copied_sample_for_sample(tmp_path, channels):
     assert (audio.rate_hz, audio.gaps, audio.times_ns[0]) == (44_100, 0, 0)
 
 
-def test_a_phones_upright_video_is_upright(tmp_path, program):
-    ffmpeg, turned = [program("ffmpeg"), "-v", "error", "-i"], tmp_path / "turned.mp4"
-    rotate = ["-c", "copy", "-metadata:s:v", "rotate=90", turned]
-    subprocess.run([*ffmpeg, write_media(tmp_path / "a.mp4", [1, 2]), *rotate], check=True)
-    as_shown = [turned, "-frames", "1", "-pix_fmt", "rgb24", "-f", "rawvideo", "-"]
-    shown = subprocess.run([*ffmpeg, *as_shown], check=True, capture_output=True).stdout
-    image = imported(turned)[0]["video"][0].data
-    assert np.abs(image.ravel().astype(int) - np.frombuffer(shown, np.uint8)).mean() < 2
-
-
-@pytest.mark.parametrize("name", ["a.mkv", "a.wav"])
 def test_frames_that_are_picked_out_of_h264_are_those_of_decoding_all(tmp_path, program):
     source = "-v error -f lavfi -i testsrc=size=64x48:rate=30:duration=2 -pix_fmt yuv420p -g 25"
     with_spare_frames = "-x264-params bframes=3:b-adapt=0 a.mp4"
@@ -91,6 +80,17 @@ def test_frames_that_are_picked_out_of_h264_are_those_of_decoding_all(tmp_path, 
         assert np.array_equal(picked, every[1::step])
 
 
+def test_a_phones_upright_video_is_upright(tmp_path, program):
+    ffmpeg, turned = [program("ffmpeg"), "-v", "error", "-i"], tmp_path / "turned.mp4"
+    rotate = ["-c", "copy", "-metadata:s:v", "rotate=90", turned]
+    subprocess.run([*ffmpeg, write_media(tmp_path / "a.mp4", [1, 2]), *rotate], check=True)
+    as_shown = [turned, "-frames", "1", "-pix_fmt", "rgb24", "-f", "rawvideo", "-"]
+    shown = subprocess.run([*ffmpeg, *as_shown], check=True, capture_output=True).stdout
+    image = imported(turned)[0]["video"][0].data
+    assert np.abs(image.ravel().astype(int) - np.frombuffer(shown, np.uint8)).mean() < 2
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.wav"])
 def test_a_file_that_is_cut_off_gives_what_it_has_and_says_so(tmp_path, name):
     frames = range(100) if name == "a.mkv" else ()
     path = write_media(tmp_path / name, frames, beep(0, 4), "mjpeg", "pcm_s16le")
