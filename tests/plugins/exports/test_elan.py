@@ -1,3 +1,4 @@
+import subprocess
 import wave
 
 import av
@@ -6,10 +7,13 @@ import pytest
 from pympi import Eaf
 
 import deixis
+from deixis.release.exporting import export
+from deixis.spec import load_spec
 from deixis.testing.exporter import AWKWARD_TEXT, check_exporter
 from deixis_exports import ElanOptions
 from deixis_exports.elan import Elan
 from deixis_simulator.devices import frame_number
+from tests.fakes import trackers
 from tests.fakes.media import write_media
 from tests.fakes.reviewed import edit, prepared, reviewed_study
 
@@ -97,3 +101,23 @@ def test_its_times_are_the_recordings_so_it_can_be_imported_as_marks(tmp_path, c
         deixis.import_paths([video, document], tmp_path / f"again{number}", "P01")
         again = deixis.Session(tmp_path / f"again{number}").streams["cam.marks"]
         assert [item.time_ns / 1e9 for item in again] == pytest.approx([2.5, 3, 3.5])
+
+
+@pytest.mark.parametrize("matrix", ["bt709", "smpte170m"])
+def test_a_video_that_begins_with_black_keeps_its_colours(tmp_path, cli, program, matrix):
+    source = "-v error -f lavfi -i color=0x28a0c8:size=64x48:rate=10:duration=2,format=rgb24"
+    form = f"-vf scale=out_color_matrix={matrix} -colorspace {matrix} -pix_fmt yuv420p cam.mp4"
+    subprocess.run([program("ffmpeg"), *f"{source} {form}".split()], cwd=tmp_path, check=True)
+    (tmp_path / "m.csv").write_text("time,name\n1,start\n2,end\n")
+    (tmp_path / "participants.csv").write_text("id,release_consent\nP1,yes\n")
+    (tmp_path / "s.yaml").write_text("prepare: {tracker: dots, transcriber: null}")
+    files, session = (tmp_path / "cam.mp4", tmp_path / "m.csv"), tmp_path / "sessions/P1-01"
+    cli("import", *files, "--to", session, "--participant", "P1")
+    spec = load_spec(tmp_path / "s.yaml", plugins=[trackers])
+    export(spec, spec.registry.part("exporter", "elan"), tmp_path / "out", unreviewed=True)
+    with av.open(next((tmp_path / "out").rglob("*.mp4"))) as video:
+        pixels = [
+            frame.to_ndarray(format="rgb24")[9, 9].tolist() for frame in video.decode(video=0)
+        ]
+    assert pixels[5] == pytest.approx((0, 0, 0), abs=2)
+    assert pixels[15] == pytest.approx((0x28, 0xA0, 0xC8), abs=4)

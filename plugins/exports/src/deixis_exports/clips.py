@@ -42,11 +42,16 @@ def write_clip(cut: FrameCut, start_ns: int, file: Path, crf: int) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     rate_hz = nominal_rate_hz(cut)
     if cut.kind == "video":
-        frames: Iterable[av.VideoFrame] = map(_with_even_sides, cut.video_frames())
+        frames = colour_frames(cut)
         write_h264(timed(frames), TICKS_PER_S, rate_hz, file, {"crf": str(crf), "bf": "0"})
     else:
         frames = (video_frame(image) for _, image in cut)
         _encode(timed(frames), TICKS_PER_S, rate_hz, file, "ffv1", {"g": "1"})
+
+
+def colour_frames(cut: FrameCut) -> Iterable[av.VideoFrame]:
+    """Ready for `write_h264`."""
+    return map(_with_even_sides, cut.video_frames())
 
 
 def _with_even_sides(frame: av.VideoFrame) -> av.VideoFrame:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.video.reformatter import ColorRange
 from numpy.typing import NDArray
 
 from deixis.contracts.exporter import Excerpt, FrameCut
 from deixis.kit import write_wav
-from deixis_exports.clips import nominal_rate_hz, video_frame, write_h264
+from deixis_exports.clips import colour_frames, nominal_rate_hz, video_frame, write_h264
 
 
 def write_sound(excerpts: Sequence[Excerpt], origin_ns: int, file: Path) -> None:
@@ -52,13 +53,23 @@ def _frames(
     def tick_of(time_ns: int) -> int:
         return round((time_ns - origin_ns) * rate_hz / 1e9)
 
-    width, height = filmed[0][1].size_px
-    black, tick = video_frame(np.zeros((height, width, 3), np.uint8)), 0
+    black, tick = _black_like(filmed[0][1]), 0
     for excerpt, cut in filmed:
         yield from repeat(black, max(tick_of(cut.times_ns[0]) - tick, 0))
         tick = max(tick, tick_of(cut.times_ns[0]))
-        for (_, image), until_ns in zip(cut, [*cut.times_ns[1:], excerpt.end_ns], strict=True):
+        ends_ns = [*cut.times_ns[1:], excerpt.end_ns]
+        for frame, until_ns in zip(colour_frames(cut), ends_ns, strict=True):
             if (ticks := tick_of(until_ns) - tick) > 0:
-                yield from repeat(video_frame(image), ticks)
+                yield from repeat(frame, ticks)
                 tick += ticks
     yield black
+
+
+def _black_like(cut: FrameCut) -> av.VideoFrame:
+    """A video's first frame decides its colour matrix, and that is often a black one."""
+    first = next(iter(colour_frames(cut)))
+    black = video_frame(np.zeros((first.height, first.width, 3), np.uint8))
+    if not first.format.is_rgb:
+        black = black.reformat(format=first.format, dst_color_range=ColorRange.MPEG)
+        black.colorspace = first.colorspace
+    return black

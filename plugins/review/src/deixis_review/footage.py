@@ -6,14 +6,18 @@ from io import BytesIO
 from itertools import islice
 from threading import Lock
 
+from PIL import Image
+
 from deixis import InputError
 from deixis.kit import warn, write_wav
-from deixis.sessions import AudioStream, FrameStream, Item, image_file, mono
+from deixis.sessions import AudioStream, FrameStream, Item, mono
 from deixis.study import NoAudio, Timeline, Track, audio_track, speech_ns
 
 LONGEST_SOUND_S = 600
 READ_AHEAD = 300
 LONGEST_SKIP = 8
+QUALITY = 85
+"""Of the JPEGs that the page plays. An export's are finer, and take longer to make."""
 
 
 def video_track(timeline: Timeline, view: str) -> Track[FrameStream]:
@@ -77,4 +81,6 @@ class _Reel:
                 self._items = self._stream.items(ahead)
             item = next(islice(self._items, index - ahead.start, None))
             self._ahead = range(index + 1, ahead.stop)
-        return image_file(item.data)
+        file = BytesIO()
+        Image.fromarray(item.data).save(file, "JPEG", quality=QUALITY)
+        return file.getvalue()
