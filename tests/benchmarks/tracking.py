@@ -1,16 +1,11 @@
-"""The `pose` tracker: its rays, its false rays and its share of `predict`; and gaze across views.
+"""The `pose` tracker's rays and false rays, and gaze across views.
 
-    python -m tests.benchmarks.tracking [rays] [false] [yourefit] [gaze] [time]
-
-`yourefit` gives what real pointing says about the rules in `deixis_pose.gestures`: which ray to
-prefer, and how many real gestures each limit would lose. It reads only the train split.
+python -m tests.benchmarks.tracking [rays] [false] [gaze]
 """
 
 import csv
-import json
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +15,12 @@ import deixis
 from deixis.cues import SessionCues, from_people
 from deixis.samples.pictures import open_image
 from deixis.study import Timeline
-from deixis_pose import PoseOptions, gestures
+from deixis_pose import PoseOptions
 from deixis_pose.tracker import PoseTracker
 from tests.fakes.simulated import record_session, synchronizer
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 TRACKER = PoseTracker(PoseOptions())
-FOREARM_M = 0.26
 
 
 def miss_deg(start, through, point):
@@ -77,27 +71,6 @@ def false():
     print(f"RefCOCO: a ray in {count} of {len(files)} photos")
 
 
-def yourefit():
-    lines = (DATA / "yourefit/labels.jsonl").read_text(encoding="utf-8").splitlines()
-    names = ("eye", "fingertip", "elbow", "wrist", "bbox_xyxy")
-    rows = [r for r in map(json.loads, lines) if r["split"] == "train" and all(map(r.get, names))]
-    eye, tip, elbow, wrist, box = (np.array([row[name] for row in rows]) for name in names)
-    centre = (box[:, :2] + box[:, 2:]) / 2
-    by_eye, by_forearm = miss_deg(eye, tip, centre), miss_deg(elbow, wrist, centre)
-    apart_deg = miss_deg(eye, tip, eye + wrist - elbow)
-    for low, high in ((0, 20), (20, 45), (45, 75), (75, 180)):
-        these = (low <= apart_deg) & (apart_deg < high)
-        print(
-            f"{these.sum()} gestures with rays {low} to {high}° apart: the eye's misses by "
-            f"{np.median(by_eye[these]):.1f}°, the forearm's by {np.median(by_forearm[these]):.1f}°"
-        )
-    hanging = miss_deg(elbow, wrist, elbow + np.array([0, 1])) < gestures.HANGING_DEG
-    forearms = np.linalg.norm(tip - eye, axis=1) / np.linalg.norm(wrist - elbow, axis=1)
-    short = forearms * FOREARM_M < gestures.SHORTEST_M
-    print(f"The forearm seems to hang in {hanging.mean():.1%}, so the lift is judged in 3D")
-    print(f"The eye's ray is shorter than SHORTEST_M in {short.mean():.1%}")
-
-
 def gaze(interactions=40):
     streams = ["exo.color", "ego.scene", "ego.gaze"]
     with tempfile.TemporaryDirectory() as folder:
@@ -117,27 +90,7 @@ def gaze(interactions=40):
     )
 
 
-def cpu_s(call, *arguments, **options):
-    started_s = time.process_time()
-    call(*arguments, **options)
-    return time.process_time() - started_s
-
-
-def share_of_predict(photos=6):
-    """Timed apart, as a model remembers an image, and a ray brings the head's closer look."""
-    model = deixis.load(device="cpu")
-    for folder in ("pointing/images", "refcoco/images"):
-        files = sorted((DATA / folder).iterdir())
-        times_s = [
-            (cpu_s(model.predict, image, "that cup", pointing=False), cpu_s(ray_in, image))
-            for image in map(open_image, [files[1], *files[:: len(files) // photos]])
-        ]
-        predict_s, track_s = np.mean(times_s[1:], 0)
-        print(f"{folder}: tracking adds {track_s / predict_s:.0%} to {predict_s:.2f} CPU s")
-
-
 if __name__ == "__main__":
-    parts = {"rays": rays, "false": false, "yourefit": yourefit, "gaze": gaze}
-    parts["time"] = share_of_predict
+    parts = {"rays": rays, "false": false, "gaze": gaze}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -12,6 +12,14 @@ from deixis.spec.overrides import parse_settings
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
 """The `SPEC` argument of a command."""
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained model's folder.")]
+AnyModel = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="MODEL",
+        help="A trained model's folder, or its name on the hub; by default the ready model.",
+    ),
+]
+"""The optional `MODEL` argument of a command that answers with a model."""
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key of the spec; repeatable."),

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from deixis.cli import predict_inputs as inputs
-from deixis.cli.arguments import AsJson, PluginFiles, Settings
+from deixis.cli.arguments import AnyModel, AsJson, PluginFiles, Settings
 from deixis.kit.errors import InputError
 from deixis.kit.files import whole
 from deixis.kit.progress import warn
@@ -20,13 +20,7 @@ FILMED_AS = (".mp4", ".mov", ".mkv")
 
 
 def predict(
-    model: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="MODEL",
-            help="A trained model's folder, or its name on the hub; by default the ready model.",
-        ),
-    ] = None,
+    model: AnyModel = None,
     text: Annotated[
         str | None, typer.Option(help="The sentence or the question. A --video may speak it.")
     ] = None,

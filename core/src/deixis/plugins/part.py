@@ -25,7 +25,10 @@ class Provided:
 
 @dataclass(frozen=True)
 class Part:
-    """Can be pickled, so a sensor's process or a worker builds its own instance."""
+    """A component with its options, as a spec names it, ready to be built.
+
+    It can be pickled, so a sensor's process or a worker builds its own instance.
+    """
 
     source: Provided
     options: Options

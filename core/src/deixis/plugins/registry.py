@@ -43,7 +43,10 @@ class _Offer(NamedTuple):
 
 
 class Registry:
-    """`failures` says, for each installed plugin that didn't load, why not."""
+    """The components of the installed plugins and of the given ones, by kind and name.
+
+    `failures` says, for each installed plugin that didn't load, why not.
+    """
 
     def __init__(self, plugins: Iterable[Plugin] = ()) -> None:
         self.failures: dict[str, str] = {}

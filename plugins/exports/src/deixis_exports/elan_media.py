@@ -70,6 +70,6 @@ def _black_like(cut: FrameCut) -> av.VideoFrame:
     first = next(iter(colour_frames(cut)))
     black = video_frame(np.zeros((first.height, first.width, 3), np.uint8))
     if not first.format.is_rgb:
-        black = black.reformat(format=first.format, dst_color_range=ColorRange.MPEG)
+        black = black.reformat(format=first.format.name, dst_color_range=ColorRange.MPEG)
         black.colorspace = first.colorspace
     return black

@@ -8,19 +8,13 @@ from typing import Annotated
 import typer
 
 from deixis import InputError
-from deixis.cli import PluginFiles, Settings, parse_settings
+from deixis.cli import AnyModel, PluginFiles, Settings, parse_settings
 
 USUAL_PORT = 8361
 
 
 def serve(
-    model: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="MODEL",
-            help="A trained model's folder, or its name on the hub; by default the ready model.",
-        ),
-    ] = None,
+    model: AnyModel = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 is every network.")
     ] = "127.0.0.1",

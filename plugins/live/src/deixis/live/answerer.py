@@ -73,7 +73,7 @@ class Answerer:
             draft = self._draft = Draft(query.span, transcript)
         if draft is None or draft.span != query.span or not is_wanted():
             return None
-        phrases = [phrase for _, phrase in phrases_of(query, draft.transcript, self.language)]
+        phrases = phrases_of(query, draft.transcript, self.language)
         snapshots = self.gestures.moments(query, phrases, draft.snapshots)
         readings_ns = [self.streams.readings_ns(each.time_ns) for each in snapshots]
         if (snapshots, readings_ns) != (draft.snapshots, draft.readings_ns):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
-from deixis.contracts.language import Language, Reference
+from deixis.contracts.language import Language
 from deixis.contracts.transcriber import Transcript
 from deixis.cues.matching import Patches, patches_in, with_matched_gaze
 from deixis.cues.observations import Observations
@@ -20,27 +20,20 @@ AS_GOOD = 0.8
 Size = tuple[int, int]
 
 
-def phrases_of(
-    query: Query, transcript: Transcript, language: Language
-) -> list[tuple[str, Phrase]]:
-    """Each reference's text and time. Words that have no times are taken to be equally long."""
+def phrases_of(query: Query, transcript: Transcript, language: Language) -> list[Phrase]:
+    """Each reference's time. Words that have no times are taken to be equally long."""
     words = [word.text for word in transcript.words] or transcript.text.split()
     references = language.references(words) if words else []
-    if len(references) < 2:
-        references = [Reference(transcript.text, references[0].word if references else 0)]
+    positions = [each.word for each in references] or [0]
     step_ns = (query.end_ns - query.start_ns) // (len(words) or 2)
     # A hand arrives during its word, and stays after it.
     ends_ns = [query.sound_ns + word.end_ns for word in transcript.words]
-    words_ns = [
-        ends_ns[n] if ends_ns else query.start_ns + (n + 1) * step_ns for _, n in references
-    ]
+    words_ns = [ends_ns[n] if ends_ns else query.start_ns + (n + 1) * step_ns for n in positions]
     between_ns = [(earlier + later) // 2 for earlier, later in pairwise(words_ns)]
     borders_ns = pairwise([query.start_ns, *between_ns, query.end_ns + GESTURE_MARGIN_NS])
     return [
-        (text, Phrase(start_ns, word_ns, end_ns))
-        for (text, _), word_ns, (start_ns, end_ns) in zip(
-            references, words_ns, borders_ns, strict=True
-        )
+        Phrase(start_ns, word_ns, end_ns)
+        for word_ns, (start_ns, end_ns) in zip(words_ns, borders_ns, strict=True)
     ]
 
 
