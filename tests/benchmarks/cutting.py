@@ -51,7 +51,7 @@ def record(folder, codec, count):
     marks = [(5 * n + time_s, name) for n in range(count) for time_s, name in MARKS]
     streams = [StreamInfo("color", "video", "device", FPS)]
     session = write_session(folder / "sessions/A", streams, exo=frames, keys=pressed(marks))
-    (folder / "spec.yaml").write_text("prepare: {transcriber: null}")
+    (folder / "spec.yaml").write_text("prepare: {transcriber: null, tracker: null}")
     return session.streams["exo.color"], times_s, marks
 
 
