@@ -1,14 +1,12 @@
 """The weights that say whether a gesture is one, and how it confirms a name."""
 
 import torch
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from deixis.cues.weights import weighted
 from deixis_heads import SelectOptions
 from deixis_heads.select import confidence
 from deixis_heads.select.usable import usable
 from tests.benchmarks.fitting.scorer import batch_of, odds_of
-from tests.benchmarks.fitting.solving import EITHER, FOR, columns, shares, solve
+from tests.benchmarks.fitting.solving import EITHER, FOR, logistic, shares
 
 FALSE_GESTURE_COST = 4
 """Acting on a reach is worse than asking about a gesture, so it counts this many times."""
@@ -24,16 +22,6 @@ def _rows(scenes):
     return zip(cues, chances, by_ray, odds.readings, odds.presence, strict=True)
 
 
-def _logistic(part, signs, rows, truths, weights, offsets=0):
-    values, truths = columns(rows), torch.tensor(truths).float()
-
-    def loss():
-        logits = weighted(part, values) + offsets
-        return binary_cross_entropy_with_logits(logits, truths, weights, reduction="sum")
-
-    solve({part: signs}, loss, spread=2)
-
-
 def fit_gesture(scenes):
     """On "that one" alone, since there it decides whether a robot moves."""
     scenes = [it for it in scenes if it.sample.text == "that one" and it.cues().possible_rays]
@@ -42,7 +30,7 @@ def fit_gesture(scenes):
     weights = shares([(scene.group, scene.points) for scene in scenes])
     truths = [scene.points for scene in scenes]
     weights = weights * torch.where(torch.tensor(truths), 1, FALSE_GESTURE_COST)
-    _logistic("gesture", signs, rows, truths, weights)
+    logistic("gesture", signs, rows, truths, weights)
 
 
 def fit_presence(scenes):
@@ -56,4 +44,4 @@ def fit_presence(scenes):
     truths = [scene.sample.box is not None for scene in scenes]
     weights = shares([(scene.group, truth) for scene, truth in zip(scenes, truths, strict=True)])
     weights = weights * torch.where(torch.tensor(truths), 1, SelectOptions().mismatches)
-    _logistic("presence", {"indicated": FOR}, rows, truths, weights, torch.stack(offsets))
+    logistic("presence", {"indicated": FOR}, rows, truths, weights, torch.stack(offsets))

@@ -3,6 +3,7 @@
 import csv
 import random
 from dataclasses import dataclass, replace
+from functools import cache
 
 from PIL import Image, ImageOps
 
@@ -30,6 +31,7 @@ def _table(path):
         return [(row, Box(*(float(row[key]) for key in CORNERS))) for row in csv.DictReader(file)]
 
 
+@cache
 def _opened(path):
     return Image.open(path).convert("RGB")
 

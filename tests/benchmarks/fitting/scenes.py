@@ -8,13 +8,16 @@ from unittest.mock import patch
 import deixis
 from deixis.cues import from_people
 from deixis.learn import Batch, Features
+from deixis.samples import Sample
 from deixis_heads.select import outlines
 from deixis_heads.select.head import SelectHead
+from deixis_heads.select.mismatches import mismatches
 from deixis_pose import PoseOptions
 from deixis_pose.tracker import PoseTracker, person_of
 from tests.benchmarks.fitting import photos, remembering
 
-REFCOCO_IMAGES, TEXTS_AN_IMAGE = 150, 4
+MISMATCHES = 0.5
+"""For each RefCOCO expression. They are weighted as fewer, but more make the fit steadier."""
 ABSENT = ("cup", "bottle", "book", "banana", "box", "laptop", "bowl", "phone", "cube", "apple")
 PRESENT = {
     **dict.fromkeys(
@@ -49,7 +52,7 @@ class Scene:
     @property
     def is_absent(self):
         """Whether the words name something that isn't there."""
-        return self.points and self.sample.box is None
+        return self.sample.box is None and self.sample.text != "that one"
 
     def saying(self, text):
         """With other words, but the same candidates and matches."""
@@ -80,15 +83,25 @@ def collect(model):
             name = rng.choice([name for name in ABSENT if name not in shown])
             yield scene_of(model, photo, figures, f"that {name}", None, points)
 
-    by_image = defaultdict(list)
-    for photo in photos.refcoco_photos("train"):
+    yield from by_words_alone(model, with_mismatches(list(photos.refcoco_photos("train"))))
+    yield from by_words_alone(model, photos.tabletop_photos())
+
+
+def by_words_alone(model, questions):
+    tracker, by_image = PoseTracker(PoseOptions()), defaultdict(list)
+    for photo in questions:
         by_image[photo.name].append(photo)
-    some = list(by_image.values())[:REFCOCO_IMAGES]
-    some = [random.Random(0).sample(each, min(TEXTS_AN_IMAGE, len(each))) for each in some]
-    for questions in (*some, *([photo] for photo in photos.tabletop_photos())):
-        figures = tracker.figures(questions[0].image)
-        for photo in questions:
+    for same_image in by_image.values():
+        figures = tracker.figures(same_image[0].image)
+        for photo in same_image:
             yield scene_of(model, photo, figures, photo.text, photo.box, points=False)
+
+
+def with_mismatches(questions):
+    by_name = {photo.name: photo for photo in questions}
+    samples = [Sample(id=str(n), text=it.text, image=it.name) for n, it in enumerate(questions)]
+    made = mismatches(samples, MISMATCHES)
+    return questions + [replace(by_name[it.image], text=it.text, box=None) for it in made]
 
 
 def cues_of(figures, size_px):

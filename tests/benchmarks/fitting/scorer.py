@@ -7,10 +7,10 @@ from dataclasses import replace
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from deixis.cues.weights import weighted
+from deixis.cues.weights import weighted, weights
 from deixis.learn import Batch, Candidates, Features
 from deixis_heads import SelectOptions
-from deixis_heads.select import appearance, wholeness
+from deixis_heads.select import appearance, positions, wholeness
 from deixis_heads.select.head import LEARNT_COLUMNS, SelectHead, leaves_it_open, with_all_columns
 from deixis_heads.select.layout import iou_with
 from tests.benchmarks.fitting.solving import AGAINST, EITHER, FOR, shares, solve
@@ -23,13 +23,19 @@ WORDS = {
     "looks": dict.fromkeys(appearance.RULE, EITHER),
     "named": dict.fromkeys(appearance.PRIOR, EITHER),
 }
+PLACES = {
+    "towards": dict.fromkeys(positions.AXES, FOR),
+    "miscount": dict.fromkeys(positions.AXES, AGAINST),
+    "relation": dict.fromkeys(positions.RELATIONS, FOR),
+}
 GESTURES = {
-    "object": {"thing": FOR, "small": EITHER, **FLAWS},
+    "object": {"thing": FOR, "nameable": FOR, "small": EITHER, **FLAWS},
     "ray": {"aim": FOR, "named": FOR},
     "place": {
         "usual_distance": FOR,
         "usual_size": FOR,
         "wearers_gap": AGAINST,
+        "behind_the_hand": AGAINST,
         "behind_another": AGAINST,
     },
     "target": {
@@ -38,6 +44,7 @@ GESTURES = {
         "outlined": FOR,
         "wearers_unknown_thing": FOR,
     },
+    "speaker": {"own_arm": AGAINST},
     "words": {"constant": EITHER, "deictic": FOR, "bare": FOR},
 }
 
@@ -72,6 +79,9 @@ class Questions:
         matches = with_all_columns(batch.candidates.scores)
         evidence = appearance.evidence(matches[..., :LEARNT_COLUMNS], layout, said)
         self.looks = dict(zip(appearance.RULE, evidence.unbind(-1), strict=False))
+        looks = torch.stack([each.scene.looks + each.met.log() for each in odds.readings])
+        placed = positions.evidence(looks, matches[..., :LEARNT_COLUMNS], layout, said)
+        self.placed = dict(zip(positions.RULE, placed.unbind(-1), strict=False))
         self.box_signs = wholeness.signs(batch.candidates.scores, matches, layout)
         self.prior_signs = appearance.prior_signs(self.box_signs, said)
         self.is_open = torch.tensor(list(map(leaves_it_open, said, batch.samples)))
@@ -89,7 +99,9 @@ class Questions:
 
     def _fitted_part(self):
         named = weighted("looks", self.looks) + weighted("named", self.prior_signs)
-        return torch.where(self.is_open[:, None], weighted("object", self.box_signs), named)
+        placed = sum(weights(part)[name] * sign for (part, name), sign in self.placed.items())
+        any_object = weighted("object", self.box_signs)
+        return torch.where(self.is_open[:, None], any_object, named) + placed
 
     def by_words(self):
         return (self.unfitted + self._fitted_part()).softmax(dim=-1)
@@ -104,8 +116,11 @@ def fit_words(scenes):
     scenes = [scene for scene in scenes if scene.source in ("refcoco", "tabletop")]
     questions = Questions(scenes)
     is_tabletop = torch.tensor([scene.group != "refcoco" for scene in scenes])
-    weights = WORDS_EACH / torch.where(is_tabletop, is_tabletop.sum(), (~is_tabletop).sum())
-    solve(WORDS, lambda: weights @ questions.surprise(questions.by_words()), spread=1)
+    counts = WORDS_EACH / torch.where(is_tabletop, is_tabletop.sum(), (~is_tabletop).sum())
+    solve(WORDS, lambda: counts @ questions.surprise(questions.by_words()), spread=1)
+    # What "left" means doesn't depend on the kind of photo, so each question counts in full.
+    questions = Questions(scenes)
+    solve(PLACES, lambda: questions.surprise(questions.by_words()).sum(), spread=1)
 
 
 def fit_gestures(scenes):
@@ -117,17 +132,17 @@ def fit_gestures(scenes):
     # The things on a cluttered table are such as "that one" may mean.
     things = [it for it in others if it.source == "tabletop" and not LIMB.search(it.sample.text)]
     unnamed = [replace(it.saying("that one"), figures=[], arm=None) for it in things]
-    scenes = [*others, *refcoco[::3], *with_the, *unnamed]
+    scenes = [*others, *refcoco[::8], *with_the, *unnamed]
     questions = Questions(scenes)
     groups = [scene.source for scene in scenes]
     kinds = zip(groups, questions.points.tolist(), questions.is_open.tolist(), strict=True)
-    weights = shares(list(kinds))
+    counts = shares(list(kinds))
 
     def loss():
         by_words = questions.by_words()
         joint = by_words * questions.gestures.odds(questions.aimed, questions.strays)[1]
         surprise = questions.surprise(joint / joint.sum(dim=-1, keepdim=True))
         # Without its gesture, "that one" must still be some whole object.
-        return weights @ (surprise + questions.surprise(by_words) * questions.is_open / 2)
+        return counts @ (surprise + questions.surprise(by_words) * questions.is_open / 2)
 
     solve(GESTURES, loss, spread=1)

@@ -4,8 +4,10 @@ from collections import Counter
 
 import torch
 from scipy.optimize import minimize
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from deixis.cues.fitted import FITTED
+from deixis.cues.weights import weighted
 
 FOR, AGAINST, EITHER = 1, -1, 0
 """What a sign counts as. With so few people, the data decide only how much: this is the mean of
@@ -35,6 +37,16 @@ def solve(parts, loss, spread):
     with torch.enable_grad():
         best = minimize(value_and_gradient, means, jac=True, bounds=bounds, tol=1e-6)
     put([round(value, 3) + 0.0 for value in best.x.tolist()])
+
+
+def logistic(part, signs, rows, truths, weights, offsets=0, spread=2):
+    values, truths = columns(rows), torch.tensor(truths).float()
+
+    def loss():
+        logits = weighted(part, values) + offsets
+        return binary_cross_entropy_with_logits(logits, truths, weights, reduction="sum")
+
+    solve({part: signs}, loss, spread)
 
 
 def shares(groups, each=20):

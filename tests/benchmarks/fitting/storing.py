@@ -10,7 +10,8 @@ from deixis.cues import fitted
 HEADER = '''"""The weights by which Deixis judges gestures and objects. Don't edit them.
 
 `python -m tests.benchmarks.fitting` writes this file. A weight is in log-odds for each unit of the
-sign of its name, but for the parts that end in `_aim` and `_reach`, and `second_look`.
+sign of its name, but for the parts that end in `_aim` and `_reach`, `second_look` and
+`usual_share`.
 """
 
 VERSION = {version}

@@ -86,12 +86,12 @@ def _beaten_by(reading: Reading) -> float:
 def _is_seen(reading: Reading, is_likely: bool) -> bool:
     """Whether the image has what is named. A weak answer needs more, as a reply may take it."""
     said, scene, behind = reading.said, reading.scene, _beaten_by(reading)
-    best = float(max(scene.match("noun").max(), scene.match("subject").max()))
+    best = scene.match("noun").max().maximum(scene.match("subject").max())
     is_whole = said.is_part or reading.whole[scene.match("noun").argmax()] >= LEAST_FIT
-    if best < conditions.FOUND_LOGIT:
+    if conditions.is_found(best) < 0.5:
         return False
     # What only looks like a part of something else, as keys do a keyboard, is not there.
-    return is_likely or (best - behind >= SEEN_LOGIT and bool(is_whole or behind == 0))
+    return is_likely or (float(best) - behind >= SEEN_LOGIT and bool(is_whole or behind == 0))
 
 
 def _worth_offering(objects: list[Alternative], view: View) -> list[Alternative]:

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from deixis.cues.weights import weighted, weights
 from deixis_heads.expressions import COLOURS
 
 NAMES = tuple(COLOURS)
@@ -18,12 +19,9 @@ HUES_DEG = {
 }
 """The usual ranges of the colour wheel. They overlap, as people's words for them do."""
 HUE_BLUR_DEG = 3.0
-FITS = {"vivid": (4.4, 1.55, 0.39), "dull": (1.07, 0.66, 0.41)}
-"""The log-odds that an object is called by a colour: a constant, and a weight for the log of the
-share of its pixels. Then the median share of one that is. Light and shade make the dull colours
-hard to tell. From tests/benchmarks/words_fit.py."""
 SHADES = ("black", "white", "grey")
 DULL = ("brown", *SHADES)
+"""Light and shade make these hard to tell, so they have weights of their own."""
 MOST_GREY_CHROMA = 6
 """Of 255. Compression leaves a little in a picture that has no colour."""
 
@@ -63,8 +61,8 @@ def shares(thumbnails: Tensor) -> Tensor:
         in_range = 1 - above(off_deg, (high - low) / 2, HUE_BLUR_DEG)
         pixels[name] = coloured * in_range * shades.get(name, 1)
     window = torch.hann_window(value.shape[-1] + 2, periodic=False, device=rgb.device)[1:-1].sqrt()
-    weights = window[:, None] * window / window.sum() ** 2
-    return torch.stack([(pixels[name] * weights).sum(dim=(-2, -1)) for name in NAMES], dim=-1)
+    window = window[:, None] * window / window.sum() ** 2
+    return torch.stack([(pixels[name] * window).sum(dim=(-2, -1)) for name in NAMES], dim=-1)
 
 
 def log_shares(thumbnails: Tensor) -> Tensor:
@@ -73,7 +71,15 @@ def log_shares(thumbnails: Tensor) -> Tensor:
 
 def chances(thumbnails: Tensor) -> Tensor:
     """(..., colours): how readily each object would be called by each colour, from 0 to 1."""
-    fits = thumbnails.new_tensor([FITS["dull" if name in DULL else "vivid"] for name in NAMES])
-    constant, weight, usual = fits.unbind(-1)
-    chance: Tensor = (constant + weight * log_shares(thumbnails)).sigmoid()
-    return (chance / (constant + weight * usual.log()).sigmoid()).clamp(max=1)
+    found = []
+    for name, log_share in zip(NAMES, log_shares(thumbnails).unbind(-1), strict=True):
+        part = "dull_colour" if name in DULL else "vivid_colour"
+        # An object with the median share of those that people call so has the colour in full.
+        usual = log_share.new_tensor(weights("usual_share")[part]).log()
+        found.append(_is_called(part, log_share) / _is_called(part, usual))
+    return torch.stack(found, dim=-1).clamp(max=1)
+
+
+def _is_called(part: str, log_share: Tensor) -> Tensor:
+    logits: Tensor = weighted(part, {"constant": 1, "log_share": log_share})
+    return logits.sigmoid()

@@ -11,6 +11,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from deixis.cues.weights import weighted
 from deixis.learn import Candidates
 from deixis_heads.expressions import Expression
 from deixis_heads.matches import MATCHES
@@ -19,8 +20,6 @@ from deixis_heads.select.layout import BoxLayout
 
 LEAST = 0.002
 """No condition rules a box out altogether."""
-FOUND_LOGIT = -3.75
-"""A name whose best match is this has even odds of being in the image. From words_fit.py."""
 LANDMARKS = 10
 """How many of a landmark's best boxes are tried as an end of "between"."""
 
@@ -59,7 +58,7 @@ class Scene:
 
     def found(self, name: str) -> Tensor:
         """The probability that the image holds what a column names."""
-        return (2 * (self.match(name).max() - FOUND_LOGIT)).sigmoid()
+        return is_found(self.match(name).max())
 
     def likely(self, name: str) -> Tensor:
         """(K,) near 1 for each box that matches a column almost as well as the best one does."""
@@ -71,6 +70,12 @@ class Scene:
         lead = noun - self.match("anything")
         best = noun.argmax()
         return (3 * (noun - noun[best] + 2)).sigmoid() * (5 * (lead - lead[best] + 0.8)).sigmoid()
+
+
+def is_found(best: Tensor) -> Tensor:
+    """The probability that a name is in the image, by the logit of its best match."""
+    logit: Tensor = weighted("found", {"constant": 1, "match": best})
+    return logit.sigmoid()
 
 
 def met(said: Expression, scene: Scene) -> Tensor:

@@ -8,15 +8,17 @@ import torch
 from torch import Tensor
 
 from deixis.cues.weights import weighted, weights
-from deixis.samples import Outline, Ray
+from deixis.samples import SAME_OBJECT_IOU, Box, Outline, Ray
 from deixis_heads.expressions import Expression
 from deixis_heads.select.layout import BoxLayout, area_of, intersection
-from deixis_heads.select.pointing import Reach, gap_px, misses, reach_odds, reach_of
+from deixis_heads.select.pointing import Reach, gap_px, is_behind, misses, reach_odds, reach_of
 from deixis_heads.select.usable import Usable, expects_a_gesture, is_bare
 from deixis_heads.select.wholeness import Signs
 
 ANY_LENGTH = 0.3
 """Assumed: how much a box's distance and size count if the ray's end may not be a fingertip."""
+OWN_ARM = 3
+"""The sign's size, so that it counts for much before any photo has shown it."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Gestures:
     """(N, K) each: where the box lies, in lengths of the arm."""
     object_signs: Signs
     """(N, K) each: what it holds."""
+    own_arm: Tensor
+    """(B, K) 1 for a box of the arm that reaches into the image, if the words point."""
     word_signs: Signs
     """(B,) each: whether the words call for a gesture."""
 
@@ -69,6 +73,7 @@ class Gestures:
         worn = as_tensor([[each.is_the_wearers(ray)] for each in cues for ray in each.rays])
         side_px = size_px.prod(dim=-1, keepdim=True).sqrt()[rows]
         outlined = torch.stack([_outlined(*pair) for pair in zip(boxes_px, outlines, strict=True)])
+        own_arm = torch.stack(list(map(_is_own_arm, boxes_px, cues)))
         boxes_px = boxes_px[rows]
 
         by_distance, by_size = reach_odds(rays_px, boxes_px, reach)
@@ -81,6 +86,7 @@ class Gestures:
             "usual_distance": by_distance.log() * (1 - worn),
             "usual_size": by_size.log() * (1 - worn),
             "wearers_gap": worn * (gap / side_px * 10).clamp(max=4),
+            "behind_the_hand": is_behind(rays_px, boxes_px).float(),
             "behind_another": (in_the_way[:, None] * is_nearer * layout.apart[rows]).amax(dim=-1),
         }
         on_speaker = intersection(boxes_px, speakers_px[:, None])[..., 0] / area_of(boxes_px)
@@ -105,6 +111,7 @@ class Gestures:
             named=named,
             place_signs=place_signs,
             object_signs=object_signs,
+            own_arm=own_arm * word_signs["deictic"][:, None],
             word_signs=word_signs,
         )
 
@@ -130,14 +137,30 @@ class Gestures:
         chances = points[self.rows] * self.chances / by_look[self.rows]
         by_ray = chances[:, None] * logits.exp()
         nobody = (1 - points)[:, None].expand(-1, by_ray.shape[1])
-        return by_ray, nobody.index_add(0, self.rows, by_ray)
+        # A sleeve matches "that coat" well, whether its hand points or not.
+        apart = weighted("speaker", {"own_arm": OWN_ARM * self.own_arm}).exp()
+        by_ray = by_ray * apart[self.rows]
+        return by_ray, (nobody * apart).index_add(0, self.rows, by_ray)
 
 
 def _outlined(boxes_px: Tensor, outlines: Sequence[Outline]) -> Tensor:
     """(K,) how well each box agrees with something that the masker found, from -0.5 to 0.5."""
     if not outlines:
         return torch.zeros_like(boxes_px[:, 0])
-    others_px = boxes_px.new_tensor([each.box_px for each in outlines])
-    shared = intersection(boxes_px[None], others_px[None])[0]
-    iou = shared / (area_of(boxes_px)[:, None] + area_of(others_px) - shared)
+    iou = _iou(boxes_px, [each.box_px for each in outlines])
     return (iou * boxes_px.new_tensor([each.score for each in outlines]) ** 0.25).amax(dim=-1) - 0.5
+
+
+def _is_own_arm(boxes_px: Tensor, cues: Usable) -> Tensor:
+    """(K,) 1 for a box of an arm or hand that is seen without its body."""
+    arms_px = [it.speaker_px for it in cues.rays if it.speaker_px and cues.is_alone(it)]
+    if not arms_px:
+        return torch.zeros_like(boxes_px[:, 0])
+    return (_iou(boxes_px, arms_px).amax(dim=-1) >= SAME_OBJECT_IOU).float()
+
+
+def _iou(boxes_px: Tensor, others: Sequence[Box]) -> Tensor:
+    """(K, others)"""
+    others_px = boxes_px.new_tensor(others)
+    shared = intersection(boxes_px[None], others_px[None])[0]
+    return shared / (area_of(boxes_px)[:, None] + area_of(others_px) - shared)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, logsigmoid
 
 from deixis.contracts.masker import Masker
-from deixis.cues.weights import weighted
+from deixis.cues.weights import weighted, weights
 from deixis.learn import Batch, Candidates, Head, SecondLook, Widths
 from deixis.predictions import Prediction
 from deixis.samples import SAME_OBJECT_IOU, Sample
@@ -56,7 +56,8 @@ class SelectHead(Head):
         super().__init__()
         self.options = options
         self.looks = appearance.Appearance(options, widths)
-        self.places = CorrectedRule(positions.RULE, positions.FEATURES, options)
+        by_place = [weights(part)[name] for part, name in positions.RULE]
+        self.places = CorrectedRule(by_place, positions.FEATURES, options)
         self.cues, self.presence = CuePriors(options.stray_cues), Presence(options)
         # The log of the words' sharpness and of the presence's, and a shift of the presence.
         self.calibration = nn.Buffer(torch.zeros(3))

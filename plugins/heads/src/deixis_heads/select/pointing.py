@@ -55,8 +55,8 @@ SMALL_OBJECT = 1 / 12
 """Of the image's side: two patches of OWL-ViT B/32. For less, a second look is zoomed."""
 WORTH_A_ZOOM = 0.2
 """A zoomed look doubles the time, so it takes this probability that anyone points."""
-AROUND_A_POINT = 0.12
-"""Of the image's side: how far a second look goes around a gaze, or a wearer's fingertip."""
+AROUND_A_GAZE, AROUND_A_WEARERS_RAY = 0.12, 0.2
+"""Of the image's side: how far a second look goes."""
 
 
 def aim_of(source: RaySource) -> Aim:
@@ -123,16 +123,25 @@ def gap_px(rays_px: Tensor, boxes_px: Tensor) -> Tensor:
     return gaps
 
 
+def is_behind(rays_px: Tensor, boxes_px: Tensor) -> Tensor:
+    """(B, K) whether each box's centre lies short of the ray's end."""
+    origin, tip = rays_px[:, None].chunk(2, dim=-1)
+    centres = (boxes_px[..., :2] + boxes_px[..., 2:]) / 2
+    return ((centres - tip) * (tip - origin)).sum(dim=-1) < 0
+
+
 def where_to_look(cues: Usable, size_px: tuple[int, int], *, near: bool = False) -> SecondLook:
     """Along the likeliest ray, where 95% of YouRefIt's objects lie, or 80% with `near`.
 
-    The look is zoomed if the speaker is so small in the image that their object will be too.
+    The look is zoomed if the speaker is so small in the image that their object will be too. It is
+    also zoomed from the pointer's head, whose wide view shows things small.
     """
     [(ray, _, speaker_px), *_], side_px = cues.rays, math.sqrt(math.prod(size_px))
     tip, along = complex(ray.x1, ray.y1), complex(ray.x1 - ray.x0, ray.y1 - ray.y0)
     if cues.is_the_wearers(cues.rays[0]):
-        ahead = tip + along / abs(along) * AROUND_A_POINT * side_px / 2
-        return look_around((ahead.real, ahead.imag), size_px)
+        margin_px = AROUND_A_WEARERS_RAY * side_px
+        ahead = tip + along / abs(along) * margin_px / 2
+        return SecondLook(_around([ahead], margin_px, size_px), cues.chance >= WORTH_A_ZOOM)
     reach, extent = reach_of(ray.source), weights("second_look")
     # A ray that was not measured on a body may have any length.
     arm = along * (reach.rays_per_arm if speaker_px else side_px / 3 / abs(along))
@@ -144,7 +153,7 @@ def where_to_look(cues: Usable, size_px: tuple[int, int], *, near: bool = False)
 
 
 def look_around(point_px: tuple[float, float], size_px: tuple[int, int]) -> SecondLook:
-    margin_px = AROUND_A_POINT * math.sqrt(math.prod(size_px))
+    margin_px = AROUND_A_GAZE * math.sqrt(math.prod(size_px))
     return SecondLook(_around([complex(*point_px)], margin_px, size_px))
 
 

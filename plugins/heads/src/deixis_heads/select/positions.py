@@ -17,11 +17,12 @@ from deixis_heads.select.layout import BoxLayout
 AXES: tuple[Axis, ...] = get_args(Axis)
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
 
-TOWARDS = (3.0, 3.0, 1.2, 0.7, 1.2)
-MISCOUNT = (-1.5, -1.0, -0.7, -0.4, -0.7)
-BY_LANDMARK = (1.8, 1.8, 1.0, 1.0, 1.0, 1.0, 0.7, 0.7, 0.5)
-RULE = (*TOWARDS, *MISCOUNT, *BY_LANDMARK)
-"""The untrained weights, by axis and by relation."""
+RULE = (
+    *(("towards", axis) for axis in AXES),
+    *(("miscount", axis) for axis in AXES),
+    *(("relation", relation) for relation in RELATIONS),
+)
+"""The first of the features, by their fitted weights' names. They count without training."""
 FEATURES = len(RULE) + 2 * len(AXES) + len(RELATIONS) + 5
 
 RIVAL_WITHIN = 2.0

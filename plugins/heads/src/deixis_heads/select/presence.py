@@ -5,13 +5,15 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from deixis.cues.weights import weights
 from deixis_heads import SelectOptions
 from deixis_heads.expressions import Expression
+from deixis_heads.matches import MATCHES
 from deixis_heads.select.layers import CorrectedRule
 from deixis_heads.select.layout import BoxLayout
 
-RULE = (7.6, 1.9, 1.6, 0.8, 0.5, -4.1)
-"""The untrained log-odds: a constant, then a weight for the best of each of the five matches."""
+RULE = ("constant", *MATCHES[:5])
+"""The first features: a constant, and the best of each match. They count without training."""
 FEATURES = 14
 UNNAMED = 4.0
 """The log-odds where the words name nothing, as in "that one", if there is any thing at all."""
@@ -21,7 +23,7 @@ NO_THING_LOGIT = -6.0
 class Presence(nn.Module):
     def __init__(self, options: SelectOptions) -> None:
         super().__init__()
-        self.score = CorrectedRule(RULE, FEATURES, options)
+        self.score = CorrectedRule([weights("seen")[name] for name in RULE], FEATURES, options)
 
     def forward(self, matches: Tensor, layout: BoxLayout, said: Sequence[Expression]) -> Tensor:
         """(B,) log-odds."""
@@ -34,11 +36,15 @@ class Presence(nn.Module):
             for e in said
         ]
         features = [
-            torch.ones_like(best[:, :1]),
-            (best + 3) / 2,
+            rule_features(best),
             doubt / 2,
             best.new_tensor(words).log1p(),
         ]
         named = best.new_tensor([bool(e.kind) for e in said], dtype=torch.bool)
         unnamed = (2 * (best[:, -1] - NO_THING_LOGIT)).clamp(max=UNNAMED)
         return torch.where(named, self.score(torch.cat(features, dim=-1)), unnamed)
+
+
+def rule_features(best: Tensor) -> Tensor:
+    """(B, RULE) from each match's best logit."""
+    return torch.cat([torch.ones_like(best[:, :1]), (best + 3) / 2], dim=-1)

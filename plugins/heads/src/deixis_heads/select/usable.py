@@ -22,12 +22,16 @@ class Usable:
     """On what was left out."""
     bodies_px: tuple[Box, ...] | None = None
 
+    def is_alone(self, possible: PossibleRay) -> bool:
+        """Whether it is of a hand or an arm whose body the tracker didn't see."""
+        return self.bodies_px is not None and possible.speaker_px not in self.bodies_px
+
     def is_the_wearers(self, possible: PossibleRay) -> bool:
         """Whether it is seen from the pointer's own head: a hand alone, which points up the image.
         Such a finger nearly touches its object in the image, however far away that is."""
         ray = possible.ray
-        is_alone = self.bodies_px is not None and possible.speaker_px not in self.bodies_px
-        return is_alone and ray.source == "hand" and ray.y0 - ray.y1 > abs(ray.x1 - ray.x0) / 3
+        points_up = ray.y0 - ray.y1 > abs(ray.x1 - ray.x0) / 3
+        return self.is_alone(possible) and ray.source == "hand" and points_up
 
     @property
     def pointing(self) -> Ray | None:

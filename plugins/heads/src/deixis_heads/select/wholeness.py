@@ -30,6 +30,7 @@ def signs(scores: Tensor, matches: Tensor, layout: BoxLayout) -> Signs:
     behind = layout.below_best(pointable[..., None])[..., 0]
     return {
         "thing": (behind + 1).clamp(-4, 0),
+        "nameable": names.amax(dim=-1),
         "body": (2 * (body_lead + 1)).sigmoid(),
         "surroundings": names[..., [NAMES.index(name) for name in SURROUNDINGS]].sum(dim=-1),
         "large": log_area.clamp(min=0),
