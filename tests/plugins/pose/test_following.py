@@ -53,8 +53,8 @@ def test_a_second_person_is_noticed_while_the_first_is_followed(tracker, clip):
     alone.paste(clip[0], (0, 0))
     together = alone.copy()
     together.paste(clip[30], (640, 0))
-    people = followed(tracker, [alone, together])
-    assert [sum(person.has_body for person in each) for each in people] == [1, 2]
+    people = followed(tracker, [alone, alone, together])
+    assert [sum(person.has_body for person in each) for each in people] == [1, 1, 2]
 
 
 def test_no_network_runs_on_a_frame_in_which_nothing_has_changed(tracker, clip, monkeypatch):

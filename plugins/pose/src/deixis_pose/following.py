@@ -17,8 +17,9 @@ from deixis_pose.networks import Networks
 from deixis_pose.search import ANY_HAND, FAINT, SIDES, SURE, Figure, belongs, read_hand
 
 NEWCOMER = 0.005
-"""A change in this share of the frame is searched at once. A smaller one is mostly a shadow."""
-SMALL_CHANGE_WAITS_NS = 2_000_000_000
+"""A change in this share of the frame may be someone new. A smaller one is mostly a shadow."""
+CHANGE_WAITS_NS, SMALL_CHANGE_WAITS_NS = 300_000_000, 2_000_000_000
+"""Since the last search. If the camera moves, every frame has changed."""
 AROUND_A_BODY, AROUND_A_HAND = 0.12, 0.02
 """How far their pixels reach beyond the landmarks, as shares of the person's height."""
 
@@ -52,6 +53,8 @@ class Follower:
         if self._searched is None:
             return True
         searched_ns, searched = self._searched
+        if time_ns - searched_ns < CHANGE_WAITS_NS:
+            return False
         changes = cells.changes_since(searched)
         for box in self._visited:
             changes = changes.outside(box)
