@@ -4,10 +4,13 @@ Cutting by time duplicates or loses frames of variable-rate video, so the encode
 the frames that belong in the clip.
 """
 
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import av
 import numpy as np
@@ -21,7 +24,9 @@ USUAL_RATE_HZ = 30
 BT709, BT601 = 1, 6
 ONE_THREAD_PX = 320 * 240
 """Up to this many pixels, starting an encoder's threads costs more than they save."""
+FRAMES_AHEAD = 24
 
+T = TypeVar("T")
 Timed = Iterable[tuple[int, av.VideoFrame]]
 """Frames with their times, in ticks."""
 
@@ -71,7 +76,20 @@ def video_frame(image: NDArray[Any]) -> av.VideoFrame:
 def write_h264(
     frames: Timed, ticks_per_s: int, rate_hz: int, file: Path, options: dict[str, str]
 ) -> None:
-    _encode(frames, ticks_per_s, rate_hz, file, "libx264", {"preset": "veryfast"} | options)
+    with closing(_read_ahead(iter(frames))) as ready:
+        _encode(ready, ticks_per_s, rate_hz, file, "libx264", {"preset": "veryfast"} | options)
+
+
+def _read_ahead(frames: Iterator[T]) -> Generator[T, None, None]:
+    """On a thread of its own, so that the encoder has work while a frame is scanned for faces."""
+    reader = ThreadPoolExecutor(1)
+    try:
+        coming = deque(reader.submit(next, frames, None) for _ in range(FRAMES_AHEAD))
+        while (frame := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, frames, None))
+            yield frame
+    finally:
+        reader.shutdown(cancel_futures=True)
 
 
 def _encode(

@@ -1,6 +1,7 @@
 """Finds the networks' weights (Apache-2.0): where the user says, or else at their publisher."""
 
 import hashlib
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -138,6 +139,11 @@ def _in_folder(folder: Path) -> dict[str, bytes]:
 
 
 def _in_wheel(wheel: Path) -> dict[str, bytes]:
+    return _unpacked(wheel, wheel.stat().st_mtime_ns)
+
+
+@lru_cache(1)
+def _unpacked(wheel: Path, _written_ns: int) -> dict[str, bytes]:
     with ZipFile(wheel) as archive:
         members = {Path(member).name: member for member in archive.namelist()}
         return {name: archive.read(members[name]) for name in FILES if name in members}
