@@ -11,6 +11,8 @@ HOLD_NS = 400_000_000
 """A face stays covered for this long before it is first found, and after it is lost."""
 MARGIN = 0.25
 """Added on each side of a face, as a share of its size, for the hair and ears."""
+BEND = 0.25
+"""How far a face may stray from the straight way between two frames, as a share of its length."""
 LONGEST_LEAP = 4
 """In widths of a face. One that is found again within this is covered all along the way."""
 
@@ -43,7 +45,9 @@ def _ways_between(before: Sequence[Box], after: Sequence[Box]) -> list[Box]:
         for face in faces:
             reachable = [other for other in others if _may_reach(face, other)]
             nearest = min(reachable, key=lambda other: math.dist(face, other), default=face)
-            ways.append(_way(face, nearest))
+            x1, y1, x2, y2 = _way(face, nearest)
+            bend_px = BEND * math.dist(face[:2], nearest[:2])
+            ways.append(Box(x1 - bend_px, y1 - bend_px, x2 + bend_px, y2 + bend_px))
     return list(dict.fromkeys(ways))
 
 

@@ -39,7 +39,7 @@ FACE_M, FLESH_M, FINGER_M = 0.17, 0.08, 0.015
 
 
 class PoseTracker(Tracker):
-    faces_apart_ns = 60_000_000  # every other frame, at 30 a second
+    faces_apart_ns = 90_000_000  # every third frame, at 30 a second
 
     def __init__(self, options: PoseOptions) -> None:
         self._options = options
