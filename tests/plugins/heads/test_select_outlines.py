@@ -139,6 +139,33 @@ def test_an_unlikely_ray_picks_the_answer_to_that_one_but_is_not_acted_on(monkey
     assert (is_in(answer, RIGHT), answer.decision) == (True, "ask")
 
 
+def test_the_pointers_own_sleeve_is_not_that_sleeve(monkeypatch):
+    image = drawn((255, 260))
+    detect = ByColour.detect
+
+    def with_a_sleeve_on_the_table(detector, image, phrases):
+        found = detect(detector, image, phrases)
+        found.scores[found.scores[:, phrases.index("cup")] > 0.5, phrases.index("sleeve")] = 0.6
+        return found
+
+    monkeypatch.setattr(ByColour, "detect", with_a_sleeve_on_the_table)
+    assert is_in(load().predict(image, "that sleeve"), LEFT)
+
+
+def test_the_masker_is_asked_along_both_arms_if_either_may_be_pointing(monkeypatch):
+    to_the_left, to_the_right = Ray(320, 0, 275, 120), Ray(320, 0, 365, 120)
+    rays = PossibleRay(to_the_left, 0.2), PossibleRay(to_the_right, 0.15)
+    person = Person(Box(270, 0, 370, 130), 400, certainty=0.35, possible_rays=rays)
+    asked = []
+    monkeypatch.setattr(Told, "people", [person])
+    monkeypatch.setattr(
+        Gloves, "outlines", lambda _, image, points, region: asked.extend(points) or ()
+    )
+    load().predict(drawn(), "that one")
+    for cup in (LEFT, RIGHT):
+        assert any(cup.x1 < x < cup.x2 and cup.y1 < y < cup.y2 for x, y in asked)
+
+
 @pytest.mark.parametrize("form", ["box", "mask", "option", "file"])
 def test_a_robots_own_arm_neither_points_nor_is_the_answer(form, tmp_path):
     image = drawn((255, 260))
