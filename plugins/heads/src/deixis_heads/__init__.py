@@ -28,7 +28,8 @@ class SelectOptions(Options):
     act_above: float = Field(default=0.75, ge=0, le=1)
     """The score from which the decision is `act`. Below it, the answer comes with a question."""
     zoom: bool = True
-    """Whether to encode the region along a ray again when the person who points is far away."""
+    """Whether to encode the region along a ray again, if the person who points is far away or
+    wears the camera."""
     exclude: tuple[float, float, float, float] | SpecPath | None = None
     """What is never the answer or the speaker's arm, such as the robot's own arm: a box
     `[x1, y1, x2, y2]` in pixels, or an image of the camera's size that is black elsewhere."""
