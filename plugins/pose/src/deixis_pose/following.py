@@ -1,7 +1,8 @@
 """Follows people through a clip, which is far quicker than searching each frame.
 
-A body or a hand is read again where it last was, and only if the picture has changed there. The
-whole frame is searched when someone is lost, or when something moves where nobody is known.
+A body is read again where it last was, and its hands at its wrists, but only if the picture has
+changed there. The whole frame is searched when someone is lost, or when something moves where
+nobody is known.
 """
 
 import math
@@ -11,10 +12,10 @@ from PIL.Image import Image
 
 from deixis.samples import Box
 from deixis_pose.changes import Cells
-from deixis_pose.crops import Crop, Pyramid
-from deixis_pose.landmarks import NOSE, WRISTS, BodyLandmarks, HandLandmarks, Landmarks
+from deixis_pose.crops import Pyramid
+from deixis_pose.landmarks import NOSE, BodyLandmarks, HandLandmarks, Landmarks
 from deixis_pose.networks import Networks
-from deixis_pose.search import ANY_HAND, FAINT, SIDES, SURE, Figure, belongs, read_hand
+from deixis_pose.search import SIDES, SURE, Figure, hand_of, read_hand
 
 NEWCOMER = 0.005
 """A change in this share of the frame may be someone new. A smaller one is mostly a shadow."""
@@ -70,7 +71,7 @@ class Follower:
         hand = figure.hands.get(None)
         if hand is None or self._is_still(hand, cells):
             return figure
-        moved = read_hand(self._networks.hand, image, hand.crop, is_a_guess=False)
+        moved = read_hand(self._networks.hand, image, hand.crop)
         return Figure(hands={None: moved}) if moved else None
 
     def _is_still(self, part: Landmarks, cells: Cells) -> bool:
@@ -90,34 +91,15 @@ class Follower:
         hands: dict[int | None, HandLandmarks] = {}
         for side in SIDES:
             hand = figure.hands.get(side)
+            # From the wrist, and not from the hand's last crop, in which a misreading would last.
             if hand is None or not self._is_still(hand, cells):
-                hand = self._moved_hand(hand, before.hand_crop(side), body, side, image)
+                hand = hand_of(body, side, self._networks.hand, image)
             if hand:
                 hands[side] = hand
         return Figure(body, hands, face)
-
-    def _moved_hand(
-        self,
-        hand: HandLandmarks | None,
-        was_at: Crop,
-        body: BodyLandmarks,
-        side: int,
-        image: Pyramid,
-    ) -> HandLandmarks | None:
-        if body.seen[WRISTS[side]] <= FAINT:
-            return None
-        crop = _carried(hand.crop, was_at, body.hand_crop(side)) if hand else body.hand_crop(side)
-        moved = read_hand(self._networks.hand, image, crop, ANY_HAND, is_a_guess=hand is None)
-        return moved if moved and belongs(moved, body, side) else None
 
 
 def _extent(part: Landmarks) -> Box:
     share = AROUND_A_HAND if isinstance(part, HandLandmarks) else AROUND_A_BODY
     margin_px = share * part.height_px
     return Box(*(part.px.min(axis=0) - margin_px), *(part.px.max(axis=0) + margin_px))
-
-
-def _carried(crop: Crop, start: Crop, end: Crop) -> Crop:
-    """`crop`, moved and turned as `start` was on its way to `end`."""
-    x_px, y_px = crop.centre + end.centre - start.centre
-    return Crop(x_px, y_px, crop.side_px, crop.turn + end.turn - start.turn)

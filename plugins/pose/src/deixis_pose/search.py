@@ -153,14 +153,13 @@ class Search:
         if any(_is_arm_of(hand, figure) for hand in alone.values()):
             return
         for side in SIDES:
-            for other, hand in alone.items():
-                if belongs(hand, body, side):
-                    figure.hands[side] = hand
+            for other, lone in alone.items():
+                if _belongs(lone, body, side):
+                    figure.hands[side] = lone
                     self._figures = [each for each in self._figures if each is not other]
-            if side not in figure.hands and body.seen[WRISTS[side]] > FAINT:
-                read = read_hand(self._networks.hand, self._image, body.hand_crop(side), ANY_HAND)
-                if read and belongs(read, body, side):
-                    figure.hands[side] = read
+            hand = figure.hands.get(side) or hand_of(body, side, self._networks.hand, self._image)
+            if hand:
+                figure.hands[side] = hand
         self._figures.append(figure)
 
     def _add_hands(self, crops: Iterable[Crop], least: float = MAYBE) -> None:
@@ -174,7 +173,7 @@ class Search:
         self._figures = [figure for figure in self._figures if not _is_arm_of(hand, figure)]
         for figure in self._figures:
             for side in SIDES:
-                if (body := figure.body) and belongs(hand, body, side):
+                if (body := figure.body) and _belongs(hand, body, side):
                     figure.hands[side] = hand
                     return
         self._figures.append(Figure(hands={None: hand}))
@@ -184,14 +183,23 @@ class Search:
         return any(((px.min(0) <= point) & (point <= px.max(0))).all() for px in hands)
 
 
-def read_hand(
-    network: Network, image: Pyramid, crop: Crop, least: float = SURE, is_a_guess: bool = True
+def hand_of(
+    body: BodyLandmarks, side: int, network: Network, image: Pyramid
 ) -> HandLandmarks | None:
-    """Fingers are read well only in a crop that fits the hand, so a crop that is a guess may take
-    a second go."""
+    """The hand at one of a body's wrists."""
+    if body.seen[WRISTS[side]] <= FAINT:
+        return None
+    hand = read_hand(network, image, body.hand_crop(side), ANY_HAND)
+    return hand if hand and _belongs(hand, body, side) else None
+
+
+def read_hand(
+    network: Network, image: Pyramid, crop: Crop, least: float = SURE
+) -> HandLandmarks | None:
+    """Fingers are read well only in a crop that fits the hand, which may take a second go."""
     hand = HandLandmarks.read(network, image, crop)
-    fits = _is_settled(crop, hand.crop, network) if is_a_guess else crop.is_like(hand.crop)
-    if hand.score >= least and not (hand.score >= HAND_SCORE and fits):
+    is_good = hand.score >= HAND_SCORE and _is_settled(crop, hand.crop, network)
+    if hand.score >= least and not is_good:
         hand = HandLandmarks.read(network, image, hand.crop)
     return hand if hand.score >= HAND_SCORE else None
 
@@ -201,7 +209,7 @@ def _is_settled(crop: Crop, better: Crop, network: Network) -> bool:
     return crop.is_like(better) and crop.side_px > 0.75 * network.side
 
 
-def belongs(hand: HandLandmarks, body: BodyLandmarks, side: int) -> bool:
+def _belongs(hand: HandLandmarks, body: BodyLandmarks, side: int) -> bool:
     apart_px = np.linalg.norm(hand.px[WRIST] - body.px[WRISTS[side]])
     return bool(apart_px < 0.08 * body.height_px and hand.height_px < 4 * body.height_px)
 
