@@ -21,6 +21,7 @@ from tests.fakes import length_plugin
 from tests.fakes.simulated import record_session
 
 TAKES = 6
+PREPARED = "c/**/participant-*/prepared/*"
 WATCHED_RUN = """
 import json, re, sys
 from pathlib import Path
@@ -66,14 +67,13 @@ class Study:
             length_plugin.__file__,
         ]
         environment = os.environ | {"OMP_NUM_THREADS": "1", "DEIXIS_CACHE": str(self.folder / "c")}
-        before, start_s = set(self.folder.glob("c/*/*/*")), time.perf_counter()
+        before, start_s = set(self.folder.glob(PREPARED)), time.perf_counter()
         printed = subprocess.check_output(command, env=environment).splitlines()[-1]
         wall_s = time.perf_counter() - start_s
-        made = set(self.folder.glob("c/participant-*/*/*")) - before
         return SimpleNamespace(
             **json.loads(printed),
             wall_s=wall_s,
-            prepared=sum(entry.parent.name == "prepared" for entry in made),
+            prepared=len(set(self.folder.glob(PREPARED)) - before),
             interactions=(self.folder / "out/study/interactions.jsonl").read_bytes().splitlines(),
         )
 
