@@ -20,7 +20,8 @@ from deixis_pose.search import SIDES, SURE, Figure, hand_of, read_hand
 NEWCOMER = 0.005
 """A change in this share of the frame may be someone new. A smaller one is mostly a shadow."""
 CHANGE_WAITS_NS, SMALL_CHANGE_WAITS_NS = 300_000_000, 2_000_000_000
-"""Since the last search. If the camera moves, every frame has changed."""
+"""How long after a search a large and a small change may start another. Without a wait, every
+frame of a moving camera would be searched."""
 AROUND_A_BODY, AROUND_A_HAND = 0.12, 0.02
 """How far their pixels reach beyond the landmarks, as shares of the person's height."""
 

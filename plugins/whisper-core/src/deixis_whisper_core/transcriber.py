@@ -2,7 +2,6 @@
 
 import unicodedata
 from abc import abstractmethod
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -46,7 +45,7 @@ class Decoded(NamedTuple):
 
 
 class Attempt(NamedTuple):
-    """At one window."""
+    """What one decoding of a window gave."""
 
     heard: list[Heard]
     suspects: list[Passage]
@@ -92,7 +91,7 @@ class WindowTranscriber(Transcriber):
         """Whisper may skip or repeat a line that is like its neighbour. Such lines are put off, and
         heard again among others, in the room that the last window has left."""
         put_off: list[Passage] = []
-        languages: Counter[str] = Counter()
+        languages: set[str] = set()
         batch = list(islice(windows, BATCH))
         while batch:
             coming = list(islice(windows, BATCH))
@@ -101,7 +100,7 @@ class WindowTranscriber(Transcriber):
             for heard, suspects, language in self._try(batch, self.options.language):
                 yield from heard
                 put_off = [*suspects[::2], *put_off, *suspects[1::2]]
-                languages[language] += 1
+                languages.add(language)
             batch = coming
         # Whisper can take a few short lines for another language, and then translates them.
         known = next(iter(languages)) if len(languages) == 1 else self.options.language

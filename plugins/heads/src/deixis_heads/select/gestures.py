@@ -18,7 +18,7 @@ from deixis_heads.select.wholeness import Signs
 ANY_LENGTH = 0.3
 """Assumed: how much a box's distance and size count if the ray's end may not be a fingertip."""
 OWN_ARM = 3
-"""The sign's size, so that it counts for much before any photo has shown it."""
+"""Multiplies the fitted weight, which stays near its prior of -1, as few photos show the case."""
 
 
 @dataclass(frozen=True)
