@@ -79,6 +79,7 @@ def test_tokens_lie_in_the_embeddings_space_and_end_with_the_text(tmp_path):
     features = load(tmp_path).encode_texts(TEXTS)
     assert features.mask.sum(dim=1).tolist() == [4, 10]  # "!" has the padding's id, and counts
     assert_close(features.tokens[[0, 1], [3, 9]], features.pooled)
+    assert features.tokens.shape[1] == 10  # no time is spent on padding
 
 
 @torch.no_grad()

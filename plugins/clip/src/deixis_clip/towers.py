@@ -33,6 +33,8 @@ def image_tokens(model: Any, pixels: Tensor) -> tuple[Tensor, Tensor]:
 
 def text_tokens(model: Any, ids: Tensor) -> tuple[Tensor, Tensor]:
     tower = getattr(model, "text", model)
+    if tower is model and model.attn_mask is not None and model.text_pool_type == "argmax":
+        return _causal_tokens(model, ids)
     # CoCa norms only the class token that it appends, so its words are taken before the norm.
     appends_class = getattr(tower, "cls_emb", None) is not None
     is_hf = isinstance(tower, HFTextEncoder)
@@ -42,6 +44,16 @@ def text_tokens(model: Any, ids: Tensor) -> tuple[Tensor, Tensor]:
         return tower.proj(states[0].last_hidden_state), pooled
     tokens = tower.ln_final(states[0][:, :-1]) if appends_class else states[0][:, -ids.shape[1] :]
     return _projected(tokens, tower.text_projection), pooled
+
+
+def _causal_tokens(model: Any, ids: Tensor) -> tuple[Tensor, Tensor]:
+    """No token sees a later one, so the padding is left out. It is most of CLIP's 77 places."""
+    ends = ids.argmax(dim=-1)
+    length = int(ends.max()) + 1
+    states = model.token_embedding(ids[:, :length]) + model.positional_embedding[:length]
+    states = model.transformer(states, attn_mask=model.attn_mask[:length, :length])
+    tokens = _projected(model.ln_final(states), model.text_projection)
+    return tokens, tokens[range(len(ids)), ends]
 
 
 def _timm_tokens(tower: Any, pixels: Tensor) -> tuple[Tensor, Tensor]:
