@@ -26,8 +26,9 @@ from deixis.spec.loader import Spec
 from deixis.spec.study import PrepareSection
 from deixis.study.labels import LabelFile
 from deixis.study.participants import Participants
+from deixis.study.prepared import INTERACTIONS, FoundSession, PreparedSession
 from deixis.study.recording import Recording
-from deixis.study.study import INTERACTIONS, FoundSession, PreparedSession, Study
+from deixis.study.study import Study
 
 Stage = Literal["sync", "segment", "transcribe"]
 STAGES: tuple[Stage, ...] = get_args(Stage)

@@ -34,7 +34,7 @@ from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.label_types import Label
 from deixis.study.labels import LabelFile
-from deixis.study.study import DERIVED, INTERACTIONS, PEOPLE, TRUTH, WORDS
+from deixis.study.prepared import DERIVED, INTERACTIONS, PEOPLE, TRUTH, WORDS
 from deixis.study.timeline import Timeline
 from deixis.study.words import HEARD, SessionWords, SpanNs
 

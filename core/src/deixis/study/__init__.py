@@ -23,8 +23,9 @@ from deixis.study.label_types import (
 from deixis.study.labels import Conflict
 from deixis.study.names import Names, is_name_column
 from deixis.study.participants import Participant
+from deixis.study.prepared import PreparedSession
 from deixis.study.selection import select, stream_aliases
-from deixis.study.study import OPEN_SESSIONS, PreparedSession, Study
+from deixis.study.study import OPEN_SESSIONS, Study
 from deixis.study.timeline import UNKNOWN_NS, Timeline, Track
 from deixis.study.wording import Wording
 from deixis.study.words import is_within, without

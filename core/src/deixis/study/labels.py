@@ -65,6 +65,14 @@ class LabelFile:
     def digest(self) -> str | None:
         return digest(digest_file(self.path), self.recording) if self.path.exists() else None
 
+    def stamp(self) -> tuple[int, ...]:
+        """Changes with each write, and is quicker than the digest."""
+        try:
+            facts = self.path.stat()
+        except FileNotFoundError:
+            return ()
+        return facts.st_ino, facts.st_size, facts.st_mtime_ns
+
     def read(self) -> dict[str, Label]:
         """By interaction id. Raises `InputError` for a file that was edited into nonsense."""
         return self.sets().shown_to(self.annotator)

@@ -1,12 +1,60 @@
-"""Completes a label as it is saved, so that it holds what its author saw."""
+"""Saves labels. Each is completed first, so that it holds what its author saw."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from deixis.kit.errors import InputError
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.label_types import Label
+from deixis.study.participants import Participants
+from deixis.study.prepared import OpenSession
+from deixis.study.recording import Recording
 from deixis.study.timeline import Timeline
 from deixis.study.wording import Hear, Wording
+
+
+def save_labels(
+    session: OpenSession, labels: dict[str, Label], participants: Participants, verbatim: bool
+) -> None:
+    file, participant = session.prepared.labels, session.prepared.participant
+    recording, stored = Recording(session.timeline.session), file.read()
+    if not verbatim:
+        labels = _completed(session, labels, stored, recording)
+    replaced = [name for name in labels if recording.replaced_streams(stored.get(name, Label()))]
+    file.save(labels, keeping=replaced)
+    # Checked afterwards: a withdrawal is recorded first, so one of the two deletes the file.
+    if participant in participants.withdrawals:
+        file.path.unlink(missing_ok=True)
+        raise InputError(f"{participant} has withdrawn from the study.")
+
+
+def _completed(
+    session: OpenSession,
+    labels: Mapping[str, Label],
+    stored: dict[str, Label],
+    recording: Recording,
+) -> dict[str, Label]:
+    before = session.editor(stored)
+    added = {name: label for name, label in labels.items() if name not in before.unedited}
+    editor = session.editor(stored | added) if added else before
+    timeline, hear = session.timeline, session.words.within
+    sets, completed = session.prepared.labels.sets(), {}
+    for name, label in labels.items():
+        if label.merged_into and name not in editor.unedited:
+            completed[name] = label
+            continue
+        if name not in editor.unedited:
+            raise InputError(f'The study has no interaction "{name}".')
+        derived = editor.unedited[name]
+        shown = None if name in added else before.edited(derived)
+        saving = Saving(derived, before.label(name), shown, editor, timeline, hear)
+        label = saving.completed(label)
+        completed[name] = replace(label, recording=label.recording or recording.checksums)
+        if sets.has_named(name):
+            annotators = tuple(sets.by_annotator(name))
+            completed[name] = replace(completed[name], settled=True, settled_over=annotators)
+    return completed
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from deixis.sessions.reader import Session
 from deixis.sessions.storage import PROBES
 from deixis.study.interactions import Interaction
 from deixis.study.names import Names
-from deixis.study.study import PreparedSession, Study
+from deixis.study.prepared import PreparedSession
+from deixis.study.study import Study
 
 SHOWN_IDS = 3
 NOT_REVIEWED = "not reviewed"

@@ -1,69 +1,31 @@
 """A prepared study: its sessions, and their interactions with people's edits applied."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from pathlib import Path
 from threading import RLock
-from typing import Any
 
 from deixis.kit.digests import digest
 from deixis.kit.errors import InputError
 from deixis.kit.files import read_jsonl
-from deixis.samples.people import TRACKED
-from deixis.sessions.reader import Session
-from deixis.study import clocks
 from deixis.study.annotators import annotator_name
-from deixis.study.boxes import TRUE_BOXES, TrueBox
+from deixis.study.boxes import TrueBox
 from deixis.study.editing import Editor
 from deixis.study.interactions import Interaction
 from deixis.study.label_types import Edit, Label
-from deixis.study.labels import LabelFile
 from deixis.study.participants import Participants
+from deixis.study.prepared import INTERACTIONS, OpenSession, PreparedSession, Transcribe
 from deixis.study.recording import Recording
-from deixis.study.saving import Saving
+from deixis.study.saving import save_labels
 from deixis.study.timeline import Timeline
 from deixis.study.wording import Wording
-from deixis.study.words import HEARD, SessionWords, SpanNs
 from deixis.voice.transcripts import Transcript, Word
 
 OPEN_SESSIONS = 4
 """How many sessions a study keeps open at once."""
-INTERACTIONS = "interactions.jsonl"
-DERIVED = "derived.jsonl"
-"""The segmenter's interactions, without words or labels."""
-WORDS = "words.json"
-TRUTH = "truth.json"
-PEOPLE = "people.json"
-
-
-@dataclass(frozen=True)
-class FoundSession:
-    """All that is kept of a session's manifest, so that memory hardly grows with a study."""
-
-    id: str
-    path: Path
-    participant: str
-    condition: str | None
-    environment: str | None
-    simulated: bool
-    labels: LabelFile
-    entry: Path
-    """Its folder in the cache. The name changes with the data, the stages and the labels."""
-
-
-@dataclass(frozen=True)
-class PreparedSession(FoundSession):
-    """A session whose clocks and interactions have been worked out."""
-
-    clocks: Mapping[str, Any]
-    """As sync.json describes them."""
-    count: int
-    """Of its interactions."""
-    orphans: tuple[str, ...]
-    """The ids of labels whose interaction is gone."""
 
 
 class Study:
@@ -76,7 +38,7 @@ class Study:
         participants: Participants,
         failures: Mapping[Path, str],
         segmented: bool = True,
-        transcribe: Callable[[Timeline, SpanNs, list[SpanNs]], Transcript | None] | None = None,
+        transcribe: Transcribe | None = None,
         annotator: str | None = None,
     ) -> None:
         self.annotator = annotator
@@ -85,14 +47,19 @@ class Study:
         self.failures = dict(failures)
         """Why each session that is left out could not be prepared."""
         self.segmented, self._transcribe = segmented, transcribe
-        self.timeline = lru_cache(OPEN_SESSIONS)(self._open)
-        """`timeline(session_id)`. The last few stay open."""
-        self.truth = lru_cache(OPEN_SESSIONS)(self._read_truth)
-        """`truth(session_id)`: the boxes that a simulated rig recorded."""
-        self._details = lru_cache(OPEN_SESSIONS)(self._read_details)
-        self._stored_editor = lru_cache(OPEN_SESSIONS)(self._read_editor)
+        self._opened = lru_cache(OPEN_SESSIONS)(
+            lambda session: OpenSession(self.sessions[session], transcribe)
+        )
         self._saving = RLock()
-        self._stamps = {name: _stamp(each.labels.path) for name, each in self.sessions.items()}
+        self._stamps = {name: each.labels.stamp() for name, each in self.sessions.items()}
+
+    def timeline(self, session: str) -> Timeline:
+        """The last few stay open."""
+        return self._opened(session).timeline
+
+    def truth(self, session: str) -> list[TrueBox]:
+        """The boxes that a simulated rig recorded."""
+        return self._opened(session).truth
 
     @property
     def simulated(self) -> bool:
@@ -106,7 +73,7 @@ class Study:
     def interactions(self) -> list[Interaction]:
         """By session, then by time. Rejected and withheld ones are among them."""
         if self.annotator is not None:
-            editors = (self._editor(name, e.labels.read()) for name, e in self.sessions.items())
+            editors = (self._opened(name).stored_editor() for name in self.sessions)
             return [each for editor in editors for each in editor.interactions()]
         files = (session.entry / INTERACTIONS for session in self.sessions.values())
         return [Interaction.from_json(row) for file in files for row in read_jsonl(file)]
@@ -145,10 +112,11 @@ class Study:
         sets = self.sessions[session].labels.sets()
         if not sets.named:
             return {}
-        derived, words = self._details(session)
+        opened = self._opened(session)
         found: dict[str, dict[str, Interaction]] = defaultdict(dict)
         for annotator in sets.annotators():
-            editor = Editor(self.timeline(session), sets.shown_to(annotator), derived, (), words)
+            labels = sets.shown_to(annotator)
+            editor = Editor(opened.timeline, labels, opened.derived, (), opened.words)
             for name, each in editor.unedited.items():
                 if editor.label(name).is_by_person:
                     found[name][annotator] = editor.edited(each)
@@ -176,14 +144,13 @@ class Study:
     def wording(self, interaction: str) -> Wording:
         """Its words with their corrections, from which `Label.words` can be made."""
         each = self[interaction]
-        stamp = _stamp(self.sessions[each.session].labels.path)
-        editor, span_ns = self._stored_editor(each.session, stamp), (each.start_ns, each.end_ns)
+        editor, span_ns = self._opened(each.session).stored_editor(), (each.start_ns, each.end_ns)
         wording = editor.wording(editor.label(interaction), span_ns) or Wording(span_ns)
         return wording.retyped(Edit(each.transcript), span_ns)  # the file may have changed since
 
     def transcript(self, session: str, start_ns: int, end_ns: int) -> Transcript:
         """What the transcriber hears in any span of a session, with words in session time."""
-        return self._details(session)[1].within((start_ns, end_ns)) or Transcript()
+        return self._opened(session).words.within((start_ns, end_ns)) or Transcript()
 
     def why_withheld(self, interaction: Interaction) -> str | None:
         """Why it may not be exported or shown to others; None if it may."""
@@ -204,9 +171,7 @@ class Study:
             self.sessions = {name: s for name, s in self.sessions.items() if name not in gone}
             self.interactions = [each for each in self.interactions if each.session not in gone]
             vars(self).pop("_by_id", None)
-            self.timeline.cache_clear()
-            self._details.cache_clear()
-            self._stored_editor.cache_clear()
+            self._opened.cache_clear()
 
     def labels(self, session: str) -> dict[str, Label]:
         """By interaction id, as they are on disk now, less what is about another recording."""
@@ -241,7 +206,7 @@ class Study:
         with self._saving:
             for each, own in by_session.items():
                 is_current = self._is_current(each)
-                self._save(self.sessions[each], own, verbatim)
+                save_labels(self._opened(each), own, self.participants, verbatim)
                 self._refresh(each, own if is_current else ())
 
     def refresh(self, interaction: str) -> Interaction:
@@ -262,52 +227,10 @@ class Study:
                 except InputError as damage:
                     self.failures[session.path] = str(damage)
 
-    def _save(self, session: PreparedSession, labels: dict[str, Label], verbatim: bool) -> None:
-        recording, stored = Recording(self.timeline(session.id).session), session.labels.read()
-        if not verbatim:
-            labels = self._completed(session, labels, stored, recording)
-        replaced = [
-            name for name in labels if recording.replaced_streams(stored.get(name, Label()))
-        ]
-        session.labels.save(labels, keeping=replaced)
-        # Checked afterwards: a withdrawal is recorded first, so one of the two deletes the file.
-        if session.participant in self.participants.withdrawals:
-            session.labels.path.unlink(missing_ok=True)
-            raise InputError(f"{session.participant} has withdrawn from the study.")
-
-    def _completed(
-        self,
-        session: PreparedSession,
-        labels: Mapping[str, Label],
-        stored: dict[str, Label],
-        recording: Recording,
-    ) -> dict[str, Label]:
-        before = self._editor(session.id, stored)
-        added = {name: label for name, label in labels.items() if name not in before.unedited}
-        editor = self._editor(session.id, stored | added) if added else before
-        timeline, hear = self.timeline(session.id), self._details(session.id)[1].within
-        sets, completed = session.labels.sets(), {}
-        for name, label in labels.items():
-            if label.merged_into and name not in editor.unedited:
-                completed[name] = label
-                continue
-            if name not in editor.unedited:
-                raise InputError(f'The study has no interaction "{name}".')
-            derived = editor.unedited[name]
-            shown = None if name in added else before.edited(derived)
-            saving = Saving(derived, before.label(name), shown, editor, timeline, hear)
-            label = saving.completed(label)
-            completed[name] = replace(label, recording=label.recording or recording.checksums)
-            if sets.has_named(name):
-                annotators = tuple(sets.by_annotator(name))
-                completed[name] = replace(completed[name], settled=True, settled_over=annotators)
-        return completed
-
     def _refresh(self, session: str, names: Iterable[str] = ()) -> None:
         """`names` are the only ones whose labels have changed, if that is known."""
-        file = self.sessions[session].labels
-        stamp = _stamp(file.path)
-        editor = self._stored_editor(session, stamp)
+        stamp = self.sessions[session].labels.stamp()
+        editor = self._opened(session).stored_editor()
         places = [at for at, each in enumerate(self.interactions) if each.session == session]
         before = {self.interactions[at].id: self.interactions[at] for at in places}
         fresh = {n: editor.edited(editor.unedited[n]) for n in names if n in editor.unedited}
@@ -324,47 +247,13 @@ class Study:
         self._stamps[session] = stamp
 
     def _is_current(self, session: str) -> bool:
-        return self._stamps[session] == _stamp(self.sessions[session].labels.path)
-
-    def _editor(self, session: str, labels: Mapping[str, Label]) -> Editor:
-        derived, words = self._details(session)
-        truth = self.truth(session) if self.annotator is None else ()
-        return Editor(self.timeline(session), labels, derived, truth, words)
-
-    def _read_editor(self, session: str, _stamp: tuple[int, ...]) -> Editor:
-        return self._editor(session, self.sessions[session].labels.read())
+        return self._stamps[session] == self.sessions[session].labels.stamp()
 
     @cached_property
     def _by_id(self) -> dict[str, Interaction]:
         return {each.id: each for each in self.interactions}
 
-    def _open(self, session: str) -> Timeline:
-        prepared = self.sessions[session]
-        people = TRACKED.validate_json((prepared.entry / PEOPLE).read_bytes())
-        opened = Session(prepared.path)
-        opened.participant = prepared.participant  # as the study spells it
-        return Timeline(opened, clocks.fits(prepared.clocks), people)
-
-    def _read_truth(self, session: str) -> list[TrueBox]:
-        return TRUE_BOXES.validate_json((self.sessions[session].entry / TRUTH).read_bytes())
-
-    def _read_details(self, session: str) -> tuple[list[Interaction], SessionWords]:
-        entry = self.sessions[session].entry
-        heard = dict(HEARD.validate_json((entry / WORDS).read_bytes()))
-        transcribe = self._transcribe and partial(self._transcribe, self.timeline(session))
-        derived = list(map(Interaction.from_json, read_jsonl(entry / DERIVED)))
-        lacks_sound = derived and not heard
-        return derived, SessionWords(heard, None if lacks_sound else transcribe)
-
 
 def _reach(each: Interaction) -> tuple[int, int, str | None]:
     """All by which an interaction bears on the others of its session."""
     return each.start_ns, each.end_ns, None if each.status == "accepted" else each.status
-
-
-def _stamp(file: Path) -> tuple[int, ...]:
-    try:
-        facts = file.stat()
-    except FileNotFoundError:
-        return ()
-    return facts.st_ino, facts.st_size, facts.st_mtime_ns
