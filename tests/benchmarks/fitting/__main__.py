@@ -13,7 +13,16 @@ present weights. So a left-out group has a say in which those are, though in no 
 import sys
 import tempfile
 
-from tests.benchmarks.fitting import arms, conditions, confidence, scorer, scores, storing, yourefit
+from tests.benchmarks.fitting import (
+    arms,
+    colours,
+    confidence,
+    presence,
+    scorer,
+    scores,
+    storing,
+    yourefit,
+)
 from tests.benchmarks.fitting.scenes import collect, ready_model
 
 LEFT_OUT = (
@@ -40,8 +49,8 @@ def fit(scenes):
 def fit_and_score(scenes, folder):
     refcoco = [scene for scene in scenes if scene.group == "refcoco"]
     yourefit.fit()
-    conditions.fit_colours(refcoco)
-    conditions.fit_seen(refcoco)
+    colours.fit(refcoco)
+    presence.fit(refcoco)
     fit(scenes)
     storing.write()
     answers = []

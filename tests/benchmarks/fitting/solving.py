@@ -13,6 +13,8 @@ FOR, AGAINST, EITHER = 1, -1, 0
 """What a sign counts as. With so few people, the data decide only how much: this is the mean of
 its weight's prior, and the weight can't cross zero."""
 BOUNDS = {FOR: (0, None), AGAINST: (None, 0), EITHER: (None, None)}
+WIDE = 20
+"""The spread of a prior that leaves the weights to the data. RefCOCO has enough."""
 
 
 def solve(parts, loss, spread):
@@ -53,6 +55,12 @@ def shares(groups, each=20):
     """(N,) weights with which a group counts as `each` cases at most, however many it has."""
     counts = Counter(groups)
     return torch.tensor([min(1.0, each / counts[group]) for group in groups])
+
+
+def balanced(truths):
+    """(N,) weights with which the false cases count as much as the true ones."""
+    truths = torch.tensor(truths)
+    return torch.where(truths, 1, truths.sum() / (~truths).sum())
 
 
 def columns(rows):

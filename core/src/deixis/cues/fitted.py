@@ -5,7 +5,7 @@ sign of its name, but for the parts that end in `_aim` and `_reach`, `second_loo
 `usual_share`.
 """
 
-VERSION = 2
+VERSION = 3
 """Rises with each fit that changes a number."""
 
 FITTED: dict[str, dict[str, float]] = {
@@ -21,7 +21,31 @@ FITTED: dict[str, dict[str, float]] = {
         "looks_along_closed_hand": 3.072,
         "open_and_steep": -0.735,
     },
-    "dull_colour": {"constant": 0.875, "log_share": 0.523},
+    "black_pixel": {
+        "blue": -7.273,
+        "chroma": -6.981,
+        "constant": 9.846,
+        "green": -9.97,
+        "red": -12.363,
+        "saturation": -13.564,
+    },
+    "blue_pixel": {
+        "blue": 28.713,
+        "chroma": 8.745,
+        "constant": -2.615,
+        "green": 8.156,
+        "red": -30.509,
+        "saturation": 9.311,
+    },
+    "brown_pixel": {
+        "blue": -18.45,
+        "chroma": -2.19,
+        "constant": 2.146,
+        "green": 8.469,
+        "red": 8.849,
+        "saturation": 1.742,
+    },
+    "dull_colour": {"constant": 1.885, "log_share": 0.988},
     "finger_aim": {"freedom": 1.378, "scale_rad": 0.051, "share_of_radius": 0.253},
     "finger_reach": {
         "distance": -0.153,
@@ -42,6 +66,22 @@ FITTED: dict[str, dict[str, float]] = {
     },
     "found": {"constant": 6.182, "match": 1.658},
     "gesture": {"by_look": 1.235, "by_scene": 3.903, "constant": -0.037},
+    "green_pixel": {
+        "blue": -14.264,
+        "chroma": -5.564,
+        "constant": -0.988,
+        "green": 46.742,
+        "red": -30.761,
+        "saturation": 10.559,
+    },
+    "grey_pixel": {
+        "blue": 12.786,
+        "chroma": 0.228,
+        "constant": 2.845,
+        "green": 7.117,
+        "red": -15.116,
+        "saturation": -3.161,
+    },
     "hand_aim": {"freedom": 1.813, "scale_rad": 0.173, "share_of_radius": 0.201},
     "looks": {
         "anything": 0.498,
@@ -78,7 +118,23 @@ FITTED: dict[str, dict[str, float]] = {
         "surroundings": -3.351,
         "thing": 2.826,
     },
+    "orange_pixel": {
+        "blue": -9.665,
+        "chroma": 10.24,
+        "constant": -6.689,
+        "green": -2.36,
+        "red": 15.326,
+        "saturation": 4.424,
+    },
     "outline": {"constant": -0.991, "slender": 0.688},
+    "pink_pixel": {
+        "blue": 17.812,
+        "chroma": 4.517,
+        "constant": -5.853,
+        "green": -30.153,
+        "red": 24.609,
+        "saturation": -3.483,
+    },
     "place": {
         "behind_another": -0.578,
         "behind_the_hand": -1.696,
@@ -87,7 +143,23 @@ FITTED: dict[str, dict[str, float]] = {
         "wearers_gap": -0.963,
     },
     "presence": {"indicated": 2.081},
+    "purple_pixel": {
+        "blue": 35.834,
+        "chroma": -6.559,
+        "constant": -3.096,
+        "green": -29.491,
+        "red": 1.879,
+        "saturation": 8.344,
+    },
     "ray": {"aim": 1.899, "named": 1.161},
+    "red_pixel": {
+        "blue": -9.089,
+        "chroma": -0.243,
+        "constant": 2.566,
+        "green": -33.472,
+        "red": 29.565,
+        "saturation": -2.952,
+    },
     "relation": {
         "above": 1.717,
         "behind": 1.442,
@@ -122,7 +194,23 @@ FITTED: dict[str, dict[str, float]] = {
         "wearers_unknown_thing": 0.833,
     },
     "towards": {"centrality": 1.894, "nearness": 0.82, "size": 0.386, "x": 3.04, "y": 2.954},
-    "usual_share": {"dull_colour": 0.333, "vivid_colour": 0.32},
-    "vivid_colour": {"constant": 5.013, "log_share": 1.801},
+    "usual_share": {"dull_colour": 0.296, "vivid_colour": 0.345},
+    "vivid_colour": {"constant": 5.19, "log_share": 2.009},
+    "white_pixel": {
+        "blue": -4.883,
+        "chroma": -5.518,
+        "constant": 0.04,
+        "green": 8.929,
+        "red": 5.491,
+        "saturation": -4.988,
+    },
     "words": {"bare": 1.202, "constant": 1.214, "deictic": 1.727},
+    "yellow_pixel": {
+        "blue": -31.52,
+        "chroma": 3.325,
+        "constant": 1.798,
+        "green": 26.031,
+        "red": 3.03,
+        "saturation": -6.231,
+    },
 }

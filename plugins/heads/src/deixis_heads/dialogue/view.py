@@ -88,11 +88,9 @@ class View:
 
     def _colour(self, index: int) -> str | None:
         scene = self.reading.scene
-        if scene.thumbnails is None or scene.is_colourless:
+        if scene.colour_shares is None or scene.is_colourless:
             return None
-        shares = colours.shares(scene.thumbnails[index])
-        shares[colours.NAMES.index("pink")] -= shares[colours.NAMES.index("red")]  # they overlap
-        shares, order = shares.sort(descending=True)
+        shares, order = scene.colour_shares[index].sort(descending=True)
         name = colours.NAMES[int(order[0])]
         # Shade and background add dull colours to anything.
         least = 1.5 * SURE_COLOUR if name in colours.DULL else SURE_COLOUR

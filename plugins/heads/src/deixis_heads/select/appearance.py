@@ -68,11 +68,10 @@ def _add_no_prior(module: Appearance, stored: dict[str, Tensor], prefix: str, *_
 
 
 def evidence(matches: Tensor, layout: BoxLayout, said: Sequence[Expression]) -> Tensor:
-    """(B, K, FEATURES)"""
+    """(B, K, FEATURES), each scaled to about -1 to 1. Stored models depend on these scales."""
     behind = layout.below_best(matches).clamp(min=-12)
     shares = (behind.exp() * layout.real[..., None]).clamp(min=1e-9)
     shares = shares / shares.sum(dim=1, keepdim=True)
-    log_size = layout.size.log()
     parts = [[bool(e.subject), e.relation == "with", bool(e.landmark), bool(e.sides)] for e in said]
     # Words that name nothing, as in "the one by the lamp", say nothing of its looks.
     counts = [[bool(e.subject)] * 3 + [bool(e.landmark), True] for e in said]
@@ -80,14 +79,14 @@ def evidence(matches: Tensor, layout: BoxLayout, said: Sequence[Expression]) -> 
     neighbours = (layout.iou**2, layout.holds**2, layout.holds.mT**2)
     features = [
         behind / 2 * matches.new_tensor(counts)[:, None],
-        log_size.mean(dim=-1, keepdim=True) + 1.5,
+        layout.log_side[..., None],
         (matches + 4).clamp(min=-8) / 3,
         (matches[..., :-1] - matches[..., -1:]).clamp(min=-10) / 3 + 1,
         *((weights @ shares + 0.01).log() / 2 + 1 for weights in neighbours),
         shares.sqrt() * 3,
-        log_size.diff(dim=-1),
+        layout.size.log().diff(dim=-1),
         (layout.centre - 0.5).abs() * 4,
-        (torch.minimum(layout.boxes[..., :2], 1 - layout.boxes[..., 2:]) * -50).exp(),
+        layout.at_the_edges,
         layout.size * 2,
         matches.new_tensor(parts)[:, None].expand(-1, matches.shape[1], -1),
     ]

@@ -41,13 +41,18 @@ class Scene:
         cls, found: Candidates, layout: BoxLayout, matches: Tensor, looks: Tensor, row: int
     ) -> Self:
         thumbnails = None if found.thumbnails is None else found.thumbnails[row]
-        real_matches = matches[row].masked_fill(~layout.real[row, :, None], -30)
-        return cls(layout[row : row + 1], real_matches, looks[row], thumbnails)
+        own = layout[row : row + 1]
+        return cls(own, own.without_padding(matches[row : row + 1])[0], looks[row], thumbnails)
 
     @cached_property
     def is_colourless(self) -> bool:
         """As a monochrome or infrared camera's picture is."""
         return self.thumbnails is not None and colours.is_grey(self.thumbnails)
+
+    @cached_property
+    def colour_shares(self) -> Tensor | None:
+        """(K, colours)"""
+        return None if self.thumbnails is None else colours.shares(self.thumbnails)
 
     def hides(self, said: Expression) -> bool:
         """Whether the words name a colour that this picture can't show."""
@@ -83,8 +88,8 @@ def met(said: Expression, scene: Scene) -> Tensor:
     chance = torch.ones_like(scene.looks)
     # "The blue shirt" can mean its wearer, who is not blue.
     is_checked = said.colours and not said.names_a_person and not scene.hides(said)
-    if is_checked and scene.thumbnails is not None:
-        chance = chance * _coloured(said, scene.thumbnails)
+    if is_checked and scene.colour_shares is not None:
+        chance = chance * _coloured(said, scene.colour_shares)
     if said.second_landmark:
         chance = chance * _between(scene)
     for each in said.excluded:
@@ -102,8 +107,8 @@ def is_a_part(scene: Scene) -> Tensor:
     return (layout.holds[0, whole] > 0.7) * (area < 0.7 * area[whole]).float()
 
 
-def _coloured(said: Expression, thumbnails: Tensor) -> Tensor:
-    return colours.chances(thumbnails)[:, _colour_columns(said)].amax(dim=-1)
+def _coloured(said: Expression, shares: Tensor) -> Tensor:
+    return colours.chances(shares)[:, _colour_columns(said)].amax(dim=-1)
 
 
 def _colour_columns(said: Expression) -> list[int]:
@@ -127,10 +132,10 @@ def _described_by(other: Expression, said: Expression, scene: Scene) -> Tensor:
     layout, chance = scene.layout, torch.ones_like(scene.looks)
     rival = positions.rivals(scene.looks[None], layout)[0, :, 0]
     is_rival = rival > 0.3 * rival.max()
-    if other.colours and scene.thumbnails is not None:
-        shares = colours.log_shares(scene.thumbnails)[:, _colour_columns(other)].amax(dim=-1)
+    if other.colours and scene.colour_shares is not None:
+        shares = colours.log_of(scene.colour_shares)[:, _colour_columns(other)].amax(dim=-1)
         behind = shares - shares.masked_fill(~is_rival, -torch.inf).max()
-        chance = chance * _coloured(other, scene.thumbnails) * (8 * (behind + 0.7)).sigmoid()
+        chance = chance * _coloured(other, scene.colour_shares) * (8 * (behind + 0.7)).sigmoid()
     if other.subject:
         # Where nothing is named, the noun's column holds the sum over all names, which is higher.
         lead = scene.match("excluded") - scene.match("noun") + 2 * (not said.kind)

@@ -10,6 +10,11 @@ from torch import Tensor
 from deixis.samples import SAME_OBJECT_IOU
 
 TINY = 1e-6
+NO_MATCH = -30
+INSIDE = 0.8
+"""A box lies in another that holds this share of it."""
+DETAIL = 0.1
+"""What has less of a box's area than this is neither a part of it nor a member."""
 
 
 @dataclass(frozen=True)
@@ -50,22 +55,31 @@ class BoxLayout:
         area, lead = self.size.prod(dim=-1), logits[:, None] - logits[..., None]
         share = area[:, None] / area[..., None]
         best_of_its_object = ~((self.iou > SAME_OBJECT_IOU) & (lead > 0)).any(dim=-1)
-        members = (self.holds > 0.8) & (share > 0.1) & (share < 0.55) & best_of_its_object[:, None]
+        members = (self.holds > INSIDE) & (share > DETAIL) & (share < 0.55)
+        members &= best_of_its_object[:, None]
         filled = (members * share * (2 * (lead + 1)).sigmoid().clamp(min=alike)).sum(dim=-1)
         return ((filled - 0.4) / 0.3).clamp(0, 1)
 
     def is_a_part(self, logits: Tensor, single: Tensor) -> Tensor:
-        """(B, K) near 1 for a box inside a `single` (B, K) object that has a logit as good, and
-        up to ten times its area."""
+        """(B, K) near 1 for a box inside a `single` (B, K) object that has a logit as good."""
         area, lead = self.size.prod(dim=-1), logits[:, None] - logits[..., None]
         share = area[..., None] / area[:, None]
-        wholes = (self.holds.mT > 0.8) & (share > 0.1) & (share < 0.5) & self.real[:, None]
+        wholes = (self.holds.mT > INSIDE) & (share > DETAIL) & (share < 0.5) & self.real[:, None]
         return (wholes * single[:, None] * (2 * lead).sigmoid()).amax(dim=-1)
 
     @property
-    def at_the_edge(self) -> Tensor:
-        """(B, K) about how many of the image's edges each box touches, across and down."""
-        return (torch.minimum(self.boxes[..., :2], 1 - self.boxes[..., 2:]) * -50).exp().sum(dim=-1)
+    def at_the_edges(self) -> Tensor:
+        """(B, K, 2) near 1 for a box that touches an edge of the image, across and down."""
+        return (torch.minimum(self.boxes[..., :2], 1 - self.boxes[..., 2:]) * -50).exp()
+
+    @property
+    def log_side(self) -> Tensor:
+        """(B, K) about 0 for a box of middling size."""
+        return self.size.log().mean(dim=-1) + 1.5
+
+    def without_padding(self, matches: Tensor) -> Tensor:
+        """(B, K, C) logits, in which padding matches nothing."""
+        return matches.masked_fill(~self.real[..., None], NO_MATCH)
 
     def softmax(self, logits: Tensor) -> Tensor:
         return logits.masked_fill(~self.real, -torch.inf).softmax(dim=1)

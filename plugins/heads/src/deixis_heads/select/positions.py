@@ -75,7 +75,7 @@ def rivals(looks: Tensor, layout: BoxLayout) -> Tensor:
 def along_axes(layout: BoxLayout) -> Tensor:
     """(B, K, axes), each from about -1 to 1. What stands lower and looks larger is nearer."""
     x, y = (2 * layout.centre - 1).unbind(-1)
-    size = layout.size.log().mean(dim=-1) + 1.5
+    size = layout.log_side
     nearness = 2 * layout.boxes[..., 3] - 1.4 + size / 3
     return torch.stack([x, y, nearness, size, 1 - 2 * torch.hypot(x, y / 2)], dim=-1)
 

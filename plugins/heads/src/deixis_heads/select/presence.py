@@ -27,7 +27,7 @@ class Presence(nn.Module):
 
     def forward(self, matches: Tensor, layout: BoxLayout, said: Sequence[Expression]) -> Tensor:
         """(B,) log-odds."""
-        matches = matches.masked_fill(~layout.real[..., None], -30)
+        matches = layout.without_padding(matches)
         best, where = matches.max(dim=1)
         # A box that matches "dog" far better than "cat" is no cat, however well it matches "cat".
         doubt = (best - matches[..., -1].gather(1, where))[:, :-1]

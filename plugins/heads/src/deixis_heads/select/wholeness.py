@@ -37,7 +37,7 @@ def signs(scores: Tensor, matches: Tensor, layout: BoxLayout) -> Signs:
         "small": -log_area.clamp(max=0) / 2,
         "group": group,
         "part": layout.is_a_part(pointable, single=1 - group),
-        "cut_off": layout.at_the_edge,
+        "cut_off": layout.at_the_edges.sum(dim=-1),
     }
 
 
