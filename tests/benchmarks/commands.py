@@ -18,14 +18,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.fakes import counting_plugin
+from tests.fakes import counting_plugin, length_plugin
 from tests.fakes.pictures import write_pictures
-from tests.fakes.simulated import small_study
+from tests.fakes.simulated import SPEC, small_study
 
 ROWS, ROWS_AN_IMAGE = 1000, 10
 TABLE_SPEC = "{data: {use: table, path: table.csv}, model: {backbone: apart}, train: {epochs: 0}}"
 FORMATS = ("coco", "elan", "huggingface", "refer360", "rerun")
-STUDY, TABLE = "pipeline.yaml", "table.yaml --plugin counting_plugin.py"
+STUDY, TABLE = "pipeline.yaml --plugin length_plugin.py", "table.yaml --plugin counting_plugin.py"
 MODEL = "deixis.load(next(Path('out/table/models').iterdir()), plugins=['counting_plugin.py'])"
 
 LAUNCHER = """
@@ -66,7 +66,8 @@ ON_A_TABLE = {
 
 
 def write_study(folder, times):
-    small_study(folder, interactions=times)
+    small_study(folder, spec=SPEC.replace("null", "length"), interactions=times)
+    shutil.copy(length_plugin.__file__, folder)
 
 
 def write_table(folder, times):
