@@ -4,12 +4,13 @@ The two see a scene from different sides. What they have in common is the colour
 and how those lie around each other, which also tells identical objects apart.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image
 
 from deixis.cues.seen import MissingCue, Seen
 from deixis.geometry.camera import Floats
@@ -92,25 +93,33 @@ def patches_in(image: NDArray[np.uint8]) -> Patches:
     hue, saturation, value = levels / 256
     colour = (hue * 24).astype(int) * 4 + (saturation * 4).astype(int)
     is_rare = np.bincount(colour.ravel())[colour] < COMMON * colour.size
-    strong = Image.fromarray(is_rare & (saturation > LEAST_SATURATION) & (value > LEAST_VALUE))
-    unassigned = np.array(strong.convert("L").filter(ImageFilter.MedianFilter(3))) > 0
-    found = []
-    while unassigned.any():
-        row, column = np.unravel_index(
-            np.argmax(np.where(unassigned, saturation, -1)), unassigned.shape
-        )
-        apart = (levels[0] - levels[0, row, column]).view(np.int8) / 256  # around the circle
-        similar = Image.fromarray(unassigned & (abs(apart) < SAME_HUE)).convert("L")
-        ImageDraw.floodfill(similar, (int(column), int(row)), 1)
-        patch = np.asarray(similar) == 1
-        rows, columns = np.nonzero(patch)
-        unassigned &= ~patch
-        if len(rows) >= SMALLEST_PX:
-            centre = complex(columns.mean() + 0.5, rows.mean() + 0.5)
-            found.append((len(rows) ** 0.5, hue[row, column] + apart[patch].mean(), centre))
+    strong = is_rare & (saturation > LEAST_SATURATION) & (value > LEAST_VALUE)
+    found = _patches(strong, levels)
     largest = sorted(found, key=lambda each: -each[0])[:MOST_PATCHES]
     sides, hues, centres = np.array(largest, complex).reshape(-1, 3).T
     is_part = np.tril(abs(centres[:, None] - centres) < PART_REACH * sides.real, -1).any(1)
     sides, hues, centres = (each[~is_part] for each in (sides, hues, centres))
     scale = image.shape[1] / small.width
     return Patches(centres * scale, sides.real * scale, hues.real)
+
+
+def _patches(
+    strong: NDArray[np.bool_], levels: NDArray[np.uint8]
+) -> Iterator[tuple[float, float, complex]]:
+    """The side, hue and centre of each. A patch grows from the most saturated pixel that's left."""
+    from scipy import ndimage  # slow to import, and seldom needed
+
+    regions, _ = ndimage.label(ndimage.uniform_filter(strong.astype("f"), 3, mode="nearest") > 0.5)
+    for number, (down, across) in enumerate(ndimage.find_objects(regions), 1):
+        unassigned = regions[down, across] == number
+        hue, saturation = levels[0, down, across], levels[1, down, across].astype(int)
+        while np.count_nonzero(unassigned) >= SMALLEST_PX:
+            seed = np.unravel_index(np.argmax(np.where(unassigned, saturation, -1)), hue.shape)
+            apart = (hue - hue[seed]).view(np.int8) / 256  # around the circle
+            similar, _ = ndimage.label(unassigned & (abs(apart) < SAME_HUE))
+            rows, columns = np.nonzero(similar == similar[seed])
+            unassigned[rows, columns] = False
+            if len(rows) >= SMALLEST_PX:
+                centre = complex(across.start + columns.mean(), down.start + rows.mean())
+                mean_hue = hue[seed] / 256 + apart[rows, columns].mean()
+                yield len(rows) ** 0.5, mean_hue, centre + complex(0.5, 0.5)

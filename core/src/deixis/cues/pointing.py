@@ -116,9 +116,10 @@ def _lift_deg(body: Body, arm: Arm) -> float:
     joints = placed(body, Joint.NECK, Joint.SPINE_NAVEL, arm.shoulder, arm.elbow, arm.wrist)
     if joints is None:
         return 0
-    neck, navel, shoulder, elbow, wrist = joints
-    down, reach = navel - neck, wrist - shoulder
-    length = np.linalg.norm(elbow - shoulder) + np.linalg.norm(wrist - elbow)
-    if np.linalg.norm(reach) <= MIN_STRETCH * length:
+    neck, navel, shoulder, elbow, wrist = joints.tolist()
+    reach_mm, trunk_mm = math.dist(shoulder, wrist), math.dist(neck, navel)
+    length_mm = math.dist(shoulder, elbow) + math.dist(elbow, wrist)
+    if reach_mm <= MIN_STRETCH * length_mm or not trunk_mm:
         return 0
-    return float(np.degrees(np.arctan2(np.linalg.norm(np.cross(down, reach)), down @ reach)))
+    cosine = float(np.subtract(navel, neck) @ np.subtract(wrist, shoulder)) / trunk_mm / reach_mm
+    return math.degrees(math.acos(min(max(cosine, -1), 1)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from PIL import Image
@@ -76,4 +77,8 @@ class Still:
 
     def cues(self) -> Cues:
         """As the `sessions` dataset gives them."""
+        return self._cues
+
+    @cached_property
+    def _cues(self) -> Cues:
         return next(self.cut.cues(other_views=True))

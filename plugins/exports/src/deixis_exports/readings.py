@@ -49,7 +49,9 @@ def _fields(kind: str, data: Any) -> Iterator[tuple[str, dict[str, Any]]]:
 def _plain(value: Any) -> Any:
     """JSON has neither arrays nor NaN."""
     if isinstance(value, np.ndarray):
-        return _plain((value.astype(float).round(5) if value.dtype.kind == "f" else value).tolist())
+        if value.dtype.kind == "f":
+            value = np.where(np.isfinite(value), value.astype(float).round(5).astype(object), None)
+        return value.tolist()
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -14,7 +14,9 @@ from deixis.geometry import Layout
 from deixis.samples import Cues
 from deixis.sessions import Body
 
-Entry = tuple[int, list[str], rr.AsComponents]
+Shown = rr.AsComponents | list[float]
+"""Numbers to plot stay plain, so that they can be sent as a column, which is far quicker."""
+Entry = tuple[int, list[str], Shown]
 """A session time, an entity's path, and what it is then."""
 
 BOX, GAZE, HEAD, POINTING = (0, 200, 83), (255, 64, 129), (41, 182, 246), (255, 196, 0)
@@ -105,7 +107,7 @@ def _boxes(excerpt: Excerpt) -> Iterator[Entry]:
             )
 
 
-def _reading(cut: Cut, data: Any) -> Iterator[tuple[list[str], rr.AsComponents]]:
+def _reading(cut: Cut, data: Any) -> Iterator[tuple[list[str], Shown]]:
     match cut.kind:
         case "skeleton":
             yield from _skeletons(data, cut.layout)
@@ -120,7 +122,7 @@ def _reading(cut: Cut, data: Any) -> Iterator[tuple[list[str], rr.AsComponents]]
                 if isinstance(value, str):
                     yield [name], rr.TextLog(value)
                 elif isinstance(value, tuple) or is_numeric(value):
-                    yield [name], rr.Scalars(np.ravel(value).astype(float))
+                    yield [name], np.ravel(value).astype(float).tolist()
 
 
 def _skeletons(

@@ -3,6 +3,7 @@
 It writes files only: no viewer is started, and nothing is sent anywhere.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -42,12 +43,26 @@ def _write_session(folder: Path, simulated: bool, session: ReleasedSession) -> N
             for path, archetype in calibration(cut):
                 recording.log(list(path), archetype, static=True, strict=True)
         for excerpt, following in zip(excerpts, [*excerpts[1:], None], strict=True):
-            shown = set()
+            shown, plots = set(), defaultdict(list)
             for time_ns, path, archetype in entries(excerpt):
+                if isinstance(archetype, list):
+                    plots[tuple(path)].append((time_ns - origin_ns, archetype))
+                    continue
                 log(time_ns, path, archetype)
                 if not isinstance(archetype, rr.TextLog | rr.AssetAudio):
                     shown.add(tuple(path))
+            for entity, readings in plots.items():
+                _plot(recording, entity, readings)
             # Else the last frame would stand through the pause, as if it had been recorded then.
             if following is None or following.start_ns > excerpt.end_ns:
-                for entity in shown:
+                for entity in (*shown, *plots):
                     log(excerpt.end_ns, entity, rr.Clear())
+
+
+def _plot(
+    recording: rr.RecordingStream, path: Sequence[str], readings: list[tuple[int, list[float]]]
+) -> None:
+    times_ns, rows = zip(*readings, strict=True)
+    times = rr.TimeColumn(TIMELINE, duration=np.array(times_ns, "timedelta64[ns]"))
+    numbers = rr.Scalars.columns(scalars=np.concatenate(rows)).partition(list(map(len, rows)))
+    recording.send_columns(rr.new_entity_path(list(path)), [times], numbers, strict=True)
