@@ -26,7 +26,9 @@ TEXT_TOKENS = 4
 
 class OwlVit(ObjectDetector):
     max_text_tokens = 128
+    _last_texts: tuple[list[str], Features] | None = None
     _last: tuple[Features, Features, Proposals] | None = None
+    """These results are kept, as a second look at the same image and texts often follows."""
 
     def __init__(self, options: OwlVitOptions) -> None:
         super().__init__(options)
@@ -37,12 +39,15 @@ class OwlVit(ObjectDetector):
         return Features(tokens, tokens.new_ones(tokens.shape[:2], dtype=torch.bool), pooled)
 
     def encode_texts(self, texts: Sequence[str]) -> Features:
+        if (last := self._last_texts) and last[0] == list(texts):
+            return last[1]
         rows = [phrases_of(parse(text)) for text in texts]
         distinct = list(dict.fromkeys(phrase for row in rows for phrase in row))
         embedded = dict(zip(distinct, self._embed(distinct), strict=True))
         tokens = torch.stack([torch.stack([embedded[phrase] for phrase in row]) for row in rows])
         mask = torch.arange(len(PHRASES), device=tokens.device).expand(len(rows), -1) < TEXT_TOKENS
-        return Features(tokens, mask, tokens[:, 0])
+        self._last_texts = list(texts), (encoded := Features(tokens, mask, tokens[:, 0]))
+        return encoded
 
     def propose(self, image: Features, size_px: tuple[int, int], texts: Features) -> Candidates:
         found = self._proposals(image, size_px, texts)
@@ -55,7 +60,6 @@ class OwlVit(ObjectDetector):
         return found.offer(found.next_best_in(region, self.count, self.count // 2))
 
     def _proposals(self, image: Features, size_px: tuple[int, int], texts: Features) -> Proposals:
-        """The last result is kept, as a second look at the same image and texts often follows."""
         if (last := self._last) and last[0] is image and last[1] is texts:
             return last[2]
         queries = torch.cat([self._names, texts.tokens.flatten(0, 1)])
