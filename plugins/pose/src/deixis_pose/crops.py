@@ -67,10 +67,6 @@ class Pyramid:
         )
         return np.asarray(cut)
 
-    def shrunk(self, zoom: float) -> NDArray[np.uint8]:
-        size = max(round(self.size[0] * zoom), 1), max(round(self.size[1] * zoom), 1)
-        return np.asarray(self._levels[1].resize(size, Image.Resampling.BILINEAR))
-
     def tiles(self, share: float) -> Iterator[Crop]:
         """Squares that cover the image, each about this share of its longer side."""
         side_px = share * max(self.size)

@@ -1,6 +1,7 @@
 """The landmarks of one body or one hand, and the crop in which the network reads them best."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -29,7 +30,7 @@ class Landmarks:
     metres: Points
     """(N, 3): the network's guess of the shape in space, along the camera's axes."""
 
-    @property
+    @cached_property
     def height_px(self) -> float:
         """How tall an adult appears at this scale."""
         return float(ADULT_M * self.px.var(0).sum() ** 0.5 / self.metres[:, :2].var(0).sum() ** 0.5)
@@ -54,7 +55,7 @@ class BodyLandmarks(Landmarks):
     def hand_crop(self, side: int) -> Crop:
         wrist, elbow = self.px[WRISTS[side]], self.px[ELBOWS[side]]
         knuckles = self.px[[INDEX_KNUCKLES[side], LITTLE_KNUCKLES[side]]].mean(0)
-        return Crop.upright(knuckles, 0.2 * self.height_px, knuckles - (wrist + elbow) / 2)
+        return Crop.upright(knuckles, 0.16 * self.height_px, knuckles - (wrist + elbow) / 2)
 
 
 @dataclass(frozen=True, eq=False)
