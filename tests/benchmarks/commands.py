@@ -48,8 +48,8 @@ ON_A_STUDY = {
     "run, a study, unchanged": f"-m deixis run {STUDY} --until transcribe",
     "stats": f"-m deixis stats {STUDY}",
     **{f"export {name}": f"-m deixis export {STUDY} {name} --to {name}" for name in FORMATS},
-    "cache": f"-m deixis cache {STUDY}",
-    "withdraw": f"-m deixis withdraw {STUDY} S01 --yes",
+    "cache": "-m deixis cache pipeline.yaml",
+    "withdraw": "-m deixis withdraw pipeline.yaml S01 --yes",
 }
 ON_A_TABLE = {
     "run, a table": f"-m deixis run {TABLE} --set executor.workers=1",

@@ -43,12 +43,12 @@ class Study:
     def __init__(self, folder, takes, count, transcriber):
         self.folder, self.takes, self.count, self.transcriber = folder, takes, 0, transcriber
         for _ in range(count):
-            self.add()
+            self.add(os.link)
 
-    def add(self):
+    def add(self, copy):
         participant, take = divmod(self.count, len(self.takes))
         path = self.folder / "sessions" / f"P{participant:02}-{take}"
-        shutil.copytree(self.takes[take], path, copy_function=os.link)
+        shutil.copytree(self.takes[take], path, copy_function=copy)
         facts = {"id": path.name, "participant": f"P{participant:02}"}
         read_manifest(path).model_copy(update=facts).save(path)
         self.count += 1
@@ -99,7 +99,7 @@ def growth(study_of, count):
     again = study.run()
     assert again.interactions == first.interactions
     row("Nothing changed", again, f"{again.wall_s / first.wall_s:.1%} of the first; target < 2%")
-    study.add()
+    study.add(shutil.copy)  # a link would touch the others' files, and have them checked again
     row("One session added", study.run(), "target: 1 prepared")
 
 
@@ -123,7 +123,9 @@ def main():
         def study_of(folder, count):
             return Study(Path(name, folder), takes, count, options.transcriber)
 
-        print("| Run | Interactions | Sessions prepared | s | Main process, MB | Videos opened | |")
+        print(
+            "| Run | Interactions | Sessions prepared | s | Main process, MB | Media files read | |"
+        )
         print("|---|---|---|---|---|---|---|")
         for part in (growth, workers):
             if options.only in (None, part.__name__):
