@@ -13,7 +13,7 @@ from deixis_heads.select import outlines
 from deixis_heads.select.head import SelectHead
 from deixis_heads.select.mismatches import mismatches
 from deixis_pose import PoseOptions
-from deixis_pose.tracker import PoseTracker, person_of
+from deixis_pose.tracker import PoseTracker, people_of
 from tests.benchmarks.fitting import photos, remembering
 
 MISMATCHES = 0.5
@@ -105,8 +105,7 @@ def with_mismatches(questions):
 
 
 def cues_of(figures, size_px):
-    people = [person_of(figure, size_px) for figure in figures]
-    return from_people([person for person in people if person.box_px.area]).cues
+    return from_people(people_of(figures, size_px)).cues
 
 
 def scene_of(model, photo, figures, text, box, points):

@@ -48,12 +48,12 @@ class PoseTracker(Tracker):
         _networks(self._options)
 
     def track(self, image: Image) -> list[Person]:
-        return _people(self.figures(image), image.size)
+        return people_of(self.figures(image), image.size)
 
     def follow(self, frames: Iterable[tuple[int, Image]]) -> Iterator[list[Person]]:
         follower = Follower(_networks(self._options), self.figures)
         for time_ns, image in frames:
-            yield _people(follower.figures_in(image, time_ns), image.size)
+            yield people_of(follower.figures_in(image, time_ns), image.size)
 
     def figures(self, image: Image) -> list[Figure]:
         """The landmarks that were found, before any weight is put on them."""
@@ -74,13 +74,13 @@ def _networks(options: PoseOptions) -> Networks:
     return Networks.load(weights.read(weights.locate(options)))
 
 
-def _people(figures: Iterable[Figure], size_px: tuple[int, int]) -> list[Person]:
-    people = [person_of(figure, size_px) for figure in figures]
+def people_of(figures: Iterable[Figure], size_px: tuple[int, int]) -> list[Person]:
+    people = [_person_of(figure, size_px) for figure in figures]
     in_view = [person for person in people if person.box_px.area]
     return sorted(in_view, key=lambda person: -person.height_px)
 
 
-def person_of(figure: Figure, size_px: tuple[int, int]) -> Person:
+def _person_of(figure: Figure, size_px: tuple[int, int]) -> Person:
     body, face = figure.body, figure.face
     sized = body or next(iter(figure.hands.values()), None)
     height_px = sized.height_px if sized else face.side_px * ADULT_M / FACE_M if face else 0
