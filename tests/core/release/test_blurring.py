@@ -4,6 +4,7 @@ import io
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -55,6 +56,17 @@ def test_a_face_is_covered_in_the_frames_that_the_tracker_does_not_ask_for(tmp_p
 def test_a_skeletons_head_is_blurred_though_the_tracker_finds_no_face(tmp_path):
     excerpt = Site(tmp_path, range(TICKS), skeleton=True).excerpt()
     assert bare(excerpt) == bare(excerpt, "infrared") == set()
+
+
+def test_a_tracked_bodys_head_is_blurred_though_no_face_shows(tmp_path, monkeypatch):
+    track = trackers.DotTracker.track
+
+    def from_behind(tracker, image):
+        return [replace(it, joints_px={"SHOULDER_LEFT": (0, 0)}) for it in track(tracker, image)]
+
+    monkeypatch.setattr(trackers.DotTracker, "track", from_behind)
+    monkeypatch.setattr(trackers.DotTracker, "faces", lambda _, frames: ([] for _ in frames))
+    assert bare(Site(tmp_path).excerpt()) == set()
 
 
 def test_only_accepted_interactions_keep_their_faces_and_a_refusal_wins(tmp_path):

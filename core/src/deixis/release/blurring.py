@@ -30,6 +30,7 @@ from deixis.study.timeline import Timeline, Track
 
 HEAD_CORNERS_MM = 125 * np.array([[-1, -1, 0], [1, -1, 0], [-1, 1, 0], [1, 1, 0]])
 NEAR_MM, FAR_MM = 400, 10_000
+SAME_HEAD_IOU = 0.25
 EVERYWHERE = Box(0, 0, np.inf, np.inf)
 
 T = TypeVar("T", bound=Frame)
@@ -152,8 +153,11 @@ class Blur:
     ) -> Iterator[list[Box]]:
         assert self.search is not None
         times_ns = track.times_ns[indices].tolist()
-        found = zip(self.search.faces(track, indices, images), times_ns, strict=True)
-        with_heads = ([*faces, *self._heads(track, time_ns)] for faces, time_ns in found)
+        found = zip(self.search.faces(track, indices, images), indices, times_ns, strict=True)
+        with_heads = (
+            [*faces, *self._heads(track, time_ns), *self._tracked_heads(track, index, faces)]
+            for faces, index, time_ns in found
+        )
         return ([*map(widened, faces)] for faces in bridged(with_heads, times_ns))
 
     def _faces_in_colour(self, track: Frames, indices: list[int]) -> list[list[Box]]:
@@ -184,6 +188,14 @@ class Blur:
                     if len(joints_mm := body.joints_mm[is_head & (body.joints_mm[:, 2] > 0)]):
                         head_mm = camera.from_depth_frame(joints_mm.mean(0))
                         yield from _bounds(camera.project(head_mm + HEAD_CORNERS_MM))
+
+    def _tracked_heads(self, track: Frames, index: int, faces: list[Box]) -> Iterator[Box]:
+        """Of the bodies that were tracked in this frame, if their faces weren't found, as from
+        behind."""
+        for person in self.timeline.people.get(track.name, {}).get(index, ()):
+            head = person.face_px if person.has_body else None
+            if head and not any(head.iou(face) > SAME_HEAD_IOU for face in faces):
+                yield head
 
     def _videos_beside(self, track: Frames) -> list[Frames]:
         is_infrared = track.stream.kind == "infrared"
