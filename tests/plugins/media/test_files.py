@@ -7,6 +7,7 @@ from PIL import Image
 
 from deixis import InputError, Session
 from deixis.recorder.importing import import_paths
+from deixis.sessions.decoding import OpenPart
 from deixis.testing.importer import check_importer
 from deixis_media import MediaOptions
 from deixis_media.files import Media
@@ -78,6 +79,19 @@ def test_frames_that_are_picked_out_of_h264_are_those_of_decoding_all(tmp_path, 
     for step in (2, 3, 7):
         picked = [item.data for item in video.items(range(1, 60, step))]
         assert np.array_equal(picked, every[1::step])
+    # Each read goes on from the one before, or turns back, to frames that may have been left out.
+    chance = np.random.default_rng(0)
+    for first in chance.integers(-4, 9, 300).cumsum() % 55:
+        indices = first + chance.choice(6, chance.integers(1, 4))
+        assert np.array_equal([item.data for item in video.items(indices)], every[indices])
+
+
+def test_frames_that_are_read_one_by_one_are_decoded_once(tmp_path, monkeypatch):
+    video, packets = imported(write_media(tmp_path / "a.mp4", range(36)))[0]["video"], []
+    decode = OpenPart._decode
+    monkeypatch.setattr(OpenPart, "_decode", lambda *given: packets.append(1) or decode(*given))
+    assert [number_of(video[index].data) for index in range(36)] == [*range(36)]
+    assert len(packets) <= 36 + 1
 
 
 def test_a_phones_upright_video_is_upright(tmp_path, program):

@@ -2,9 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +28,23 @@ class DecodedFrame(NamedTuple):
     pixel_aspect: Fraction = Fraction(1)
 
 
+class Wanted:
+    """The frames that are asked for now. Any that comes after them may be asked for next."""
+
+    def __init__(self) -> None:
+        self._pts: set[int] = set()
+        self._last_pts = 0
+
+    def go_on_to(self, pts: Collection[int]) -> bool:
+        """Returns whether decoding can go on, as none of these can have been left out."""
+        can_go_on = bool(self._pts) and min(pts) >= self._last_pts
+        self._pts, self._last_pts = set(pts), max(pts)
+        return can_go_on
+
+    def can_spare(self, pts: int | None) -> bool:
+        return pts is not None and pts < self._last_pts and pts not in self._pts
+
+
 class Cursor:
     """Goes on decoding while the next frame lies ahead in the same group of pictures."""
 
@@ -35,6 +53,10 @@ class Cursor:
         self._ahead: Iterator[DecodedFrame] = iter(())
         self._recent: deque[DecodedFrame] = deque(maxlen=3)
         self._index = -2
+
+    def rewind(self) -> None:
+        """Has the next frame decoded from its keyframe."""
+        self._recent.clear()
 
     def at(self, index: int) -> DecodedFrame | None:
         """That frame, or if it can't be decoded, the one that a player would be showing."""
@@ -66,11 +88,29 @@ class Cursor:
                 return
 
 
+class PartReader:
+    """Worth keeping: opening a file reads its whole index, and the next frame is often the one
+    after the last."""
+
+    def __init__(self, file: Path, track: int, rows: Rows, is_copied: bool) -> None:
+        self.file, self.process = file, os.getpid()
+        part, self._wanted = OpenPart(file, track), Wanted()
+        read = (
+            partial(part.copied, rows, self._wanted) if is_copied else partial(part.recorded, rows)
+        )
+        self._cursor = Cursor(rows, read)
+
+    def cursor_for(self, pts: Collection[int]) -> Cursor:
+        if not self._wanted.go_on_to(pts):
+            self._cursor.rewind()
+        return self._cursor
+
+
 class OpenPart:
-    """One media file of a stream. Opening it reads its whole index, so it is worth keeping."""
+    """One media file of a stream."""
 
     def __init__(self, file: Path, track: int) -> None:
-        self.file, self.process = file, os.getpid()
+        self.file = file
         self._container = open_media(file)
         # A part that was remuxed has just the one track.
         self._track = min(track, len(self._container.streams.video) - 1)
@@ -97,10 +137,10 @@ class OpenPart:
                 yield from self._decode(packet)
         yield from self._decode(None)
 
-    def copied(self, rows: Rows, wanted: Container[int], index: int) -> Iterator[DecodedFrame]:
-        """The same, of an imported file. It may leave out frames whose pts aren't `wanted`."""
+    def copied(self, rows: Rows, wanted: Wanted, index: int) -> Iterator[DecodedFrame]:
+        """The same, of an imported file. It may leave out frames that aren't `wanted`."""
         for packet in self._packets_from(int(rows[index]["key_pts"])):
-            is_spare = self._may_skip and packet.pts is not None and packet.pts not in wanted
+            is_spare = self._may_skip and wanted.can_spare(packet.pts)
             self._codec.skip_frame = "NONREF" if is_spare else "DEFAULT"
             for pts, frame, _ in self._decode(packet):
                 aspect = self._first_aspect

@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from deixis.geometry.camera import Camera
-from deixis.sessions.decoding import Cursor, DecodedFrame, OpenPart
+from deixis.sessions.decoding import Cursor, DecodedFrame, PartReader
 from deixis.sessions.display import as_rgb, deinterlaced, shown_frame, shown_size
 from deixis.sessions.items import Packet
 from deixis.sessions.storage import Rows
@@ -25,7 +25,7 @@ from deixis.sessions.streams import Stream
 SHOWN_PX = "shown_px"
 """The key in a copied video's details for the size at which all its frames are shown."""
 
-_idle: "WeakKeyDictionary[FrameStream, OpenPart]" = WeakKeyDictionary()
+_idle: "WeakKeyDictionary[FrameStream, PartReader]" = WeakKeyDictionary()
 """The part that each stream read last. It is kept here, so that a stream can be pickled."""
 
 
@@ -105,11 +105,13 @@ class FrameStream(Stream):
         raise self._damaged(f"part-{part:03} is missing")
 
     @contextmanager
-    def _open(self, number: int) -> Iterator[OpenPart]:
-        file, part = self._file(number), _idle.pop(self, None)
+    def _open(self, index: int) -> Iterator[PartReader]:
+        """The part that has this frame."""
+        row = self.rows[index]
+        file, part = self._file(row["part"]), _idle.pop(self, None)
         if part is None or (part.file, part.process) != (file, os.getpid()):
             try:
-                part = OpenPart(file, self.details.get("track", 0))
+                part = PartReader(file, self.details.get("track", 0), self.rows, row["offset"] < 0)
             except av.FFmpegError as error:
                 raise self._damaged(f"{file.name} won't open ({error.strerror})") from None
         try:
@@ -130,13 +132,10 @@ class FrameStream(Stream):
                 yield _in_mm(frame.to_ndarray(format="gray16le"), self.details.get("unit_mm", 1))
 
     def _frames(self, indices: list[int]) -> Iterator[DecodedFrame]:
-        for number, group in groupby(indices, lambda index: int(self.rows[index]["part"])):
+        for _, group in groupby(indices, lambda index: int(self.rows[index]["part"])):
             wanted = list(group)
-            with self._open(number) as part:
-                read = partial(part.recorded, self.rows)
-                if self.rows[wanted[0]]["offset"] < 0:
-                    read = partial(part.copied, self.rows, set(self.rows["pts"][wanted].tolist()))
-                yield from self._pick(wanted, Cursor(self.rows, read))
+            with self._open(wanted[0]) as part:
+                yield from self._pick(wanted, part.cursor_for(self.rows["pts"][wanted].tolist()))
 
     def _pick(self, wanted: list[int], cursor: Cursor) -> Iterator[DecodedFrame]:
         for index in wanted:

@@ -1,21 +1,17 @@
 """A session's frames and sound, in forms that a browser shows and plays."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from io import BytesIO
-from itertools import islice
 from threading import Lock
 
 from PIL import Image
 
 from deixis import InputError
 from deixis.kit import warn, write_wav
-from deixis.sessions import AudioStream, FrameStream, Item, mono
+from deixis.sessions import AudioStream, FrameStream, mono
 from deixis.study import NoAudio, Timeline, Track, audio_track, speech_ns
 
 LONGEST_SOUND_S = 600
-READ_AHEAD = 300
-LONGEST_SKIP = 8
 QUALITY = 85
 """Of the JPEGs that the page plays. An export's are finer, and take longer to make."""
 
@@ -64,23 +60,16 @@ class Footage:
 
 
 class _Reel:
-    """Keeps its place, so that playing H.264 doesn't go back to the keyframe for each frame."""
+    """Reads one frame at a time, so that the stream's decoder can go on from the one before."""
 
     def __init__(self, stream: FrameStream) -> None:
         self._stream, self._lock = stream, Lock()
-        self._items: Iterator[Item] = iter(())
-        self._ahead = range(0)
 
     def jpeg(self, index: int) -> bytes:
         if recorded := self._stream.jpeg(index):
             return recorded
         with self._lock:
-            ahead, self._ahead = self._ahead, range(0)  # a damaged frame loses the place
-            if index not in ahead[:LONGEST_SKIP]:
-                ahead = range(len(self._stream))[index : index + READ_AHEAD]
-                self._items = self._stream.items(ahead)
-            item = next(islice(self._items, index - ahead.start, None))
-            self._ahead = range(index + 1, ahead.stop)
+            item = self._stream[index]
         file = BytesIO()
         Image.fromarray(item.data).save(file, "JPEG", quality=QUALITY)
         return file.getvalue()

@@ -37,9 +37,9 @@ class Overlay:
 
     def draw_on(self, image: Image.Image) -> None:
         now = Miniature(image)
-        for marks, then in self._marks:
+        for marks, (left, top), then in self._marks:
             x_px, y_px = then.shift_px(now)
-            image.paste(marks, (round(x_px), round(y_px)), marks)
+            image.paste(marks, (left + round(x_px), top + round(y_px)), marks)
         draw_words(Pen(image), self._words, self.answer["text"])
 
     @cached_property
@@ -47,8 +47,9 @@ class Overlay:
         return Prediction.from_json(self.answer)
 
     @cached_property
-    def _marks(self) -> list[tuple[Image.Image, Miniature]]:
-        """For each reference, its marks on a clear sheet, and the frame that they were made for."""
+    def _marks(self) -> list[tuple[Image.Image, tuple[int, int], Miniature]]:
+        """For each reference: its marks on a clear sheet, the sheet's corner, and the frame that
+        they were made for."""
         sheets = []
         for found in self.answer["references"] or [self.answer]:
             if found["stamp_ns"] is None:
@@ -57,7 +58,8 @@ class Overlay:
             frame = Image.fromarray(self.view[index].data)
             marks = Image.new("RGBA", frame.size)
             draw_objects(Pen(marks), Prediction.from_json(found), self.task)
-            sheets.append((marks, Miniature(frame)))
+            if used := marks.getbbox():
+                sheets.append((marks.crop(used), used[:2], Miniature(frame)))
         return sheets
 
 
@@ -76,16 +78,18 @@ def write_video(
         video = file.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20"})
         video.width, video.height = width // 2 * 2, height // 2 * 2  # as players need
         video.pix_fmt, video.codec_context.time_base = "yuv420p", Fraction(1, TICKS_PER_S)
+        video.thread_type = "AUTO"
         soundtrack = _Soundtrack(file, sound, first_ns) if sound else None
         ticks = -1
         for item in track(view, "Drawing"):
             time_s = (item.time_ns - first_ns) / 1e9
             while coming and coming[0]["start_s"] <= time_s:
                 shown = Overlay(coming.pop(0), view, task)
-            image = Image.fromarray(item.data).copy()
+            pixels = item.data
             if shown and time_s <= shown.answer["end_s"] + LINGER_S:
-                shown.draw_on(image)
-            frame = av.VideoFrame.from_ndarray(np.asarray(image), "rgb24")
+                shown.draw_on(image := Image.fromarray(pixels))
+                pixels = np.asarray(image)
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts = ticks = max(round(time_s * TICKS_PER_S), ticks + 1)
             frame.time_base = video.codec_context.time_base
             file.mux(video.encode(frame))

@@ -46,6 +46,7 @@ def answer_live(
     on_people: Callable[[Sequence[Person]], object] | None = None,
     language: Language | None = None,
     reply_s: float = REPLY_S,
+    works_ahead: bool = True,
 ) -> None:
     """Calls `tell`, from another thread, with the answer to each utterance until the feed ends.
 
@@ -53,6 +54,7 @@ def answer_live(
     `tracker` looks for pointing if the view has no skeleton, and `on_people` gets whom it finds.
     A stream of text takes the place of sound, and then no `transcriber` is needed.
     A question stays open for `reply_s`. The `language` is English by default.
+    `works_ahead` spends time during an utterance, some of it in vain, to answer sooner after it.
     """
     if isinstance(predictor, LoadedModel) and predictor.predictor.is_remote:
         raise InputError(
@@ -122,7 +124,8 @@ def answer_live(
             if isinstance(event, Snapshot):
                 tracking.submit(event, wait=not feed.realtime)
                 continue
-            backlog.add(event)
+            if works_ahead or event.stage == "finished":
+                backlog.add(event)
             if not feed.realtime:
                 backlog.wait()
         backlog.wait()

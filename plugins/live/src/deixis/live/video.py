@@ -102,6 +102,7 @@ def print_answers(
             tracker=prepare.tracker.build() if prepare.tracker and pointing else None,
             language=section.language.build() if section.language else None,
             reply_s=section.reply_s,
+            works_ahead=False,
         )
         if not answers:
             raise InputError(f"No speech was heard in {clip.path}. Give the sentence as --text.")
