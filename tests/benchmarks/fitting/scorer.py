@@ -36,6 +36,7 @@ GESTURES = {
         "usual_size": FOR,
         "wearers_gap": AGAINST,
         "behind_the_hand": AGAINST,
+        "own_finger": AGAINST,
         "behind_another": AGAINST,
     },
     "target": {

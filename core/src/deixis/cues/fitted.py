@@ -132,6 +132,7 @@ FITTED: dict[str, dict[str, float]] = {
     "place": {
         "behind_another": -0.501,
         "behind_the_hand": -1.689,
+        "own_finger": -1.0,
         "usual_distance": 0.972,
         "usual_size": 2.191,
         "wearers_gap": -0.983,

@@ -11,7 +11,15 @@ from deixis.cues.weights import weighted, weights
 from deixis.samples import SAME_OBJECT_IOU, Box, Outline, Ray
 from deixis_heads.expressions import Expression
 from deixis_heads.select.layout import BoxLayout, area_of, intersection
-from deixis_heads.select.pointing import Reach, gap_px, is_behind, misses, reach_odds, reach_of
+from deixis_heads.select.pointing import (
+    Reach,
+    gap_px,
+    is_behind,
+    is_the_finger,
+    misses,
+    reach_odds,
+    reach_of,
+)
 from deixis_heads.select.usable import Usable, expects_a_gesture, is_bare
 from deixis_heads.select.wholeness import Signs
 
@@ -71,6 +79,7 @@ class Gestures:
         # A box around several things counts against one of them, and for "those".
         single = as_tensor([-1 if each.is_plural else 1 for each in said])[rows, None]
         worn = as_tensor([[each.is_the_wearers(ray)] for each in cues for ray in each.rays])
+        of_a_finger = as_tensor([[each.ray.source == "hand"] for each in possible])
         side_px = size_px.prod(dim=-1, keepdim=True).sqrt()[rows]
         outlined = torch.stack([_outlined(*pair) for pair in zip(boxes_px, outlines, strict=True)])
         own_arm = torch.stack(list(map(_is_own_arm, boxes_px, cues)))
@@ -87,6 +96,7 @@ class Gestures:
             "usual_size": by_size.log() * (1 - worn),
             "wearers_gap": worn * (gap / side_px * 10).clamp(max=4),
             "behind_the_hand": is_behind(rays_px, boxes_px).float(),
+            "own_finger": is_the_finger(rays_px, boxes_px) * of_a_finger,
             "behind_another": (in_the_way[:, None] * is_nearer * layout.apart[rows]).amax(dim=-1),
         }
         on_speaker = intersection(boxes_px, speakers_px[:, None])[..., 0] / area_of(boxes_px)

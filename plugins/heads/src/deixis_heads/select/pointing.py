@@ -47,6 +47,7 @@ HEAD_AIM = Aim(0.35, 0.3, 2.0)
 FINGERS_PER_ARM = 6 / math.sqrt(3)
 """An arm is six fingers long. But a finger's ray is used where the hand is close to the camera, and
 its object is taken to be one to three times as far from it."""
+FINGERS_PER_HAND = 3
 LEEWAY = 0.25
 """In arms. A box's centre can lie a little short of the fingertip."""
 ODD_REACHES = 0.03
@@ -128,6 +129,15 @@ def is_behind(rays_px: Tensor, boxes_px: Tensor) -> Tensor:
     origin, tip = rays_px[:, None].chunk(2, dim=-1)
     centres = (boxes_px[..., :2] + boxes_px[..., 2:]) / 2
     return ((centres - tip) * (tip - origin)).sum(dim=-1) < 0
+
+
+def is_the_finger(rays_px: Tensor, boxes_px: Tensor) -> Tensor:
+    """(B, K) whether each box is a small one around the middle of a finger's ray."""
+    knuckle, tip = rays_px[:, None].chunk(2, dim=-1)
+    low, high = boxes_px.chunk(2, dim=-1)
+    middle = (knuckle + tip) / 2
+    is_small = (high - low).prod(dim=-1).sqrt() < FINGERS_PER_HAND * (tip - knuckle).norm(dim=-1)
+    return ((low <= middle) & (middle <= high)).all(dim=-1) & is_small
 
 
 def where_to_look(cues: Usable, size_px: tuple[int, int], *, near: bool = False) -> SecondLook:
