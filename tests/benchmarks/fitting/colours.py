@@ -22,13 +22,13 @@ SWATCHES_COUNT_AS = 240
 
 
 def swatches():
-    """Each is a thumbnail of one pixel, and comes also paler and darker, as photos show things."""
+    """Each is a thumbnail of one pixel, and comes also paler, as photos show things."""
     last_words = {name: name.removeprefix("xkcd:").split()[-1] for name in XKCD_COLORS}
     named = {name: COLOUR_WORDS[word] for name, word in last_words.items() if word in COLOUR_WORDS}
     pure = 255 * torch.tensor([to_rgb(name) for name in named])
     paler = pure.lerp(pure.mean(dim=-1, keepdim=True), 0.3)
     columns = torch.tensor([colours.NAMES.index(colour) for colour in named.values()])
-    return torch.cat([pure, paler, 0.8 * paler])[:, None, None], columns.repeat(3)
+    return torch.cat([pure, paler])[:, None, None], columns.repeat(2)
 
 
 def things(scenes):

@@ -1,9 +1,11 @@
+from unittest.mock import Mock
+
 import pytest
 import torch
 from PIL import Image
 
 from deixis.learn import Candidates, Features
-from deixis.learn.candidates import Proposer, candidates
+from deixis.learn.candidates import Crops, Proposer, candidates
 from deixis.learn.tensors import SecondLook
 from deixis.samples import Box
 
@@ -27,3 +29,11 @@ def test_a_zoomed_look_regains_what_an_object_in_both_looks_lost(whole, expected
     look = SecondLook(Box(0, 0, 0.5, 0.5), zoom=True)
     [(_, about)] = candidates(propose, Image.new("RGB", (100, 100)), [look])
     assert about["scores"].tolist() == expected
+
+
+def test_a_crop_is_encoded_again_only_if_its_pixels_differ():
+    backbone, crops = Mock(encode_images=Mock(side_effect=lambda images: [*images])), Crops()
+    for colour in ("red", "red", "blue", "blue", "red"):
+        crop = Image.new("RGB", (8, 8), colour)
+        assert crops.encoded(backbone, crop) == [crop]
+    assert backbone.encode_images.call_count == 3

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -17,6 +18,8 @@ from deixis_sam import SamOptions
 from deixis_sam.network import BOTTOM_RIGHT, POINT, TOP_LEFT, Sam
 
 Crop = tuple[int, int, int, int]
+RECENT_CROPS = 4
+"""So many stay encoded, as another sentence about an image leads to the same arm and ray."""
 
 
 class Cropping:
@@ -24,6 +27,7 @@ class Cropping:
 
     def __init__(self, options: SamOptions, features: FeaturesSection) -> None:
         self._sam, self._size_px = frozen(Sam, options, features), options.size_px
+        self._see = lru_cache(RECENT_CROPS)(self._encode)
 
     def mask(self, image: Image, box_px: Box) -> Mask:
         mask = np.zeros((image.height, image.width), bool)
@@ -62,14 +66,19 @@ class Cropping:
         """Three masks of the crop for each prompt, as in `Sam.decode`."""
         sam, size_px = self._sam, self._size_px
         scaled = image.resize((size_px, size_px), Resampling.BILINEAR, crop, reducing_gap=2)
-        pixels = torch.from_numpy(np.array(scaled)).permute(2, 0, 1).to(sam.device)
-        fine, middle, coarse = sam.see(((pixels - sam.mean) / sam.std)[None].contiguous())
+        fine, middle, coarse = self._see(scaled.tobytes())
         low, high = torch.tensor(crop).chunk(2)
         points = (torch.tensor(prompts_px) - low) / (high - low) * size_px
         points = points.clamp(0, size_px - 1).float().to(sam.device)
         all_labels = torch.tensor([labels] * len(points), device=sam.device)
         logits, scores = sam.decode(fine[0], middle[0], coarse[0], points, all_labels)
         return logits.cpu(), scores.cpu()
+
+    def _encode(self, rgb: bytes) -> tuple[Tensor, ...]:
+        sam, side = self._sam, self._size_px
+        rows = torch.frombuffer(bytearray(rgb), dtype=torch.uint8).view(side, side, 3)
+        pixels = rows.permute(2, 0, 1).to(sam.device)
+        return sam.see(((pixels - sam.mean) / sam.std)[None].contiguous())
 
 
 def _with_surroundings(box_px: Box) -> Box:

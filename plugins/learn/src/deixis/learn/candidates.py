@@ -20,6 +20,18 @@ CUT_WITHIN = 0.01
 """A box this near an edge of a zoomed region holds only part of its object."""
 
 
+class Crops:
+    """Remembers the last zoomed crop, since each sentence about a gesture looks along its ray."""
+
+    _last: tuple[Image, Features] | None = None
+
+    def encoded(self, backbone: ProposingBackbone, crop: Image) -> Features:
+        last = self._last
+        if last is None or last[0] != crop:
+            self._last = last = crop, backbone.encode_images([crop])
+        return last[1]
+
+
 class Proposer(NamedTuple):
     """A backbone's candidates for some texts: in the image, in a crop of it, and in a region."""
 
@@ -29,11 +41,16 @@ class Proposer(NamedTuple):
 
     @classmethod
     def apart(
-        cls, backbone: ProposingBackbone, image: Image, seen: Features, texts: Features
+        cls,
+        backbone: ProposingBackbone,
+        image: Image,
+        seen: Features,
+        texts: Features,
+        crops: Crops,
     ) -> Self:
         return cls(
             partial(backbone.propose, seen, image.size, texts),
-            lambda crop: backbone.propose(backbone.encode_images([crop]), crop.size, texts),
+            lambda crop: backbone.propose(crops.encoded(backbone, crop), crop.size, texts),
             partial(backbone.propose_in, seen, image.size, texts),
         )
 

@@ -19,7 +19,7 @@ from deixis.learn.backbone import (
     ProposingBackbone,
     SeparableBackbone,
 )
-from deixis.learn.candidates import Proposer, candidates
+from deixis.learn.candidates import Crops, Proposer, candidates
 from deixis.learn.devices import torch_device
 from deixis.learn.requests import BLANK, Record, Request
 from deixis.learn.streams import batched
@@ -79,6 +79,7 @@ class Encoder:
         self.name, self.settings = part.name, resolved(settings)
         in_int8 = self.settings.precision == "int8"
         self.device = torch_device("cpu" if in_int8 else settings.device)
+        self._crops = Crops()
         self._half = HALF.get(self.settings.precision)
         with torch.random.fork_rng(devices=[]):  # loading must not shift the trainer's seed
             before = torch.get_rng_state()
@@ -177,9 +178,10 @@ class Encoder:
             language = backbone.encode_texts(texts)
             self._keep(records, "language", language)
             if isinstance(backbone, ProposingBackbone):
-                assert images[0].features is not None
-                propose = Proposer.apart(backbone, images[0].image, images[0].features, language)
-                self._keep_candidates(records, propose, images[0].image, requests)
+                image, features = images[0].image, images[0].features
+                assert features is not None
+                propose = Proposer.apart(backbone, image, features, language, self._crops)
+                self._keep_candidates(records, propose, image, requests)
         for record, (_, shortened) in zip(records, fitted, strict=False):
             if shortened:
                 record["shortened"] = torch.tensor(True)
