@@ -69,8 +69,7 @@ class ObjectDetector(ProposingBackbone):
             import transformers
 
             detector = getattr(transformers, DETECTORS[self.settings.kind])
-            self.detector = load_model(detector, self.checkpoint)
-            self.detector.requires_grad_(False).to(self.device)
+            self.detector = load_model(detector, self.checkpoint).requires_grad_(False)
 
     def count_tokens(self, text: str) -> int:
         return len(self.splitter.encode(text))

@@ -39,8 +39,7 @@ class Sam(Backbone):
         config.prompt_encoder_config.image_size = size_px
         config.vision_config.backbone_config.image_size = [size_px, size_px]
         config.vision_config.backbone_feature_sizes = [[size_px // by] * 2 for by in STRIDES_PX]
-        self.sam = load_model(Sam2Model, checkpoint, config=config)
-        self.sam.requires_grad_(False).to(self.device)
+        self.sam = load_model(Sam2Model, checkpoint, config=config).requires_grad_(False)
 
     @image_tower
     def see(self, pixels: Tensor) -> tuple[Tensor, ...]:

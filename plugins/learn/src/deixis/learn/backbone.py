@@ -47,6 +47,7 @@ class Backbone(nn.Module, ABC):
         """Loads any weights that `__init__` put off, before a tower runs in torch.
 
         A backbone that needs them only in its towers then starts without them under an engine.
+        On a GPU it is called before the backbone is moved there.
         """
 
     @property

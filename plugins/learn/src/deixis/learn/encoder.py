@@ -85,9 +85,11 @@ class Encoder:
             before = torch.get_rng_state()
             self.backbone: Backbone = part.build()
             self._part, self._drew_random = part, not torch.get_rng_state().equal(before)
+            if self.device.type == "cpu" and not self._half:
+                Conversions(settings.installed_engine.build(), part, in_int8).attach(self.backbone)
+            else:
+                self.backbone.load_deferred()
         self.backbone.requires_grad_(False).eval().to(self.device)
-        if self.device.type == "cpu" and not self._half:
-            Conversions(settings.installed_engine.build(), part, in_int8).attach(self.backbone)
 
     def random_parameters(self) -> dict[str, torch.nn.Parameter]:
         return random_parameters(self.backbone, self._part) if self._drew_random else {}
