@@ -49,9 +49,9 @@ def _fields(kind: str, data: Any) -> Iterator[tuple[str, dict[str, Any]]]:
 def _plain(value: Any) -> Any:
     """JSON has neither arrays nor NaN."""
     if isinstance(value, np.ndarray):
-        if value.dtype.kind == "f":
-            value = np.where(np.isfinite(value), value.astype(float).round(5).astype(object), None)
-        return value.tolist()
+        is_float = value.dtype.kind == "f"
+        rows = (value.astype(float).round(5) if is_float else value).tolist()
+        return rows if is_float and np.isfinite(value).all() else _plain(rows)
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple):

@@ -16,6 +16,7 @@ from deixis.contracts.exporter import Exporter, Release, ReleasedSession
 from deixis_rerun.entities import calibration, entries
 
 TIMELINE = "session"
+Readings = list[tuple[int, list[float]]]
 
 
 class Rerun(Exporter):
@@ -43,13 +44,14 @@ def _write_session(folder: Path, simulated: bool, session: ReleasedSession) -> N
             for path, archetype in calibration(cut):
                 recording.log(list(path), archetype, static=True, strict=True)
         for excerpt, following in zip(excerpts, [*excerpts[1:], None], strict=True):
-            shown, plots = set(), defaultdict(list)
-            for time_ns, path, archetype in entries(excerpt):
-                if isinstance(archetype, list):
-                    plots[tuple(path)].append((time_ns - origin_ns, archetype))
+            shown: set[tuple[str, ...]] = set()
+            plots: dict[tuple[str, ...], Readings] = defaultdict(list)
+            for time_ns, path, entry in entries(excerpt):
+                if isinstance(entry, list):
+                    plots[tuple(path)].append((time_ns - origin_ns, entry))
                     continue
-                log(time_ns, path, archetype)
-                if not isinstance(archetype, rr.TextLog | rr.AssetAudio):
+                log(time_ns, path, entry)
+                if not isinstance(entry, rr.TextLog | rr.AssetAudio):
                     shown.add(tuple(path))
             for entity, readings in plots.items():
                 _plot(recording, entity, readings)
@@ -59,9 +61,7 @@ def _write_session(folder: Path, simulated: bool, session: ReleasedSession) -> N
                     log(excerpt.end_ns, entity, rr.Clear())
 
 
-def _plot(
-    recording: rr.RecordingStream, path: Sequence[str], readings: list[tuple[int, list[float]]]
-) -> None:
+def _plot(recording: rr.RecordingStream, path: Sequence[str], readings: Readings) -> None:
     times_ns, rows = zip(*readings, strict=True)
     times = rr.TimeColumn(TIMELINE, duration=np.array(times_ns, "timedelta64[ns]"))
     numbers = rr.Scalars.columns(scalars=np.concatenate(rows)).partition(list(map(len, rows)))

@@ -25,7 +25,8 @@ def align(tokenizer: Tokenizer, text: Text, scores: torch.Tensor, samples: int) 
     centred = attention - attention.mean(1, keepdim=True)
     spread = centred.square().mean(1, keepdim=True).sqrt().clamp(min=1e-12)
     predicting = (centred / spread)[:, -len(text.tokens) - 1 :]
-    frames = first_frames(-median_filter(predicting, 7).mean(0).double().cpu().numpy())
+    # On a GPU, the filter would compile a kernel, which needs a C compiler.
+    frames = first_frames(-median_filter(predicting.cpu(), 7).mean(0).double().numpy())
     times_ns = [frame * N_SAMPLES_PER_TOKEN * SAMPLE_NS for frame in frames]
 
     words, first = [], 0

@@ -137,7 +137,8 @@ def is_the_finger(rays_px: Tensor, boxes_px: Tensor) -> Tensor:
     low, high = boxes_px.chunk(2, dim=-1)
     middle = (knuckle + tip) / 2
     is_small = (high - low).prod(dim=-1).sqrt() < FINGERS_PER_HAND * (tip - knuckle).norm(dim=-1)
-    return ((low <= middle) & (middle <= high)).all(dim=-1) & is_small
+    is_around: Tensor = ((low <= middle) & (middle <= high)).all(dim=-1)
+    return is_around.logical_and(is_small)
 
 
 def where_to_look(cues: Usable, size_px: tuple[int, int], *, near: bool = False) -> SecondLook:
