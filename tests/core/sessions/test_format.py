@@ -41,6 +41,14 @@ def test_depth_is_bit_exact_at_any_size(tmp_path_factory, forms):
     assert [item.data.tolist() for item in stream] == [image.tolist() for image in images]
 
 
+def test_changing_a_frame_does_not_change_what_is_read_next(tmp_path):
+    stream = written(tmp_path, "depth", items([np.full((8, 64), 900, np.uint16)] * 3))
+    for index in (0, 0, 1, 0, 2, 2):
+        depth_mm = stream[index].data
+        assert (depth_mm == 900).all()
+        depth_mm[:] = 0
+
+
 def test_a_cameras_jpegs_are_stored_as_they_came(tmp_path):
     noise = np.random.default_rng(0).integers(0, 255, (2, 1080, 1920, 3), np.uint8)
     jpegs = [jpeg(image) for image in (numbered(3), *noise, numbered(9))]

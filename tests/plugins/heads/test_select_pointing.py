@@ -8,6 +8,7 @@ import torch
 from deixis.plugins import Registry
 from deixis.samples import Box, Cues, Ray, Ray3D, Sample
 from deixis.testing.tensors import WIDTHS
+from deixis_heads.select.pointing import is_the_finger
 from tests.fakes.candidates import PICTURE, ask, box_at
 
 PART = Registry().part("head", "select")
@@ -38,6 +39,12 @@ def test_a_hand_that_passes_for_a_thing_is_known_by_its_place():
     assert ask("that one", [("toy", hand), ("cup", far)], cues=POINTING).box == pytest.approx(far)
     answer = ask("that one", [("toy", touched), ("cup", far)], cues=POINTING)
     assert answer.box == pytest.approx(touched)
+
+
+def test_only_a_small_box_around_the_finger_is_taken_for_it():
+    finger, touched, tray = (300, 110, 340, 170), (300, 150, 340, 200), (200, 50, 450, 300)
+    ray_px, boxes_px = torch.Tensor([[320, 100, 320, 160]]), torch.Tensor([[finger, touched, tray]])
+    assert is_the_finger(ray_px, boxes_px).tolist() == [[True, False, False]]
 
 
 def test_an_object_gains_nothing_by_having_many_boxes():

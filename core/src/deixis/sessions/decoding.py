@@ -36,8 +36,8 @@ class Wanted:
         self._last_pts = 0
 
     def go_on_to(self, pts: Collection[int]) -> bool:
-        """Returns whether decoding can go on, as none of these can have been left out."""
-        can_go_on = bool(self._pts) and min(pts) >= self._last_pts
+        """Returns whether decoding can go on, as none of these was left out or handed out."""
+        can_go_on = bool(self._pts) and min(pts) > self._last_pts
         self._pts, self._last_pts = set(pts), max(pts)
         return can_go_on
 
