@@ -90,6 +90,7 @@ def moments(study, timeline: Timeline):
         one, other = (Observations((0, 0), tracked=it).apex_ns() for it in (followed, searched))
         apart.append(round(abs(one - other) / TRACKED_EVERY_NS))
     print(f"Tracked frames between the followed and the searched apex: {apart}")
+    print("The clip repeats after 15 of them, so 15 is the same moment of the same gesture.")
 
 
 def memory(folder):
