@@ -9,4 +9,4 @@ def test_notes_that_quote_other_words_are_counted_together_and_show_none():
         (),
     ]
     counts = count_notes(Prediction(notes=each) for each in notes)
-    assert counts == {"not understood: what was said": 2, "nobody points": 1}
+    assert counts == {'not understood: "..."': 2, "nobody points": 1}

@@ -109,7 +109,7 @@ class Variant:
 
 def kind_of_note(note: str) -> str:
     """A prediction's note without the words that it quotes, which is how a `Note` counts it."""
-    return _QUOTED.sub("what was said", note)
+    return _QUOTED.sub('"..."', note)
 
 
 @dataclass(frozen=True)
