@@ -96,8 +96,8 @@ def clip(_):
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (answers, speech, clip)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=[*parts, []])
+    parser.add_argument("parts", nargs="*", default=list(parts), help=f"Of {', '.join(parts)}")
     parser.add_argument("--whisper", default="base", help="the model's size")
     arguments = parser.parse_args()
-    for part in arguments.parts or parts:
+    for part in arguments.parts:
         parts[part](arguments)
