@@ -76,18 +76,23 @@ def speech(given):
     table((f"`whisper` {given.whisper}", "Time", "Word errors"), *rows)
 
 
+def fill_a_cache(spec, overrides):
+    """Returns the seconds that the features took."""
+    spec.parent.mkdir()
+    spec.write_text("{data: table, model: {backbone: clip}, executor: {workers: 1}}")
+    deixis.run(spec, overrides=overrides, until="samples")
+    return timed(deixis.run, spec, overrides=overrides, until="features")[1]
+
+
 def clip(_):
-    """Each setting fills a second cache, so that converting the model isn't timed."""
     rows = []
     for name, features in available(FEATURES).items():
         overrides = {"data.path": str(WORDS), "features": features, "sweep": {"train.seed": SEEDS}}
-        for _ in range(1 if "engine" in features or features["device"] == "cuda" else 2):
-            with TemporaryDirectory() as folder:
-                spec = Path(folder, "spec.yaml")
-                spec.write_text("{data: table, model: {backbone: clip}, executor: {workers: 1}}")
-                deixis.run(spec, overrides=overrides, until="samples")
-                _, spent_s = timed(deixis.run, spec, overrides=overrides, until="features")
-                results = deixis.run(spec, overrides=overrides).results
+        with TemporaryDirectory() as folder:
+            if name == "CPU, by default":  # its first use converts the model, which isn't timed
+                fill_a_cache(Path(folder, "untimed", "spec.yaml"), overrides)
+            spent_s = fill_a_cache(spec := Path(folder, "timed", "spec.yaml"), overrides)
+            results = deixis.run(spec, overrides=overrides).results
         scores = (mean(each.metrics[metric] for each in results) for metric in ("iou25", "iou50"))
         rows.append((name, f"{spent_s:.1f} s", *(f"{score:.1f}" for score in scores)))
     table(("CLIP on RefCOCO", "Filling the cache", "IoU ≥ 0.25", "IoU ≥ 0.5"), *rows)
