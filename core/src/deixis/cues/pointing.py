@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from deixis.geometry import Joint, Layout
 from deixis.geometry.joints import KINECT
-from deixis.samples import Cues
+from deixis.samples import Cues, Ray3D
 from deixis.sessions.items import Body
 
 PREDICTED, OBSERVED = 1, 2
@@ -117,9 +117,8 @@ def _lift_deg(body: Body, arm: Arm) -> float:
     if joints is None:
         return 0
     neck, navel, shoulder, elbow, wrist = joints.tolist()
-    reach_mm, trunk_mm = math.dist(shoulder, wrist), math.dist(neck, navel)
     length_mm = math.dist(shoulder, elbow) + math.dist(elbow, wrist)
-    if reach_mm <= MIN_STRETCH * length_mm or not trunk_mm:
+    if math.dist(shoulder, wrist) <= MIN_STRETCH * length_mm or neck == navel:
         return 0
-    cosine = float(np.subtract(navel, neck) @ np.subtract(wrist, shoulder)) / trunk_mm / reach_mm
-    return math.degrees(math.acos(min(max(cosine, -1), 1)))
+    reach_from_the_neck = np.subtract(wrist, shoulder) + neck
+    return Ray3D(neck, navel).angle_deg(reach_from_the_neck.tolist())

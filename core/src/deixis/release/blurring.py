@@ -190,8 +190,7 @@ class Blur:
                         yield from _bounds(camera.project(head_mm + HEAD_CORNERS_MM))
 
     def _tracked_heads(self, track: Frames, index: int, faces: list[Box]) -> Iterator[Box]:
-        """Of the bodies that were tracked in this frame, if their faces weren't found, as from
-        behind."""
+        """The heads of this frame's tracked bodies in which no face was found, as from behind."""
         for person in self.timeline.people.get(track.name, {}).get(index, ()):
             head = person.face_px if person.has_body else None
             if head and not any(head.iou(face) > SAME_HEAD_IOU for face in faces):

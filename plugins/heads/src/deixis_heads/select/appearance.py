@@ -68,7 +68,7 @@ def _add_no_prior(module: Appearance, stored: dict[str, Tensor], prefix: str, *_
 
 
 def evidence(matches: Tensor, layout: BoxLayout, said: Sequence[Expression]) -> Tensor:
-    """(B, K, FEATURES), each scaled to about -1 to 1. Stored models depend on these scales."""
+    """(B, K, FEATURES). Stored models depend on how each is scaled."""
     behind = layout.below_best(matches).clamp(min=-12)
     shares = (behind.exp() * layout.real[..., None]).clamp(min=1e-9)
     shares = shares / shares.sum(dim=1, keepdim=True)

@@ -10,7 +10,7 @@ from torch import Tensor
 from deixis.cues.weights import weighted, weights
 from deixis.samples import SAME_OBJECT_IOU, Box, Outline, Ray
 from deixis_heads.expressions import Expression
-from deixis_heads.select.layout import BoxLayout, area_of, intersection
+from deixis_heads.select.layout import BoxLayout, area_of, intersection, iou_between
 from deixis_heads.select.pointing import (
     Reach,
     gap_px,
@@ -171,6 +171,4 @@ def _is_own_arm(boxes_px: Tensor, cues: Usable) -> Tensor:
 
 def _iou(boxes_px: Tensor, others: Sequence[Box]) -> Tensor:
     """(K, others)"""
-    others_px = boxes_px.new_tensor(others)
-    shared = intersection(boxes_px[None], others_px[None])[0]
-    return shared / (area_of(boxes_px)[:, None] + area_of(others_px) - shared)
+    return iou_between(boxes_px[None], boxes_px.new_tensor([others]))[0]

@@ -101,7 +101,12 @@ def intersection(first: Tensor, second: Tensor) -> Tensor:
     return width.clamp(min=0) * height.clamp(min=0)
 
 
+def iou_between(first: Tensor, second: Tensor) -> Tensor:
+    """(B, M, N) from (B, M, 4) and (B, N, 4) boxes."""
+    shared = intersection(first, second)
+    return shared / (area_of(first)[:, :, None] + area_of(second)[:, None] - shared)
+
+
 def iou_with(boxes: Tensor, box: Tensor) -> Tensor:
     """(B, K) from (B, K, 4) boxes and one (B, 4) box for each row."""
-    shared = intersection(boxes, box[:, None])[..., 0]
-    return shared / (area_of(boxes) + area_of(box)[:, None] - shared)
+    return iou_between(boxes, box[:, None])[..., 0]

@@ -48,6 +48,7 @@ FINGERS_PER_ARM = 6 / math.sqrt(3)
 """An arm is six fingers long. But a finger's ray is used where the hand is close to the camera, and
 its object is taken to be one to three times as far from it."""
 FINGERS_PER_HAND = 3
+"""A box with a side of more finger lengths than this is too large to be the hand."""
 LEEWAY = 0.25
 """In arms. A box's centre can lie a little short of the fingertip."""
 ODD_REACHES = 0.03
