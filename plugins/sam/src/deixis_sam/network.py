@@ -34,7 +34,7 @@ class Sam(Backbone):
         checkpoint, size_px = self.options.model, self.options.size_px
         settings, _ = Sam2Config.get_config_dict(locate(checkpoint))
         if settings.get("model_type") not in ("sam2", "sam2_video"):
-            raise InputError(f"{checkpoint} is a {settings.get('model_type')} model, not SAM 2.")
+            raise InputError(f"{checkpoint} holds no SAM 2 model.")
         config = load_preprocessor(Sam2Config, checkpoint)
         config.prompt_encoder_config.image_size = size_px
         config.vision_config.backbone_config.image_size = [size_px, size_px]
