@@ -86,6 +86,11 @@ def check_point(scene, got):
     assert np.linalg.norm(found_m - bowl_in_base_link_m(scene, stamp_ns)) < 0.04
 
 
+def last_answers(subscriber):
+    answers = [json.loads(each.data) for each in subscriber.got["answer"][-5:]]
+    return [(each["text"], each["decision"], each["score"], each["notes"]) for each in answers]
+
+
 class KnowsTheBowl(StandIn, Transcriber):
     """Stands in for the model and the transcriber."""
 
@@ -124,7 +129,7 @@ def test_the_command_finds_the_bowl_with_real_weights(scene, subscriber, tmp_pat
         try:
             while not subscriber.poll()["point"]:
                 assert live.poll() is None
-                assert time.monotonic() < deadline_s
+                assert time.monotonic() < deadline_s, last_answers(subscriber)
         finally:
             live.send_signal(signal.SIGINT)
             try:

@@ -212,8 +212,14 @@ class Pointing:
         self.folder = shared / "pointing" / "rgbd"
         stored = json.loads((self.folder / "intrinsics.json").read_text())
         self.lens = [stored["intrinsic_matrix"][index] for index in (0, 4, 6, 7)]
-        speech = spoken(("give me", "that bowl")).ravel()
-        self.sound = np.pad(speech, (12_000, self.LENGTH_S * 16_000 - 12_000 - len(speech)))
+        self.speech = spoken(("give me", "that bowl")).ravel()
+
+    def sound(self, start_ns):
+        """Each repeat starts at another sample. Cut at a few of them, the speech is heard as
+        "ball", and a loop that never varied would be misheard every time."""
+        repeat = (start_ns - START_NS) // (self.LENGTH_S * 10**9)
+        before = 12_000 + repeat * 197 % 512
+        return np.pad(self.speech, (before, self.LENGTH_S * 16_000 - before - len(self.speech)))
 
     def jpeg(self, number):
         return (self.folder / "color" / f"{number:05}.jpg").read_bytes()
@@ -241,7 +247,7 @@ class Pointing:
                 ),
             }
             messages += [(f"/camera/{t}", time_ns + 30_000_000, m) for t, m in frames.items()]
-        for step, block in enumerate(self.sound.astype("<i2").reshape(-1, 800)):
+        for step, block in enumerate(self.sound(start_ns).astype("<i2").reshape(-1, 800)):
             time_ns = start_ns + step * 50_000_000
             message = make.audio(block.tobytes(), time_ns)
             messages.append(("/audio/audio_stamped", time_ns + 52_000_000, message))
