@@ -16,7 +16,7 @@ def _rows(scenes):
     """For each scene: its cues, each box's chance, each ray's, the reading and the presence."""
     batch = batch_of(scenes)
     _, odds = odds_of(batch)
-    chances = (odds.words + odds.cues.total).softmax(dim=-1)
+    chances = odds.chances
     by_ray = map(torch.matmul, odds.cues.by_ray, chances)
     cues = map(usable, batch.samples)
     return zip(cues, chances, by_ray, odds.readings, odds.presence, strict=True)

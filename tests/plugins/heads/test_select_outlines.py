@@ -179,6 +179,22 @@ def test_a_robots_own_arm_neither_points_nor_is_the_answer(form, tmp_path):
     assert load().predict(image, "the glove").decision == "act"
 
 
+@pytest.mark.parametrize("text", ["that one", "that cup"])
+def test_pointing_at_what_is_excluded_does_not_act_on_what_lies_behind_it(text):
+    model, image = load(), drawn()
+    assert model.predict(image, text, ray=(400, 460, 400, 330), exclude=LEFT).decision == "act"
+    answer = model.predict(image, text, ray=(60, 220, 150, 220), exclude=LEFT)
+    assert (is_in(answer, RIGHT), answer.decision) == (True, "ask")
+    assert "the speaker may mean something that is excluded" in answer.notes
+
+
+def test_words_that_single_out_what_is_excluded_do_not_act_on_the_next_best():
+    model, image = load(), drawn()
+    assert model.predict(image, "the leftmost cup", exclude=LEFT).decision == "ask"
+    answer = model.predict(image, "a cup", exclude=(300, 0, *SIZE_PX))
+    assert (is_in(answer, LEFT), answer.decision) == (True, "act")
+
+
 def test_with_everything_excluded_nothing_is_there():
     assert load().predict(drawn(), "a cup", exclude=(0, 0, *SIZE_PX)).decision == "absent"
 

@@ -51,6 +51,8 @@ def answer(
             unsure += [unseen] if _beaten_by(reading) > MISNAMED else []
         elif not _is_seen(reading, is_likely):
             doubts.append(unseen)
+    if presence >= 0.5 and _may_mean_the_excluded(reading, options):
+        unsure.append("the speaker may mean something that is excluded")
     doubts = doubts if presence >= 0.5 else []
     scale = presence * (NOT_UNDERSTOOD if doubts or unsure else 1)
     if said.refers and not (said.subject or said.is_placed or said.excluded):
@@ -130,6 +132,12 @@ def _unsure_gesture(
     if said.excluded and its @ _surely_allowed(reading) < options.act_above * its.sum():
         reasons.append("the speaker may be indicating what the words rule out")
     return reasons
+
+
+def _may_mean_the_excluded(reading: Reading, options: SelectOptions) -> bool:
+    """A gesture means one thing. Words such as "a cup" may be content with the one that is left."""
+    most = 1 - options.act_above if reading.gesture_chance >= 0.5 else options.act_above
+    return reading.means_excluded > most
 
 
 def _surely_allowed(reading: Reading) -> Tensor:

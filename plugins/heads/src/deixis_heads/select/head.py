@@ -1,7 +1,7 @@
 """Chooses among a detector's candidates, and says how sure it is."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -48,6 +48,11 @@ class Odds:
     gestures: Gestures | None
     """The signs behind `cues`, to which their weights are fitted."""
 
+    @property
+    def chances(self) -> Tensor:
+        """(B, K) before calibration."""
+        return (self.words + self.cues.total).softmax(dim=-1)
+
 
 class SelectHead(Head):
     reads_tokens = ()
@@ -83,12 +88,23 @@ class SelectHead(Head):
 
     def look_closer(self, sample: Sample, found: Candidates, masker: Masker | None) -> Sample:
         sample = with_exclusion(sample, self.options.exclude)
-        allowed = found.features.mask[0] & ~are_excluded(found.boxes[0], sample.excluded)
-        if masker is None or not allowed.any():
+        if masker is None:
             return sample
-        return with_outlines(sample, found.boxes[0, allowed], found.scores[0, allowed], masker)
+        real = found.features.mask[0]
+        return with_outlines(sample, found.boxes[0, real], found.scores[0, real], masker)
 
     def forward(self, fused: Tensor, batch: Batch) -> Odds:
+        odds, masks = self._odds(fused, batch), [sample.excluded for sample in batch.samples]
+        if self.training or all(mask is None for mask in masks):
+            return odds
+        # The speaker doesn't know what is excluded, and may mean just that.
+        as_seen = replace(batch, samples=[replace(each, excluded=None) for each in batch.samples])
+        excluded = torch.stack(list(map(are_excluded, odds.layout.boxes, masks)))
+        shares = (self._odds(fused, as_seen).chances * excluded).sum(dim=-1).tolist()
+        pairs = zip(odds.readings, shares, strict=True)
+        return replace(odds, readings=[replace(it, means_excluded=share) for it, share in pairs])
+
+    def _odds(self, fused: Tensor, batch: Batch) -> Odds:
         found, samples = batch.candidates, batch.samples
         assert found is not None
         said, assumed = zip(*map(as_camera_sees, samples), strict=True)

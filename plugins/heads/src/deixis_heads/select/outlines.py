@@ -14,6 +14,7 @@ from deixis.samples.pictures import open_image
 from deixis_heads.expressions import parse
 from deixis_heads.matches import MATCHES
 from deixis_heads.select.arms import OutlinedArm, find_arm
+from deixis_heads.select.exclusion import are_excluded
 from deixis_heads.select.pointing import aim_of, log_odds, misses, reach_of, where_to_look
 from deixis_heads.select.usable import usable, worth_a_look
 
@@ -32,8 +33,9 @@ def with_outlines(sample: Sample, boxes: Tensor, scores: Tensor, masker: Masker)
     if bodies_px is None:
         return sample
     image = open_image(sample.image)
-    if not sample.cues.rays or sample.cues.certainty < LIKELY:
-        arm = find_arm(image, boxes, scores, bodies_px, masker)
+    allowed = ~are_excluded(boxes, sample.excluded)
+    if allowed.any() and (not sample.cues.rays or sample.cues.certainty < LIKELY):
+        arm = find_arm(image, boxes[allowed], scores[allowed], bodies_px, masker)
         if arm:
             sample = replace(sample, cues=with_arm(sample.cues, arm))
 

@@ -22,6 +22,8 @@ class Reading:
     """(K,) the probability that each box holds one whole object that someone might ask for."""
     names: Tensor | None
     """(K, NAMES) logits of what each box holds, if the backbone gives them."""
+    means_excluded: float = 0.0
+    """The probability that the speaker means something that is excluded."""
     gesture_chance: float = 0.0
     """That the speaker points or looks at something."""
     rays: tuple[Ray, ...] = ()
