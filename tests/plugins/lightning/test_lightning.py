@@ -62,6 +62,7 @@ def test_mixed_precision_trains_and_tensorboard_gets_the_curve(spec):
 
 def test_a_card_that_the_driver_counts_and_torch_cant_start_is_passed_over(spec, monkeypatch):
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr("deixis_lightning.trainer.torch_device", lambda _: torch.device("cpu"))
     with pytest.raises(InputError, match=r'train\.accelerator: torch can use no "gpu"'):
         deixis.run(spec, overrides={"train.accelerator": "gpu"})
     assert len(deixis.run(spec).results[0].curve) == 2

@@ -34,7 +34,8 @@ class Adapted(Apart):
         {last}
 
     def encode_texts(self, texts):
-        return features([self.adapter(text_tokens(text)) for text in texts])
+        device = self.adapter.weight.device
+        return features([self.adapter(text_tokens(text).to(device)).cpu() for text in texts])
 
 @hookimpl
 def deixis_backbones():
