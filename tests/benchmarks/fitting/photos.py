@@ -2,6 +2,7 @@
 
 import csv
 import random
+import re
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -13,6 +14,7 @@ from tests.conftest import SHARED
 CORNERS = ("x1", "y1", "x2", "y2")
 ANCHORS = {"cubes": (0.5, 0), "open_hand": (1, 0), "close_up": (0, 1), "ego": (0.5, 1)}
 """Where a shrunk copy lies in its frame, so that an arm still comes in from the image's edge."""
+OTHER_SIDE = {"left": "right", "right": "left"}
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ def refcoco_photos(split):
 def mirrored(photo):
     box, width = photo.box, photo.image.width
     box = box and Box(width - box.x2, box.y1, width - box.x1, box.y2)
-    return replace(photo, image=ImageOps.mirror(photo.image), box=box, copy="mirrored")
+    text = re.sub(r"\b(left|right)", lambda side: OTHER_SIDE[side[0]], photo.text)
+    return replace(photo, image=ImageOps.mirror(photo.image), text=text, box=box, copy="mirrored")
 
 
 def shrunk(photo):
@@ -95,9 +98,10 @@ def cropped(photo):
     return replace(photo, image=photo.image.crop((x1, y1, x2, y2)), box=box, copy="cropped")
 
 
-def with_copies(photos):
+def with_copies(photos, changes=(mirrored, shrunk, cropped)):
     for photo in photos:
-        yield from (photo, mirrored(photo), shrunk(photo), cropped(photo))
+        yield photo
+        yield from (change(photo) for change in changes)
 
 
 def _moved(box, x, y):

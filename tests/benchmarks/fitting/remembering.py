@@ -16,6 +16,7 @@ class RememberingOptions(Options):
 class Remembering(OnnxEngine):
     def convert(self, tower, inputs):
         converted = super().convert(tower, inputs)
+        self.options.folder.mkdir(parents=True, exist_ok=True)
 
         def run(pixels):
             name = xxh3_128_hexdigest(pixels.contiguous().numpy())

@@ -1,8 +1,9 @@
 """Puts questions to the ready model, and keeps all that the scorer's fit needs of each."""
 
 import random
-from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 from unittest.mock import patch
 
 import deixis
@@ -83,16 +84,12 @@ def collect(model):
             name = rng.choice([name for name in ABSENT if name not in shown])
             yield scene_of(model, photo, figures, f"that {name}", None, points)
 
-    yield from by_words_alone(model, with_mismatches(list(photos.refcoco_photos("train"))))
-    yield from by_words_alone(model, photos.tabletop_photos())
-
-
-def by_words_alone(model, questions):
-    tracker, by_image = PoseTracker(PoseOptions()), defaultdict(list)
-    for photo in questions:
-        by_image[photo.name].append(photo)
-    for same_image in by_image.values():
-        figures = tracker.figures(same_image[0].image)
+    refcoco = with_mismatches(list(photos.refcoco_photos("train")))
+    # The things on these tables are already as small as a detector can find.
+    tabletop = photos.with_copies(photos.tabletop_photos(), (photos.mirrored, photos.cropped))
+    in_order = sorted([*refcoco, *tabletop], key=attrgetter("name", "copy"))
+    for image, same_image in groupby(in_order, attrgetter("image")):
+        figures = tracker.figures(image)
         for photo in same_image:
             yield scene_of(model, photo, figures, photo.text, photo.box, points=False)
 

@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from deixis.cues.weights import weighted, weights
 from deixis.learn import Batch, Candidates, Features
 from deixis_heads import SelectOptions
-from deixis_heads.select import appearance, positions, wholeness
+from deixis_heads.select import appearance, named, positions, wholeness
 from deixis_heads.select.head import LEARNT_COLUMNS, SelectHead, leaves_it_open, with_all_columns
 from deixis_heads.select.layout import iou_with
 from tests.benchmarks.fitting.solving import AGAINST, EITHER, FOR, shares, solve
@@ -21,7 +21,7 @@ LIMB = re.compile("hand|gripper|arm")
 FLAWS = dict.fromkeys(("body", "surroundings", "large", "group", "part", "cut_off"), AGAINST)
 WORDS = {
     "looks": dict.fromkeys(appearance.RULE, EITHER),
-    "named": dict.fromkeys(appearance.PRIOR, EITHER),
+    "named": dict.fromkeys(named.SIGNS, EITHER),
 }
 PLACES = {
     "towards": dict.fromkeys(positions.AXES, FOR),
@@ -45,7 +45,6 @@ GESTURES = {
         "outlined": FOR,
         "wearers_unknown_thing": FOR,
     },
-    "speaker": {"own_arm": AGAINST},
     "words": {"constant": EITHER, "deictic": FOR, "bare": FOR},
 }
 
@@ -84,7 +83,7 @@ class Questions:
         placed = positions.evidence(looks, matches[..., :LEARNT_COLUMNS], layout, said)
         self.placed = dict(zip(positions.RULE, placed.unbind(-1), strict=False))
         self.box_signs = wholeness.signs(batch.candidates.scores, matches, layout)
-        self.prior_signs = appearance.prior_signs(self.box_signs, said)
+        self.named_signs = named.signs(self.box_signs, matches, layout, said)
         self.is_open = torch.tensor(list(map(leaves_it_open, said, batch.samples)))
         self.unfitted = odds.words - self._fitted_part()
 
@@ -99,10 +98,10 @@ class Questions:
         self.points = torch.tensor([scene.points for scene in scenes])
 
     def _fitted_part(self):
-        named = weighted("looks", self.looks) + weighted("named", self.prior_signs)
+        by_name = weighted("looks", self.looks) + weighted("named", self.named_signs)
         placed = sum(weights(part)[name] * sign for (part, name), sign in self.placed.items())
         any_object = weighted("object", self.box_signs)
-        return torch.where(self.is_open[:, None], any_object, named) + placed
+        return torch.where(self.is_open[:, None], any_object, by_name) + placed
 
     def by_words(self):
         return (self.unfitted + self._fitted_part()).softmax(dim=-1)
@@ -125,11 +124,11 @@ def fit_words(scenes):
 
 
 def fit_gestures(scenes):
-    named = [scene for scene in scenes if scene.points and scene.sample.text != "that one"]
+    with_name = [scene for scene in scenes if scene.points and scene.sample.text != "that one"]
     refcoco = [scene for scene in scenes if scene.group == "refcoco"]
     others = [scene for scene in scenes if scene.group != "refcoco"]
     # People point while they say "the cup", too.
-    with_the = [it.saying("the " + it.sample.text.partition(" ")[2]) for it in named[::2]]
+    with_the = [it.saying("the " + it.sample.text.partition(" ")[2]) for it in with_name[::2]]
     # The things on a cluttered table are such as "that one" may mean.
     things = [it for it in others if it.source == "tabletop" and not LIMB.search(it.sample.text)]
     unnamed = [replace(it.saying("that one"), figures=[], arm=None) for it in things]

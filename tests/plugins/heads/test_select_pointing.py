@@ -119,3 +119,10 @@ def test_weights_stored_before_there_was_a_hand_ray_or_a_prior_load():
     fresh.load_state_dict(stored)
     assert torch.equal(fresh.cues.aims, torch.cat([stored["cues.aims"], head.cues.aims[3:]]))
     assert not fresh.looks.prior_weights.any()
+
+
+def test_a_prior_stored_with_fewer_signs_gives_the_others_no_weight():
+    head = PART.build(WIDTHS)
+    head.load_state_dict({**head.state_dict(), "looks.prior_weights": torch.ones(7)})
+    assert head.looks.prior_weights[:7].all()
+    assert not head.looks.prior_weights[7:].any()

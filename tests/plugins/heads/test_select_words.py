@@ -88,3 +88,11 @@ def test_ignored_words_lower_the_score_and_are_named(text, note):
     assert ask("that cup", TWO_CUPS, cues=AT_RED).decision == "act"
     assert (answer.decision != "act", answer.score <= 0.5) == (True, True)
     assert note in " ".join(answer.notes)
+
+
+@pytest.mark.parametrize("place", ["on", "in"])
+def test_a_thing_at_the_rim_of_its_landmark_beats_a_nearer_one_outside_it(place):
+    at_the_rim, outside = box_at(105, 395, side=40), box_at(200, 155, side=40)
+    things = [("tray", box_at(200, side=240)), ("cup", outside), ("cup", at_the_rim)]
+    answer = ask(f"the cup {place} the tray", things)
+    assert (answer.box, answer.decision) == (pytest.approx(at_the_rim), "act")

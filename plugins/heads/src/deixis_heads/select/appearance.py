@@ -13,12 +13,11 @@ from deixis_heads import SelectOptions
 from deixis_heads.expressions import Expression
 from deixis_heads.select.layers import CorrectedRule
 from deixis_heads.select.layout import BoxLayout
+from deixis_heads.select.named import SIGNS
 from deixis_heads.select.wholeness import Signs
 
 RULE = ("text", "subject", "noun", "landmark", "anything", "size")
 """The first of the features: the five matches, and the box's size. They count without training."""
-PRIOR = ("body", "surroundings", "large", "small", "group", "part", "cut_off")
-"""The signs of a whole object that count where the words name a thing, and not a person."""
 FEATURES = 46
 RANK = 8
 QUERY_SCALES = (0.03, 0.3)
@@ -33,8 +32,8 @@ class Appearance(nn.Module):
         super().__init__()
         self.widths = [widths[modality] for modality in MODALITIES]
         self.score = CorrectedRule([weights("looks")[name] for name in RULE], FEATURES, options)
-        self.prior_weights = nn.Buffer(torch.tensor([weights("named")[name] for name in PRIOR]))
-        self.register_load_state_dict_pre_hook(_add_no_prior)  # type: ignore[no-untyped-call]
+        self.prior_weights = nn.Buffer(torch.tensor([weights("named")[name] for name in SIGNS]))
+        self.register_load_state_dict_pre_hook(_pad_prior)  # type: ignore[no-untyped-call]
         self.token = nn.Linear(widths["vision"], 1 + RANK, bias=False)
         nn.init.zeros_(self.token.weight)
         self.query = nn.Sequential(nn.Dropout(0.3), nn.Linear(sum(self.widths), RANK, bias=False))
@@ -51,20 +50,15 @@ class Appearance(nn.Module):
         logits: Tensor = self.score(evidence) + suits[..., 0]
         return logits
 
-    def prior(self, box_signs: Signs, said: Sequence[Expression]) -> Tensor:
+    def prior(self, named_signs: Signs) -> Tensor:
         """(B, K) logits."""
-        return torch.stack([*prior_signs(box_signs, said).values()], dim=-1) @ self.prior_weights
+        return torch.stack([named_signs[name] for name in SIGNS], dim=-1) @ self.prior_weights
 
 
-def prior_signs(box_signs: Signs, said: Sequence[Expression]) -> Signs:
-    names_a_thing = [[bool(each.kind) and not each.names_a_person] for each in said]
-    counts = box_signs[PRIOR[0]].new_tensor(names_a_thing)
-    return {name: box_signs[name] * counts for name in PRIOR}
-
-
-def _add_no_prior(module: Appearance, stored: dict[str, Tensor], prefix: str, *_: Any) -> None:
-    """A model that was trained before there was a prior has learnt to do without it."""
-    stored.setdefault(prefix + "prior_weights", torch.zeros_like(module.prior_weights))
+def _pad_prior(_module: Appearance, stored: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """A stored model has learnt to do without the signs that it has no weight for."""
+    known = stored.get(prefix + "prior_weights", torch.zeros(0))
+    stored[prefix + "prior_weights"] = pad(known, (0, len(SIGNS) - len(known)))
 
 
 def evidence(matches: Tensor, layout: BoxLayout, said: Sequence[Expression]) -> Tensor:

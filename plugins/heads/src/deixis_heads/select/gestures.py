@@ -25,8 +25,8 @@ from deixis_heads.select.wholeness import Signs
 
 ANY_LENGTH = 0.3
 """Assumed: how much a box's distance and size count if the ray's end may not be a fingertip."""
-OWN_ARM = 3
-"""Multiplies the fitted weight, which stays near its prior of -1, as few photos show the case."""
+OWN_ARM = 0.003
+"""Assumed: how often "that ..." means the arm that reaches in. No photo of the fit has a case."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Gestures:
         by_ray = chances[:, None] * logits.exp()
         nobody = (1 - points)[:, None].expand(-1, by_ray.shape[1])
         # A sleeve matches "that coat" well, whether its hand points or not.
-        apart = weighted("speaker", {"own_arm": OWN_ARM * self.own_arm}).exp()
+        apart = OWN_ARM**self.own_arm
         by_ray = by_ray * apart[self.rows]
         return by_ray, (nobody * apart).index_add(0, self.rows, by_ray)
 

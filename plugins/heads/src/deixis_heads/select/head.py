@@ -15,7 +15,7 @@ from deixis.samples import SAME_OBJECT_IOU, Sample
 from deixis_heads import SelectOptions
 from deixis_heads.expressions import Expression, parse
 from deixis_heads.matches import MATCHES, name_logits
-from deixis_heads.select import appearance, conditions, confidence, positions, wholeness
+from deixis_heads.select import appearance, conditions, confidence, named, positions, wholeness
 from deixis_heads.select.answers import answer
 from deixis_heads.select.conditions import Scene
 from deixis_heads.select.cues import CueOdds, CuePriors
@@ -124,7 +124,8 @@ class SelectHead(Head):
             # "The left red cup" is the leftmost of the red ones.
             placed = positions.evidence(looks + met.log(), learnt, layout, said)
             words = self.looks(seen, found.features.tokens, layout.real, fused.float())
-            words = words + self.looks.prior(box_signs, said) + self.places(placed)
+            prior = self.looks.prior(named.signs(box_signs, matches, layout, said))
+            words = words + prior + self.places(placed)
             # What was learnt of words favours large things, which is no guide to "that one".
             any_object = wholeness.log_chances(box_signs, matches, layout)
             any_object = any_object + self.places.by_rule(placed)
