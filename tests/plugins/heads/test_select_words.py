@@ -90,9 +90,36 @@ def test_ignored_words_lower_the_score_and_are_named(text, note):
     assert note in " ".join(answer.notes)
 
 
-@pytest.mark.parametrize("place", ["on", "in"])
-def test_a_thing_at_the_rim_of_its_landmark_beats_a_nearer_one_outside_it(place):
-    at_the_rim, outside = box_at(105, 395, side=40), box_at(200, 155, side=40)
-    things = [("tray", box_at(200, side=240)), ("cup", outside), ("cup", at_the_rim)]
-    answer = ask(f"the cup {place} the tray", things)
-    assert (answer.box, answer.decision) == (pytest.approx(at_the_rim), "act")
+def test_what_is_on_a_landmark_lies_in_its_box_and_not_around_it():
+    on_it, around_it = box_at(200, side=40), box_at(200, side=200)
+    things = [("tray", box_at(200, side=120)), ("cloth", around_it), ("cloth", on_it)]
+    assert ask("the cloth on the tray", things).box == pytest.approx(on_it)
+
+
+@pytest.mark.parametrize(
+    ("relation", "there", "elsewhere"),
+    [
+        ("on", (320, 210), (520, 240)),
+        ("in", (320, 240), (320, 420)),
+        ("to the left of", (120, 240), (520, 240)),
+        ("to the right of", (520, 240), (120, 240)),
+        ("above", (320, 80), (320, 420)),
+        ("under", (320, 420), (320, 80)),
+        ("behind", (320, 140), (320, 440)),
+        ("in front of", (320, 340), (320, 80)),
+    ],
+)
+def test_the_only_cup_is_not_acted_on_if_it_lies_elsewhere(relation, there, elsewhere):
+    def with_cup_at(place):
+        things = [("tray", box_at(320, 240, side=140)), ("cup", box_at(*place, side=50))]
+        return ask(f"the cup {relation} the tray", things)
+
+    assert with_cup_at(there).decision == "act"
+    answer = with_cup_at(elsewhere)
+    assert answer.decision == "ask"
+    assert 'its place does not fit the landmark "tray"' in answer.notes
+
+
+def test_a_small_thing_within_a_large_ones_box_is_next_to_it():
+    things = [("lamp", box_at(320, 240, side=300)), ("cup", box_at(200, 360, side=50))]
+    assert ask("the cup next to the lamp", things).decision == "act"

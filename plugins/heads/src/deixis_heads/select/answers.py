@@ -15,6 +15,8 @@ from deixis_heads.select.reading import Reading
 
 NOT_UNDERSTOOD = 0.5
 """The share of each score that is kept if some words had to be ignored."""
+LANDMARK_FOUND = 0.2
+"""A landmark that is less likely to be in the image counts as not found."""
 SEEN_LOGIT = -3.5
 """Assumed: the least match of a thing that is there, less the lead of any name that fits better."""
 MISNAMED = 3.0
@@ -43,7 +45,11 @@ def answer(
     objects = with_depth([Alternative(c, box.scaled(*view.size_px)) for box, c in found], sample)
     assert objects[0].box is not None
     its = chances * view.boxes_of(objects[0].box)
-    unsure = [*_unsure_words(reading), *_unsure_gesture(reading, its, of_that_kind, options)]
+    unsure = [
+        *_unsure_words(reading),
+        *_unsure_place(reading, its),
+        *_unsure_gesture(reading, its, of_that_kind, options),
+    ]
     if said.kind:
         is_likely = presence * objects[0].score >= options.act_above and not unsure
         unseen = f'nothing clearly looks like "{said.kind}"'
@@ -112,11 +118,22 @@ def _unsure_words(reading: Reading) -> list[str]:
     said, scene, reasons = reading.said, reading.scene, []
     if said.unclear:
         reasons.append("not understood: " + ", ".join(f'"{each}"' for each in said.unclear))
-    if said.relation not in (None, "with") and scene.found("landmark") < 0.2:
-        reasons.append(f'the landmark "{said.landmark}" was not found')
     if any(map(scene.hides, (said, *said.excluded))):
         reasons.append("the picture has no colour")
     return reasons
+
+
+def _unsure_place(reading: Reading, its: Tensor) -> list[str]:
+    """A landmark only ranks the candidates, so the only cup wins wherever it lies."""
+    said, scene = reading.said, reading.scene
+    if said.relation is None:
+        return []
+    if scene.found("landmark") < LANDMARK_FOUND:
+        # A detector often misses what a thing lies on or wears, such as a floor or a hat.
+        return [] if said.relation == "with" else [f'the landmark "{said.landmark}" was not found']
+    if its @ conditions.lies_elsewhere(said.relation, scene).float() > its.sum() / 2:
+        return [f'its place does not fit the landmark "{said.landmark}"']
+    return []
 
 
 def _unsure_gesture(

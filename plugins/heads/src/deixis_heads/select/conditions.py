@@ -13,13 +13,15 @@ from torch import Tensor
 
 from deixis.cues.weights import weighted
 from deixis.learn import Candidates
-from deixis_heads.expressions import Expression
+from deixis_heads.expressions import Expression, Relation
 from deixis_heads.matches import MATCHES
 from deixis_heads.select import colours, positions
 from deixis_heads.select.layout import BoxLayout
 
 LEAST = 0.002
 """No condition rules a box out altogether."""
+LEAST_PLACED = 0.05
+"""Assumed: a box that fits a relation less than this plainly lies elsewhere."""
 LANDMARKS = 10
 """How many of a landmark's best boxes are tried as an end of "between"."""
 
@@ -105,6 +107,20 @@ def is_a_part(scene: Scene) -> Tensor:
     area = layout.size[0].prod(dim=-1)
     whole = (area * (scene.likely("landmark") > 0.9)).argmax()
     return (layout.holds[0, whole] > 0.7) * (area < 0.7 * area[whole]).float()
+
+
+def lies_elsewhere(relation: Relation, scene: Scene) -> Tensor:
+    """(K,) true for a box that doesn't lie that way to any likely box of the landmark."""
+    layout = scene.layout
+    fits = dict(zip(positions.RELATIONS, positions.relations(layout, layout.apart)[0], strict=True))
+    # A small thing beside a large one may lie within the large one's box.
+    fit = fits["near"].maximum(fits["with"]) if relation == "near" else fits[relation]
+    # A bowl matches "mug" fairly well, and would pass for its own landmark.
+    match = scene.match("landmark")
+    is_landmark = (scene.likely("landmark") > 0.5) & (match >= scene.match("noun"))
+    is_landmark[match.argmax()] = True
+    best_fit: Tensor = fit[:, is_landmark].amax(dim=1)
+    return best_fit < LEAST_PLACED
 
 
 def _coloured(said: Expression, shares: Tensor) -> Tensor:
