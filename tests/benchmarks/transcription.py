@@ -6,6 +6,7 @@ Each has a process of its own, because CTranslate2's settings hold for a whole p
 """
 
 import argparse
+import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -22,6 +23,29 @@ from tests.conftest import SHARED
 from tests.fakes.librispeech import sentences, with_silences, word_errors_percent
 
 METHODS = ("pipeline", "faster-whisper", "whisper")
+OTHER_VOICES = ("slt", "rms", "awb")
+OTHER_COMMANDS = (
+    "open drawer",
+    "close drawer",
+    "lift kettle",
+    "lower kettle",
+    "green towel",
+    "green bottle",
+    "turn around",
+    "come closer",
+    "second shelf",
+    "yellow sponge",
+)
+"""No setting was chosen on these."""
+
+
+def said_by(voice, text):
+    """With FFmpeg's Flite, between half seconds of silence, and with a faint hiss."""
+    source = ["-f", "lavfi", "-i", f"flite=text={text}:voice={voice}"]
+    command = ["ffmpeg", "-v", "error", *source, "-ar", "16000", "-f", "f32le", "-"]
+    sound = np.pad(np.frombuffer(subprocess.check_output(command), "f4"), 8000)
+    hiss = np.random.default_rng(0).normal(size=len(sound)) * sound.std() / 20
+    return (sound + hiss).astype("f4")
 
 
 def speech_sets(read):
@@ -42,6 +66,9 @@ def speech_sets(read):
         "Two-word commands": [
             (noisy(np.pad(spoken((text,)) / 32768, 8000), 20), text)
             for text in chance.permutation(commands)
+        ],
+        "Other commands and voices": [
+            (said_by(voice, text), text) for voice in OTHER_VOICES for text in OTHER_COMMANDS
         ],
     }
 
